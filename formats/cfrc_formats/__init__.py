@@ -1,0 +1,1 @@
+"""The data that the compiler and the runtime share, and their files."""

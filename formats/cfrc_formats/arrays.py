@@ -1,0 +1,42 @@
+"""Array types, and the index arithmetic that several layers share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Bool = NDArray[np.bool_]
+Bytes = NDArray[np.uint8]
+Int16 = NDArray[np.int16]
+Int32 = NDArray[np.int32]
+Int64 = NDArray[np.int64]
+Float64 = NDArray[np.float64]
+
+
+def offsets(counts: Array) -> Int64:
+    """[n] lengths to [n + 1] starts, the last being the total."""
+    starts = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=starts[1:])
+    return starts
+
+
+def owners(starts: Array) -> Int32:
+    """[n + 1] starts to [total] -> the run that each position lies in."""
+    return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
+
+
+def spans(first: Array, counts: Array) -> Int64:
+    """The ranges first[i] : first[i] + counts[i], concatenated."""
+    starts = offsets(counts)
+    positions: Int64 = np.repeat(first - starts[:-1], counts) + np.arange(starts[-1])
+    return positions
+
+
+def run_starts(*keys: Array) -> Int64:
+    """[runs + 1] starts of the runs over which every key stays the same."""
+    changes = np.zeros(len(keys[0]) + 1, np.bool_)
+    changes[[0, -1]] = True
+    for key in keys:
+        changes[1:-1] |= key[1:] != key[:-1]
+    return np.flatnonzero(changes)

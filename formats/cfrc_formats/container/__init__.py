@@ -1,0 +1,1 @@
+"""The byte layout of a `.cfrpack`: named sections of chunked, checksummed arrays."""

@@ -1,0 +1,42 @@
+"""The game tree that every front end produces and the compiler consumes."""
+
+from dataclasses import dataclass
+
+from cfrc_formats.arrays import Float64, Int16, Int32, Int64
+from cfrc_formats.strings import Strings
+
+CHANCE = -1
+LEAF = -2
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GameSpec:
+    """An extensive-form game as flat arrays, with nodes in depth-first preorder.
+
+    A node's children, in order, are its actions. Any number of players and any payoffs can be
+    stated here; the compiler's validation refuses what cfrc cannot solve.
+    """
+
+    parent: Int32  # [nodes] -> node; -1 at the root, which is node 0
+    actor: Int16  # [nodes] the player who moves, from 0, or CHANCE or LEAF
+    infoset: Int32  # [nodes] -> infoset, in one numbering for all players; -1 off decisions
+    action: Int32  # [nodes] -> action label of the edge from the parent; -1 at the root
+    probability: Float64  # [nodes] of the edge from the parent if that is chance, else 1
+    payoffs: Float64  # [leaves, players] the total along the path, leaves in preorder
+
+    infoset_labels: Strings  # [infosets] may be blank or equal
+    infoset_numbers: Int64  # [infosets] the number in the source, unique within a player
+    action_labels: Strings  # [action labels] may be blank or equal
+    action_ids: Int64 | None = None  # [action labels] the source's own ids, as OpenSpiel has
+
+    title: str = ""
+    players: tuple[str, ...] = ("Player 0", "Player 1")
+    lines: Int32 | None = None  # [nodes] the line of the source text, for messages
+
+    def path(self, node: int) -> list[str]:
+        """The labels of the actions that lead from the root to a node."""
+        labels = []
+        while node > 0:
+            labels.append(self.action_labels[self.action[node]])
+            node = int(self.parent[node])
+        return labels[::-1]

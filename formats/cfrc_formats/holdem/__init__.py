@@ -1,0 +1,1 @@
+"""Hold'em as data: cards, ranges, and the range-against-range program."""

@@ -1,0 +1,66 @@
+"""Cards and two-card combos, numbered as in the Libratus range files.
+
+A card is 4 * rank + suit, with ranks 2 to A and suits s, h, d, c. A combo is a pair of cards
+i < j, in lexicographic order.
+"""
+
+from collections.abc import Iterable
+from itertools import combinations
+
+import numpy as np
+
+from cfrc_formats.arrays import Array, Bool, Int16
+from cfrc_formats.errors import GameError
+
+RANKS = "23456789TJQKA"
+SUITS = "shdc"
+DECK = 52
+COMBOS = 1326
+
+COMBO_CARDS: Int16 = np.array(list(combinations(range(DECK), 2)), np.int16)  # [combos, 2]
+COMBO_OF: Int16 = np.full((DECK, DECK), -1, np.int16)  # [card, card] -> combo, in either order
+COMBO_OF[tuple(COMBO_CARDS.T)] = COMBO_OF[tuple(COMBO_CARDS.T[::-1])] = np.arange(COMBOS)
+
+
+def card_name(card: int) -> str:
+    return RANKS[card // 4] + SUITS[card % 4]
+
+
+def combo_name(combo: int) -> str:
+    """The higher card first, as in `AhQd`; a pair in suit order, as in `AsAh`."""
+    cards = sorted(COMBO_CARDS[combo].tolist(), key=lambda card: (-(card // 4), card))
+    return "".join(map(card_name, cards))
+
+
+def parse_cards(text: str) -> list[int]:
+    """Read `Ks Js Th` or `KsJsTh`, in any case, with spaces or commas between cards."""
+    letters = "".join(text.replace(",", " ").split())
+    cards: list[int] = []
+    for name in (letters[at : at + 2] for at in range(0, len(letters), 2)):
+        if len(name) < 2 or name[0].upper() not in RANKS or name[1].lower() not in SUITS:
+            raise GameError(
+                f"{name!r} is not a card: write a rank from {RANKS} and a suit from {SUITS}"
+            )
+        card = 4 * RANKS.index(name[0].upper()) + SUITS.index(name[1].lower())
+        if card in cards:
+            raise GameError(f"{card_name(card)} appears twice")
+        cards.append(card)
+    return cards
+
+
+def blocked_by(cards: Iterable[int]) -> Bool:
+    """[combos] whether the combo uses one of the cards."""
+    blocked: Bool = np.isin(COMBO_CARDS, list(cards)).any(axis=1)
+    return blocked
+
+
+def swap_cards(cards: Array, suits: Array) -> Int16:
+    """Cards of any shape under a permutation of suits, given as [4] suit -> suit."""
+    swapped: Int16 = (cards - cards % 4 + suits[cards % 4]).astype(np.int16)
+    return swapped
+
+
+def swap_combos(suits: Array) -> Int16:
+    """[combos] -> the combo that each becomes under a permutation of suits."""
+    swapped: Int16 = COMBO_OF[tuple(swap_cards(COMBO_CARDS, suits).T)]
+    return swapped

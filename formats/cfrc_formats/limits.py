@@ -1,0 +1,43 @@
+"""How large a game may be before a front end gives up on it."""
+
+from dataclasses import dataclass
+
+from cfrc_formats.errors import GameError
+
+# The dataflow program indexes two reach lanes of one entry a node with 32-bit integers.
+MOST_NODES = 2**30 - 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """Each limit has a flag of the same name, such as `--max-nodes`."""
+
+    max_nodes: int = 200_000_000
+    max_depth: int = 100_000
+    max_label_bytes: int = 2**30
+
+    def check_nodes(self, nodes: float, how: str = "has at least") -> None:
+        if nodes > min(self.max_nodes, MOST_NODES):
+            remedy = "--max-nodes raises it"
+            if nodes > MOST_NODES:
+                remedy += f" up to {MOST_NODES:,}"
+            count = f"{nodes:,.0f}" if nodes < 1e15 else f"{nodes:.0e}"
+            limit = min(self.max_nodes, MOST_NODES)
+            raise GameError(
+                f"the game {how} {count} nodes; the limit is {limit:,} ({remedy})", "too-large"
+            )
+
+    def check_depth(self, depth: int) -> None:
+        if depth > self.max_depth:
+            raise GameError(
+                f"the game is over {self.max_depth:,} moves deep (--max-depth raises the limit)",
+                "too-large",
+            )
+
+    def check_label_bytes(self, size: int) -> None:
+        if size > self.max_label_bytes:
+            raise GameError(
+                f"the game's labels take over {self.max_label_bytes:,} bytes "
+                "(--max-label-bytes raises the limit)",
+                "too-large",
+            )

@@ -1,0 +1,1 @@
+"""Games as text: Gambit `.efg` and LiteEFG `.game`, read and written."""

@@ -1,0 +1,1 @@
+"""Oracles, generators and paths that several tests share."""
