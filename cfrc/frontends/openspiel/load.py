@@ -1,0 +1,85 @@
+"""Load an OpenSpiel game in the form that can be walked, or say briefly why not."""
+
+import difflib
+import importlib
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+from cfrc.frontends.rules import shorten
+from cfrc_formats.errors import DeviceError, GameError
+
+SpielGame: TypeAlias = Any  # pyspiel.Game
+SpielState: TypeAlias = Any  # pyspiel.State
+
+_STDERR = 2
+
+
+def load_turn_based(game: str | SpielGame) -> SpielGame:
+    """The game that cfrc walks: the one given, with any simultaneous moves made in turn."""
+    pyspiel = import_pyspiel()
+    name = game_name(game)
+    if isinstance(game, str):
+        game = _load(game)
+    kind = game.get_type()
+    if game.num_players() != 2 or kind.dynamics == pyspiel.GameType.Dynamics.MEAN_FIELD:
+        count = game.num_players()
+        players = "a population of players" if count == 2 else f"{count} player{'s' * (count != 1)}"
+        raise GameError(f"{name} has {players}; cfrc solves games of two", "players")
+    if kind.chance_mode == pyspiel.GameType.ChanceMode.SAMPLED_STOCHASTIC:
+        raise GameError(f"{name} samples chance's moves, so its tree cannot be listed")
+    if kind.dynamics == pyspiel.GameType.Dynamics.SIMULTANEOUS:
+        return pyspiel.convert_to_turn_based(game)
+    return game
+
+
+def import_pyspiel() -> Any:
+    try:
+        return importlib.import_module("pyspiel")
+    except ImportError as error:
+        raise DeviceError('OpenSpiel is not installed: pip install ".[openspiel]"') from error
+
+
+def game_name(game: str | SpielGame) -> str:
+    return shorten(" ".join(str(game).split()))
+
+
+def summarise(error: Exception) -> str:
+    """One of OpenSpiel's messages on one short line, less the folders of its C++ source."""
+    return shorten(re.sub(r"^\S*/(?=\w+\.(cc|h):)", "", " ".join(str(error).split())))
+
+
+@contextmanager
+def muted_errors() -> Iterator[None]:
+    """OpenSpiel prints each error from C++ before raising it. Pass on only its warnings."""
+    sys.stderr.flush()
+    with tempfile.TemporaryFile() as printed:
+        stderr = os.dup(_STDERR)
+        os.dup2(printed.fileno(), _STDERR)
+        try:
+            yield
+        finally:
+            os.dup2(stderr, _STDERR)
+            os.close(stderr)
+        printed.seek(0)
+        sys.stderr.write(printed.read().decode(errors="backslashreplace"))
+
+
+def _load(text: str) -> SpielGame:
+    pyspiel = import_pyspiel()
+    if "python_" in text:
+        importlib.import_module("open_spiel.python.games")  # registers the games written in Python
+    try:
+        with muted_errors():
+            return pyspiel.load_game(text)
+    except Exception as error:
+        unknown = re.match(r"Unknown game '(.*)'", str(error))
+        if unknown is None:
+            raise GameError(f"OpenSpiel cannot load {text!r}: {summarise(error)}") from None
+        close = difflib.get_close_matches(unknown[1], pyspiel.registered_names(), cutoff=0.55)
+        hint = f"; did you mean {' or '.join(close)}?" if close else ""
+        raise GameError(f"OpenSpiel has no game {unknown[1]!r}{hint}") from None

@@ -1,0 +1,110 @@
+"""Walk an OpenSpiel game."""
+
+import random
+from collections.abc import Hashable, Sequence
+from operator import methodcaller
+
+from cfrc.frontends.openspiel.labels import Labeller, infoset_labeller
+from cfrc.frontends.openspiel.load import (
+    SpielGame,
+    SpielState,
+    game_name,
+    import_pyspiel,
+    load_turn_based,
+    summarise,
+)
+from cfrc.frontends.rules import describe_path
+from cfrc.frontends.walk import walk
+from cfrc_formats.errors import CfrcError, GameError
+from cfrc_formats.game import CHANCE, LEAF, GameSpec
+from cfrc_formats.limits import Limits
+from cfrc_formats.progress import Progress, no_progress
+
+_PLAYOUTS = 50
+_MOST_PLAYOUT_MOVES = 2_000
+# Far above the tolerance of validation, which has the last word on the games that pass here.
+_CLEARLY_UNEQUAL = 1e-6
+
+
+def read_openspiel(
+    game: str | SpielGame, limits: Limits = Limits(), progress: Progress = no_progress
+) -> GameSpec:
+    """List the tree of a game string, such as `leduc_poker`, or of a `pyspiel.Game`."""
+    try:
+        turn_based = load_turn_based(game)
+        root = turn_based.new_initial_state()
+        _refuse_general_sum(turn_based, game_name(game))
+        rules = _SpielRules(root, infoset_labeller(turn_based))
+    except CfrcError:
+        raise
+    except Exception as error:
+        raise GameError(f"OpenSpiel fails on {game_name(game)}: {summarise(error)}") from error
+    return walk(rules, root, str(game), limits, progress)
+
+
+def _refuse_general_sum(game: SpielGame, name: str) -> None:
+    """Spare the walk if the type says general-sum and random plays bear that out."""
+    utility = import_pyspiel().GameType.Utility
+    if game.get_type().utility in (utility.ZERO_SUM, utility.CONSTANT_SUM):
+        return
+    draw = random.Random(0)
+    results = []
+    for _ in range(_PLAYOUTS):
+        state = game.new_initial_state()
+        while state.move_number() < _MOST_PLAYOUT_MOVES and (actions := state.legal_actions()):
+            state.apply_action(draw.choice(actions))
+        if state.is_terminal():
+            results.append([float(payoff) for payoff in state.returns()])
+    if not results:
+        return
+    low, high = min(results, key=sum), max(results, key=sum)
+    scale = max(abs(payoff) for payoffs in results for payoff in payoffs)
+    if sum(high) - sum(low) > _CLEARLY_UNEQUAL * scale:
+        raise GameError(
+            f"{name} is general-sum: one play pays {low} and another {high}", "general-sum"
+        )
+
+
+class _SpielRules:
+    # Calls made at every node go straight to C++, with no Python frame between.
+    actions = staticmethod(methodcaller("legal_actions"))
+    payoffs = staticmethod(methodcaller("returns"))
+
+    def __init__(self, root: SpielState, labeller: Labeller) -> None:
+        player_id = import_pyspiel().PlayerId
+        self._actor_of = {0: 0, 1: 1, int(player_id.CHANCE): CHANCE, int(player_id.TERMINAL): LEAF}
+        self._root = root
+        self._labeller = labeller
+
+    def actor(self, state: SpielState) -> int:
+        # Some games go on naming a player after the end.
+        return LEAF if state.is_terminal() else self._actor_of[state.current_player()]
+
+    def outcomes(self, state: SpielState) -> tuple[Sequence[int], Sequence[float]]:
+        outcomes = state.chance_outcomes()
+        return [action for action, _ in outcomes], [probability for _, probability in outcomes]
+
+    def child(self, state: SpielState, action: int) -> SpielState:
+        return state.child(action)
+
+    def infoset(self, state: SpielState) -> str:
+        return self._labeller(state)
+
+    def identify(self, actions: Sequence[int]) -> tuple[Hashable, ...]:
+        return tuple(actions)
+
+    def label(self, state: SpielState, action: int) -> tuple[str, int]:
+        return state.action_to_string(state.current_player(), action), action
+
+    def locate(self, state: SpielState, path: Sequence[int]) -> str:
+        above, labels = self._root, []
+        try:
+            for action in path:
+                labels.append(self.label(above, action)[0])
+                above = above.child(action)
+        except Exception:
+            labels = [str(action) for action in path]
+        return describe_path(labels)
+
+    def explain(self, error: Exception) -> str:
+        return f"OpenSpiel fails: {summarise(error)}"

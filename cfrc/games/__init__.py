@@ -1,0 +1,16 @@
+"""The games behind `builtin:NAME`. None needs an extra."""
+
+from collections.abc import Callable
+
+from cfrc.frontends.native import State
+from cfrc.games.kuhn import Kuhn
+from cfrc.games.leduc import Leduc
+from cfrc.games.subgames import river, turn
+from cfrc_formats.game import GameSpec
+
+BUILTIN: dict[str, Callable[[], State | GameSpec]] = {
+    "kuhn": Kuhn,
+    "leduc": Leduc,
+    "river": river,
+    "turn": turn,
+}
