@@ -9,10 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from cfrc_formats.arrays import Bool, Float64, Int16
+from cfrc_formats.arrays import Bool, Float64, Int16, Int64
 from cfrc_formats.holdem.betting import Betting
 from cfrc_formats.holdem.boards import Boards, deal_boards
-from cfrc_formats.holdem.cards import COMBO_CARDS, COMBOS, DECK, swap_combos
+from cfrc_formats.holdem.cards import COMBO_CARDS, COMBOS, DECK, blocked_by, swap_combos
 
 PLAYERS = ("OOP", "IP")
 LANE_MULTIPLE = 16
@@ -61,6 +61,17 @@ class RangeProgram:
         return self.hand_of(player)[combos]
 
     @cached_property
+    def lowest_twins(self) -> list[Int64]:
+        """[player][hands] -> the lowest hand that a symmetry turns each into."""
+        return [self.swapped_hands(player).min(axis=0).astype(np.int64) for player in (0, 1)]
+
+    @cached_property
+    def left_out(self) -> list[Int64]:
+        """[player] the combos that the board leaves possible but that have no lane."""
+        possible = ~blocked_by(self.board)
+        return [np.flatnonzero(possible & (self.hand_of(player) < 0)) for player in (0, 1)]
+
+    @cached_property
     def widths(self) -> list[tuple[int, int]]:
         """[streets][player] the most hands that a board leaves, rounded up to whole vectors."""
         return [
@@ -74,7 +85,7 @@ class RangeProgram:
 
     def lanes(self, street: int, player: int, boards: slice) -> Int16:
         """[boards, width] -> hand, then -1. On the river the weakest hand comes first."""
-        blocked = _blocked(self.hands[player], self.boards[street].cards[boards])
+        blocked = blocked_hands(self.hands[player], self.boards[street].cards[boards])
         river = street == len(self.betting) - 1
         rank = self.strength[player][boards] if river else np.int16(0)
         order = np.argsort(np.where(blocked, np.iinfo(np.int16).max, rank), axis=1, kind="stable")
@@ -85,11 +96,11 @@ class RangeProgram:
 
 
 def lane_width(hands: Int16, boards: Int16) -> int:
-    live = int((~_blocked(hands, boards)).sum(axis=1).max())
+    live = int((~blocked_hands(hands, boards)).sum(axis=1).max())
     return max(1, -(-live // LANE_MULTIPLE)) * LANE_MULTIPLE
 
 
-def _blocked(hands: Int16, boards: Int16) -> Bool:
+def blocked_hands(hands: Int16, boards: Int16) -> Bool:
     """[boards, hands] whether the hand uses a card of the board."""
     dealt = np.zeros((len(boards), DECK), np.bool_)
     np.put_along_axis(dealt, boards, True, axis=1)
