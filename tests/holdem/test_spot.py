@@ -1,0 +1,160 @@
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from cfrc.holdem.lower import lower_spot
+from cfrc.holdem.sizes import Size, Sizes
+from cfrc.holdem.spot import SpotLock, read_spot
+from cfrc_formats.errors import GameError
+from cfrc_formats.holdem.cards import combo_name, parse_cards
+from support.spots import make_spot, read_text, spot_text
+
+EVERY_KEY = """
+board = "ksJs Th"
+pot = 61
+stack = 150
+big_blind = 2
+[ranges]
+oop = "KK,AQs:0.5"
+ip = "TT+"
+[tree]
+add_allin = 1.5
+force_allin = 0.15
+raise_cap = 2
+[turn]
+bet = ["50%", "All-in"]
+raise = ["2.5x"]
+donk = []
+[turn.ip]
+bet = ["40c"]
+[[lock]]
+line = "x"
+strategy = { x = 1 }
+"""
+
+
+def test_every_key_is_read():
+    spot = read_text(EVERY_KEY)
+    assert (spot.board, spot.pot, spot.stack, spot.big_blind) == ((44, 36, 33), 61, 150, 2)
+    assert [weights.sum() for weights in spot.ranges] == [8, 30]
+    assert (spot.add_allin, spot.force_allin) == (Fraction(3, 2), Fraction(3, 20))
+    assert spot.raise_cap == 2
+    raises = (Size("times", Fraction(5, 2)),)
+    assert spot.sizes == (
+        (Sizes(), Sizes()),
+        (
+            Sizes((Size("pot", Fraction(1, 2)), Size("allin")), raises, ()),
+            Sizes((Size("chips", Fraction(40)),), raises),
+        ),
+        (Sizes(), Sizes()),
+    )
+    assert spot.locks == (SpotLock("x", None, {"x": 1}),)
+
+
+def test_a_file_saved_on_windows_is_read():
+    assert read_text(EVERY_KEY.replace("\n", "\r\n").encode("utf-8-sig")).pot == 61
+
+
+def test_another_board_brings_back_blocked_combos():
+    spot = make_spot(board="Ks Js Th", oop="KK")
+    moved = replace(spot, board=tuple(parse_cards("5s 4d 2c")))
+    assert [len(lower_spot(each)[0].hands[0]) for each in (spot, moved)] == [3, 6]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("rake = 1\n" + spot_text(), ["unknown key 'rake'"]),
+        (spot_text("button = 'AA'"), ["unknown key 'ranges.button'"]),
+        (spot_text("[tree]\ncap = 1"), ["unknown key 'tree.cap'", "raise_cap"]),
+        (spot_text("[river.oop]\nbets = []"), ["unknown key 'river.oop.bets'"]),
+        (spot_text("[river.ip]\ndonk = []"), ["unknown key 'river.ip.donk'"]),
+        (spot_text().replace("pot = 100", ""), ["'pot' is missing"]),
+        (spot_text().replace("ip =", "#"), ["'ranges.ip' is missing"]),
+        (spot_text(board="Ks Js Tx"), ["board", "'Tx'"]),
+        (spot_text(board="Ks Js Ks"), ["board", "Ks appears twice"]),
+        (spot_text(board="Ks Js"), ["board", "'Ks Js'"]),
+        (spot_text(board="Ks Js Th 7d 2c 3c"), ["board", "3, 4 or 5"]),
+        (spot_text(oop="AA,KX"), ["ranges.oop", "'KX'"]),
+        (spot_text(ip="AA:2"), ["ranges.ip", "'AA:2'"]),
+        (spot_text(pot=0), ["pot: 0"]),
+        (spot_text(pot=60.5), ["pot: 60.5"]),
+        (spot_text(pot="true"), ["pot: True"]),
+        (spot_text(pot='"60"'), ["pot: '60'"]),
+        (spot_text(stack=-5), ["stack: -5"]),
+        (spot_text(stack=10**30), ["stack"]),
+        ("big_blind = 0\n" + spot_text(), ["big_blind: 0"]),
+        ("tree = 3\n" + spot_text(), ["tree: 3"]),
+        (spot_text("[tree]\nadd_allin = -1"), ["tree.add_allin: -1"]),
+        (spot_text("[tree]\nforce_allin = nan"), ["tree.force_allin: nan"]),
+        (spot_text("[tree]\nraise_cap = 1.5"), ["tree.raise_cap: 1.5"]),
+        (spot_text("[river]\nbet = ['50']"), ["river.bet", "'50' has no unit"]),
+        (spot_text("[river]\nbet = [0.5]"), ["river.bet", "'0.5' has no unit"]),
+        (spot_text("[river]\nbet = '50%'"), ["river.bet", "not a list"]),
+        (spot_text("[river]\nbet = ['pot']"), ["river.bet", "'pot'"]),
+        (spot_text("[river]\nbet = ['0%']"), ["river.bet", "'0%' is not above 0"]),
+        (spot_text("[river]\nraise = ['-5c']"), ["river.raise", "'-5c' is not above 0"]),
+        (spot_text("[river]\nraise = ['2.5c']"), ["river.raise", "'2.5c'"]),
+        (spot_text("[river]\nraise = ['1x']"), ["river.raise", "'1x'"]),
+        (spot_text("[river.ip]\nbet = ['2x']"), ["river.ip.bet", "'2x'"]),
+        (spot_text("[turn]\ndonk = ['2x']"), ["turn.donk", "'2x'"]),
+        (spot_text(oop="AsAh", ip="AsQs,AhQh"), ["ranges", "no compatible pair"]),
+        (spot_text(oop="KsKh"), ["ranges", "no compatible pair"]),
+        (spot_text(oop="AA:0"), ["ranges", "no compatible pair"]),
+        (spot_text("libratus = 'a.txt'"), ["ranges", "libratus"]),
+        (spot_text("[lock]\nline = ''"), ["[[lock]]"]),
+        (spot_text("[[lock]]\nline = ''"), ["'lock[1].strategy' is missing"]),
+        (spot_text("[[lock]]\nline = ''\nhands = 'Z'"), ["lock[1].hands", "'Z'"]),
+        (spot_text("[[lock]]\nline = ''\nstrategy = { x = 'all' }"), ["lock[1].strategy", "'all'"]),
+        ("board = Ks", ["not TOML", "line 1"]),
+        (spot_text().encode("utf-16"), ["UTF-8"]),
+    ],
+    ids=lambda value: value[0] if isinstance(value, list) else "",
+)
+def test_a_refusal_names_the_key_and_the_text(text, words):
+    with pytest.raises(GameError) as refusal:
+        read_text(text)
+    assert refusal.value.kind == "malformed"
+    assert [word for word in words if word not in str(refusal.value)] == []
+
+
+def libratus_text(board="JsKsTh7d2c", first="8.8E-4", count=2652):
+    """OOP holds the first combo, and IP the last."""
+    reach = " ".join([first, *["0.0"] * (count - 2), "0.5"])
+    return f"-round 4\n-board {board}\n-pot 100\n-reach {reach}\n"
+
+
+def read_with_libratus(folder, text):
+    if text is not None:
+        (folder / "reach.txt").write_text(text)
+    spot = spot_text().partition("oop")[0] + 'libratus = "reach.txt"'
+    (folder / "spot.toml").write_text(spot)
+    return read_spot(folder / "spot.toml")
+
+
+def test_a_libratus_file_is_found_beside_the_spot(tmp_path):
+    ranges = read_with_libratus(tmp_path, libratus_text()).ranges
+    got = [{combo_name(c): weights[c] for c in np.flatnonzero(weights)} for weights in ranges]
+    assert got == [{"2s2h": 0.00088}, {"AdAc": 0.5}]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (None, "cannot read"),
+        ("", "one -board line"),
+        (libratus_text() * 2, "has 2"),
+        (libratus_text(board="KsJsTh7d2d"), "is for the board 'Ks Js Th 7d 2d'"),
+        (libratus_text(count=2651), "2,651 numbers"),
+        (libratus_text(first="0,5"), "'0,5'"),
+        (libratus_text(first="-0.5"), "'-0.5'"),
+        (libratus_text(first="NaN"), "'NaN'"),
+    ],
+    ids=["absent", "empty", "doubled", "board", "short", "comma", "negative", "nan"],
+)
+def test_a_bad_libratus_file_is_refused(tmp_path, text, words):
+    with pytest.raises(GameError, match=r"ranges\.libratus: 'reach\.txt'") as refusal:
+        read_with_libratus(tmp_path, text)
+    assert words in str(refusal.value)

@@ -1,0 +1,52 @@
+"""Small hold'em spots written inline, and the reference spots with their recorded results."""
+
+import json
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from cfrc.holdem.lower import lower_spot
+from cfrc.holdem.spot import read_spot
+from cfrc_formats.holdem.betting import DEAL
+from support.paths import SHARED
+
+REFERENCE = SHARED / "holdem" / "spots"
+REFERENCE_SPOTS = sorted(path.stem for path in REFERENCE.glob("*.toml"))
+each_reference_spot = pytest.mark.parametrize("name", REFERENCE_SPOTS)
+
+
+def recorded(name):
+    return json.loads((REFERENCE / "expected.json").read_text())["spots"][name]
+
+
+def spot_text(rest="", *, board="Ks Js Th 7d 2c", pot=100, stack=1000, oop="AA,QQ", ip="KK,99"):
+    ranges = f'[ranges]\noop = "{oop}"\nip = "{ip}"'
+    return f'board = "{board}"\npot = {pot}\nstack = {stack}\n{ranges}\n{rest}'
+
+
+def read_text(text):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "spot.toml")
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read_spot(path)
+
+
+def make_spot(rest="", **keys):
+    return read_text(spot_text(rest, **keys))
+
+
+def lowered(rest="", **keys):
+    return lower_spot(make_spot(rest, **keys))
+
+
+def listing(streets, street=0, node=0, words=()):
+    """Each decision as `line|actions`, depth first, with the cards left out."""
+    betting = streets[street]
+    if betting.kind[node] == DEAL:
+        entry = streets[street + 1].entries[betting.exits.tolist().index(node)]
+        yield from listing(streets, street + 1, entry, words)
+    elif actions := betting.action_names(node):
+        yield f"{' '.join(words)}|{' '.join(actions)}"
+        for action, child in zip(actions, betting.children[node], strict=True):
+            yield from listing(streets, street, child, (*words, action))
