@@ -1,0 +1,76 @@
+"""Walk a game node by node, for the writers."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from cfrc_formats.arrays import Int32, offsets
+from cfrc_formats.game import CHANCE, LEAF, GameSpec
+from cfrc_formats.progress import Progress
+
+CACHE_SIZE = 2**14  # for labels and probabilities, which repeat from node to node
+_BATCH = 2**15
+
+
+class Row(NamedTuple):
+    node: int
+    actor: int
+    infoset: int
+    children: list[int]
+    actions: tuple[str, ...]  # escaped, non-blank and distinct
+    numbers: tuple[float, ...]  # a chance node's probabilities, or a leaf's payoffs
+
+
+def rows(game: GameSpec, escape: Callable[[str], str], progress: Progress) -> Iterator[Row]:
+    """The nodes in preorder. Only a batch at a time is held as Python objects."""
+
+    @lru_cache(CACHE_SIZE)
+    def name_actions(actions: tuple[int, ...]) -> tuple[str, ...]:
+        return tuple(map(escape, _distinct([game.action_labels[action] for action in actions])))
+
+    nodes = len(game.parent)
+    child = np.argsort(game.parent, kind="stable")[1:]  # [edges] -> node
+    start = offsets(np.bincount(game.parent[1:], minlength=nodes))  # [nodes + 1] -> edge
+    leaves = 0
+    for first in range(0, nodes, _BATCH):
+        end = min(first + _BATCH, nodes)
+        actors, infosets = game.actor[first:end].tolist(), game.infoset[first:end].tolist()
+        bounds = (start[first : end + 1] - start[first]).tolist()
+        below = child[start[first] : start[end]]
+        children, actions = below.tolist(), game.action[below].tolist()
+        probabilities = game.probability[below].tolist()
+        payoffs = iter(game.payoffs[leaves : leaves + actors.count(LEAF)].tolist())
+        leaves += actors.count(LEAF)
+        for index, actor in enumerate(actors):
+            if actor == LEAF:
+                yield Row(first + index, actor, -1, [], (), tuple(next(payoffs)))
+                continue
+            edges = slice(bounds[index], bounds[index + 1])
+            names = name_actions(tuple(actions[edges]))
+            numbers = tuple(probabilities[edges]) if actor == CHANCE else ()
+            yield Row(first + index, actor, infosets[index], children[edges], names, numbers)
+        progress("writing", end, nodes)
+
+
+def infosets_by_player(game: GameSpec) -> list[Int32]:
+    """Each player's infosets, in the order of their numbers."""
+    owner = np.full(len(game.infoset_labels), CHANCE)
+    decisions = game.actor >= 0
+    owner[game.infoset[decisions]] = game.actor[decisions]
+    order = np.argsort(game.infoset_numbers, kind="stable").astype(np.int32)
+    return [order[owner[order] == player] for player in range(len(game.players))]
+
+
+def _distinct(labels: list[str]) -> list[str]:
+    """Other readers know actions by label, so a blank or shared one becomes `#position`."""
+    uses = Counter(labels)
+    names = [
+        label if label.strip() and uses[label] == 1 else f"#{position}"
+        for position, label in enumerate(labels)
+    ]
+    if len(set(names)) < len(names):
+        return [f"#{position}" for position in range(len(names))]
+    return names

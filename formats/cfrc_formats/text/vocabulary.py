@@ -1,0 +1,199 @@
+"""The distinct words of a file, each held once and known by its index."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from cfrc_formats.arrays import Array, Bytes, Int32, Int64, offsets
+from cfrc_formats.errors import GameError
+from cfrc_formats.jit import jit
+from cfrc_formats.strings import Strings
+
+MOST_DIGITS = 18
+NOT_DIGITS = -1
+TOO_MANY_DIGITS = -2
+
+_MOST_WORDS = 2**30 * 3 // 2
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_LOOK_AHEAD = 256
+
+
+class Vocabulary:
+    """A hash table of byte strings. Words are numbered from 0 in the order of first sight."""
+
+    def __init__(self, keywords: Iterable[str]) -> None:
+        self._count = 0
+        self._text = np.empty(1024, np.uint8)  # [room for bytes]
+        self._start = np.zeros(257, np.int64)  # [room for words + 1] -> byte
+        self._slots = np.full((512, 2), -1, np.int32)  # [2 * room for words] -> word, its hash
+        self.add_strings(Strings.of(keywords))
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, word: int) -> str:
+        return Strings(self._text, self._start)[word]
+
+    def add(self, text: Bytes, first: Int64, end: Int64) -> Int32:
+        """The word for each text[first[i] : end[i]]."""
+        words, digests = np.empty(len(first), np.int32), np.empty(len(first), np.int32)
+        _digest(text, first, end, digests)
+        done = 0
+        while True:
+            todo = first[done:], end[done:], digests[done:], words[done:]
+            table = self._text, self._start, self._slots, self._count
+            added, self._count = _intern(text, *todo, *table)
+            done += added
+            if done == len(words):
+                return words
+            self._make_room(int(end[done] - first[done]))
+
+    def add_strings(self, strings: Strings) -> Int32:
+        # A read-only array would cost a second compilation of the loop.
+        text = np.require(strings.text, requirements="W")
+        return self.add(text, strings.start[:-1], strings.start[1:])
+
+    def lengths(self, words: Array) -> Int64:
+        lengths: Int64 = self._start[1:][words] - self._start[words]
+        return lengths
+
+    def initials(self) -> Bytes:
+        """[words] the first byte; meaningless for the empty word."""
+        return self._text.take(self._start[: self._count], mode="clip")
+
+    def ends_with(self, words: Array, character: str) -> Array:
+        matches: Array = self._text[self._start[1:][words] - 1] == ord(character)
+        return matches & (self.lengths(words) > 0)
+
+    def integers(self) -> Int64:
+        """[words] the value of a run of digits, else NOT_DIGITS or TOO_MANY_DIGITS."""
+        values = np.empty(self._count, np.int64)
+        _read_integers(self._text, self._start, values)
+        return values
+
+    def spell(self, words: Array, skip: Array | int = 0) -> Strings:
+        """A copy of the words' text, less the first `skip` bytes of each."""
+        start = offsets(self.lengths(words) - skip)
+        text = np.empty(start[-1], np.uint8)
+        _copy_spans(self._text, self._start[words] + skip, text, start)
+        return Strings(text, start)
+
+    def split(self, words: Array, separator: str) -> tuple[Int32, Int32]:
+        """The words before and after the last separator; without one, before is -1."""
+        distinct, which = self.distinct(words)
+        spelled = self.spell(distinct)
+        first, end = spelled.start[:-1], spelled.start[1:]
+        marks = np.append(-1, np.flatnonzero(spelled.text == ord(separator)))
+        last = marks[np.searchsorted(marks, end) - 1]
+        before = self.add(spelled.text, first, np.maximum(last, first))
+        after = self.add(spelled.text, np.maximum(last + 1, first), end)
+        return np.where(last < first, -1, before)[which], after[which]
+
+    def distinct(self, words: Array) -> tuple[Int64, Int32]:
+        """As `np.unique` with its inverse, but with no sort."""
+        used = np.zeros(self._count, np.bool_)
+        used[words] = True
+        return np.flatnonzero(used), np.cumsum(used, dtype=np.int32)[words] - 1
+
+    def _make_room(self, length: int) -> None:
+        used = self._start[self._count]
+        if used + length > len(self._text):
+            text = np.empty(2 * (used + length), np.uint8)
+            text[:used] = self._text[:used]
+            self._text = text
+        if self._count == len(self._start) - 1:
+            if self._count >= _MOST_WORDS:
+                raise GameError(f"the file has over {_MOST_WORDS:,} distinct words", "too-large")
+            self._start = np.pad(self._start, (0, min(self._count, _MOST_WORDS - self._count)))
+            slots = np.full((2 * len(self._slots), 2), -1, np.int32)
+            _rehash(self._slots, slots)
+            self._slots = slots
+
+
+@jit
+def _digest(source: Bytes, first: Int64, end: Int64, digests: Int32) -> None:
+    for index in range(len(first)):
+        # Unsigned indices spare Numba's test for negative ones.
+        at, stop = np.uint64(first[index]), np.uint64(end[index])
+        state = np.uint64(0)
+        for byte in range(at, stop):
+            state = (state ^ source[byte]) * _MIXER
+        digests[index] = (state ^ state >> np.uint64(32)) * _MIXER >> np.uint64(32)
+
+
+@jit
+def _intern(
+    source: Bytes,
+    first: Int64,
+    end: Int64,
+    digests: Int32,
+    words: Int32,
+    text: Bytes,
+    start: Int64,
+    slots: Int32,
+    count: int,
+) -> tuple[int, int]:
+    """Fill `words` until out of room. Returns how many are filled, and the new `count`."""
+    mask = len(slots) - 1
+    for index in range(len(first)):
+        if index % _LOOK_AHEAD == 0:
+            # These results are not used: the loads warm the cache, many at a time.
+            for ahead in range(index, min(index + _LOOK_AHEAD, len(first))):
+                words[ahead] = slots[np.uint64(digests[ahead] & mask), 0]
+        begin, length = np.uint64(first[index]), np.uint64(end[index] - first[index])
+        slot = np.uint64(digests[index] & mask)
+        while slots[slot, 0] >= 0:
+            if slots[slot, 1] == digests[index]:
+                word = np.uint32(slots[slot, 0])
+                held = np.uint64(start[word])
+                if np.uint64(start[word + 1]) - held == length:
+                    unlike = np.uint8(0)
+                    for offset in range(length):
+                        unlike = np.uint8(unlike | text[held + offset] ^ source[begin + offset])
+                    if not unlike:
+                        break
+            slot = np.uint64(np.int64(slot) + 1 & mask)
+        if slots[slot, 0] < 0:
+            held = np.uint64(start[count])
+            if count == len(start) - 1 or held + length > len(text):
+                return index, count
+            for offset in range(length):
+                text[held + offset] = source[begin + offset]
+            start[count + 1] = held + length
+            slots[slot, 0], slots[slot, 1] = count, digests[index]
+            count += 1
+        words[index] = slots[slot, 0]
+    return len(first), count
+
+
+@jit
+def _rehash(old: Int32, new: Int32) -> None:
+    mask = len(new) - 1
+    for index in range(len(old)):
+        if old[index, 0] >= 0:
+            slot = old[index, 1] & mask
+            while new[slot, 0] >= 0:
+                slot = (slot + 1) & mask
+            new[slot, 0], new[slot, 1] = old[index, 0], old[index, 1]
+
+
+@jit
+def _read_integers(text: Bytes, start: Int64, values: Int64) -> None:
+    for word in range(len(values)):
+        value = 0 if start[word] < start[word + 1] else NOT_DIGITS
+        for at in range(start[word], start[word + 1]):
+            digit = np.int64(text[at]) - ord("0")
+            if not 0 <= digit <= 9:
+                value = NOT_DIGITS
+                break
+            fits = 0 <= value < 10 ** (MOST_DIGITS - 1)
+            value = 10 * value + digit if fits else TOO_MANY_DIGITS  # type: ignore[assignment]
+        values[word] = value
+
+
+@jit
+def _copy_spans(source: Bytes, first: Int64, text: Bytes, start: Int64) -> None:
+    for index in range(len(first)):
+        begin, to = np.uint64(first[index]), np.uint64(start[index])
+        for offset in range(np.uint64(start[index + 1] - start[index])):
+            text[to + offset] = source[begin + offset]
