@@ -83,7 +83,8 @@ class TreeBuilder:
         infosets = _indices("infosets", infosets, len(self._infoset_labels))
         widths = self._infosets["width"][infosets]
         if not widths.size:
-            raise GameError("a decision needs at least one infoset")
+            _broadcast("infosets", infosets, nodes.shape)
+            return np.empty((*nodes.shape, 0), np.int32)  # with no infoset, the width is unknown
         if widths.min() != widths.max():
             raise GameError(
                 f"the infosets of one call must have equally many actions, "
@@ -219,9 +220,9 @@ class TreeBuilder:
     def _require_all_closed(self) -> None:
         still_open = np.flatnonzero(self._place[: self._size] == _OPEN)
         if len(still_open):
-            others = f", nor at {len(still_open) - 1:,} more nodes" if len(still_open) > 1 else ""
+            others = f", nor in {len(still_open) - 1:,} more places" if len(still_open) > 1 else ""
             raise GameError(
-                f"nothing follows {self._locate(still_open[0])}{others}: "
+                f"no node is defined {self._locate(still_open[0])}{others}: "
                 "pass each child on to chance(), decision() or leaf()"
             )
 

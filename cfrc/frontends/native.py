@@ -15,6 +15,7 @@ from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.limits import Limits
 from cfrc_formats.progress import Progress, no_progress
 
+_DEFAULT_LIMITS = Limits()
 _MOST_PLAYERS = 2**15
 # An iterator has to be held in memory to be counted, so it is cut off long before `max_nodes`.
 _MOST_ITERATED = 5_000_000
@@ -53,7 +54,7 @@ def is_state(candidate: object) -> TypeGuard[State]:
 
 
 def read_native(
-    root: State, limits: Limits = Limits(), progress: Progress = no_progress
+    root: State, limits: Limits = _DEFAULT_LIMITS, progress: Progress = no_progress
 ) -> GameSpec:
     """List the tree under a state. The title is the name of the state's class."""
     return walk(_NativeRules(limits), root, type(root).__name__, limits, progress)
@@ -123,14 +124,10 @@ class _NativeRules:
         last = [frame for frame in theirs if frame.filename == theirs[0].filename][-1]
         return f"{last.filename}:{last.lineno}: {last.name}() raised {problem}"
 
-    def _snapshot(self, state: State) -> tuple[int, int, str]:
+    def _snapshot(self, state: State) -> tuple[int, str]:
         """Enough of a state to notice that a move has changed it."""
         actor = self.actor(state)
-        if actor == LEAF:
-            return actor, 0, ""
-        label = "" if actor == CHANCE else self.infoset(state)
-        actions = state.actions()
-        return actor, operator.length_hint(actions), label
+        return actor, "" if actor in (CHANCE, LEAF) else self.infoset(state)
 
     def _sequence(self, call: str, items: Any) -> Sequence[Any]:
         if isinstance(items, tuple):

@@ -10,6 +10,7 @@ are at best fair, and by Ville's inequality the chance that they ever multiply t
 `_PROOF` is at most 1 / `_PROOF`, whatever the shape of the tree and however many probes are made.
 """
 
+import math
 import random
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -28,6 +29,8 @@ _PROOF = 1e9
 _STAKES = np.array([0.5, 0.02])
 # A probe stops at this many times the limit. Stopping only lowers an estimate, which is safe.
 _FAR_OVER = 1e3 * _PROOF
+# Listing this many actions costs about as much as visiting a state.
+_ACTIONS_PER_VISIT = 32
 
 # The actions that reach a state, as a linked list from the last: (earlier ones, action).
 _Trail = tuple["_Trail", Any] | None
@@ -63,7 +66,7 @@ class Prober:
             if self._wealth.mean() >= _PROOF:
                 mean = sum(self._estimates) / len(self._estimates)
                 how = "at least" if odds > _FAR_OVER else "about"
-                self._limits.check_nodes(mean, f"has, going by random probes, {how}")
+                self._limits.check_nodes(_round_up(mean), f"has, going by random probes, {how}")
 
     def _probe(self, width: int) -> float:
         """Estimate the number of nodes. What the probe really meets is held to the limits too."""
@@ -74,7 +77,6 @@ class Prober:
         label_bytes = 0
         while level and estimate <= _FAR_OVER * self._most_nodes:
             self._limits.check_depth(depth)
-            self._visits += len(level)
             forks = []
             for state, trail in level:
                 actions, label = self._inspect(state, trail)
@@ -85,6 +87,7 @@ class Prober:
                     label_bytes += len(label)
             starts = list(accumulate((len(fork.actions) for fork in forks), initial=0))
             children = starts[-1]
+            self._visits += len(level) + children // _ACTIONS_PER_VISIT
             nodes_met += children
             self._limits.check_nodes(nodes_met)
             self._limits.check_label_bytes(label_bytes)
@@ -120,6 +123,12 @@ class Prober:
             return self._rules.child(state, action), (trail, action)
         except Exception as error:
             raise refusal(self._rules, error, state, _path(trail)) from error
+
+
+def _round_up(estimate: float) -> float:
+    """To two digits, which is all that an estimate is good for."""
+    unit = 10.0 ** (math.floor(math.log10(estimate)) - 1)
+    return math.ceil(estimate / unit) * unit
 
 
 def _path(trail: _Trail) -> list[Any]:

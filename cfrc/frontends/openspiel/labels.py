@@ -16,6 +16,7 @@ from cfrc_formats.errors import GameError
 Labeller = Callable[[SpielState], str]
 
 _MOST_STATES_SCANNED = 10_000
+_MOST_MOVES_SCANNED = 200  # a state holds its history, so a deep scan takes quadratic memory
 
 _information_state: Labeller = methodcaller("information_state_string")
 _history: Labeller = methodcaller("history_str")
@@ -69,7 +70,7 @@ def _strings_never_merge(root: SpielState) -> bool:
     """Whether a short scan proves it. In most games too big for that the string is the history."""
     seen = set()
     for scanned, state in enumerate(_scan(root), 1):
-        if scanned == _MOST_STATES_SCANNED:
+        if scanned == _MOST_STATES_SCANNED or state.move_number() > _MOST_MOVES_SCANNED:
             return False
         if state.is_player_node():
             key = state.current_player(), _information_state(state)

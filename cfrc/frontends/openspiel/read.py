@@ -20,6 +20,7 @@ from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.limits import Limits
 from cfrc_formats.progress import Progress, no_progress
 
+_DEFAULT_LIMITS = Limits()
 _PLAYOUTS = 50
 _MOST_PLAYOUT_MOVES = 2_000
 # Far above the tolerance of validation, which has the last word on the games that pass here.
@@ -27,7 +28,7 @@ _CLEARLY_UNEQUAL = 1e-6
 
 
 def read_openspiel(
-    game: str | SpielGame, limits: Limits = Limits(), progress: Progress = no_progress
+    game: str | SpielGame, limits: Limits = _DEFAULT_LIMITS, progress: Progress = no_progress
 ) -> GameSpec:
     """List the tree of a game string, such as `leduc_poker`, or of a `pyspiel.Game`."""
     try:
@@ -77,7 +78,6 @@ class _SpielRules:
         self._labeller = labeller
 
     def actor(self, state: SpielState) -> int:
-        # Some games go on naming a player after the end.
         return LEAF if state.is_terminal() else self._actor_of[state.current_player()]
 
     def outcomes(self, state: SpielState) -> tuple[Sequence[int], Sequence[float]]:

@@ -1,0 +1,122 @@
+import itertools
+from dataclasses import dataclass, replace
+
+import pytest
+
+from cfrc.frontends.native import read_native
+from cfrc_formats.errors import GameError
+from cfrc_formats.game import LEAF
+from cfrc_formats.limits import Limits
+
+ENDLESS = 10**18
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Each node has `onward` actions that go on, and `exits` that end the game."""
+
+    onward: int
+    exits: int
+    levels: int
+    padding: str = ""
+
+    def actor(self):
+        return 0 if self.levels else LEAF
+
+    def actions(self):
+        return range(self.onward + self.exits)
+
+    def child(self, action):
+        return replace(self, levels=self.levels - 1 if action < self.onward else 0)
+
+    def infoset(self):
+        return f"{self.levels}{self.padding}"
+
+    def payoffs(self):
+        return 0, 0
+
+    def size(self):
+        nodes = 1
+        for _ in range(self.levels):
+            nodes = 1 + self.onward * nodes + self.exits
+        return nodes
+
+
+class WalkBegan(Exception):
+    pass
+
+
+def stop_the_walk(task, done, total):
+    raise WalkBegan
+
+
+def too_large(root, progress=stop_the_walk, **limits):
+    with pytest.raises(GameError) as caught:
+        read_native(root, Limits(**limits), progress)
+    assert caught.value.kind == "too-large"
+    return str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "root", [Tree(2, 0, ENDLESS), Tree(2, 6, ENDLESS), Tree(10, 0, 10), Tree(1, 10**30, 1)]
+)
+def test_a_bushy_game_is_refused_before_the_walk(root):
+    assert "--max-nodes" in too_large(root)
+
+
+@pytest.mark.parametrize("exits", [0, 1, 9])
+def test_one_endless_line_is_refused_before_the_walk(exits):
+    assert "--max-depth" in too_large(Tree(1, exits, ENDLESS), max_depth=2_000)
+
+
+def test_endless_labels_are_refused_before_the_walk():
+    root = Tree(1, 1, ENDLESS, padding="x" * 1000)
+    assert "--max-label-bytes" in too_large(root, max_label_bytes=10**6)
+
+
+@pytest.mark.parametrize("limits", [{}, {"max_nodes": 1000}])
+def test_an_endless_list_of_actions_is_refused(limits):
+    class Wide(Tree):
+        def actions(self):
+            return itertools.repeat(0)
+
+    too_large(Wide(1, 0, 1), **limits)
+
+
+def test_a_game_a_little_over_the_limit_is_refused_early_in_the_walk():
+    root, walked = Tree(10, 0, 8), [0]
+    too_large(root, lambda task, done, total: walked.append(done), max_nodes=root.size() // 3)
+    assert walked[-1] < root.size() / 100
+
+
+# A probe of the lopsided ones mostly dies at once, and now and then overshoots by far.
+@pytest.mark.parametrize(
+    "root", [Tree(21, 0, 6), Tree(2, 1, 25), Tree(2, 8, 23), Tree(3, 60, 13), Tree(9, 900, 6)]
+)
+def test_probes_pass_a_game_that_is_exactly_at_the_limit(root):
+    with pytest.raises(WalkBegan):
+        read_native(root, Limits(max_nodes=root.size()), stop_the_walk)
+
+
+def test_the_limits_are_exact():
+    root = Tree(2, 3, 9)
+    label_bytes = 9 + 5
+    exact = Limits(max_nodes=root.size(), max_depth=9, max_label_bytes=label_bytes)
+    assert len(read_native(root, exact).parent) == root.size()
+    too_large(root, max_nodes=root.size() - 1)
+    too_large(root, max_depth=8)
+    too_large(root, max_label_bytes=label_bytes - 1)
+
+
+def test_a_deep_game_needs_no_recursion():
+    assert len(read_native(Tree(1, 1, 5_000)).parent) == 10_001
+
+
+def test_a_long_path_is_shortened_in_a_message():
+    class Broken(Tree):
+        def payoffs(self):
+            return None
+
+    with pytest.raises(GameError, match=r"\(4,960 more\)") as caught:
+        read_native(Broken(1, 0, 5_000))
+    assert len(str(caught.value)) < 500
