@@ -1,1 +1,29 @@
 """The data that the compiler and the runtime share, and their files."""
+
+from cfrc_formats.errors import (
+    ArgumentError,
+    CfrcError,
+    DeviceError,
+    GameError,
+    NotFoundError,
+    PackError,
+)
+from cfrc_formats.game import CHANCE, LEAF, GameSpec
+from cfrc_formats.limits import Limits
+from cfrc_formats.pack import Pack
+from cfrc_formats.strings import Strings
+
+__all__ = [
+    "CHANCE",
+    "LEAF",
+    "ArgumentError",
+    "CfrcError",
+    "DeviceError",
+    "GameError",
+    "GameSpec",
+    "Limits",
+    "NotFoundError",
+    "Pack",
+    "PackError",
+    "Strings",
+]

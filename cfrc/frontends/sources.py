@@ -1,0 +1,94 @@
+"""Recognise a source and hand it to its front end."""
+
+import importlib.util
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from cfrc.frontends.native import State, is_state, read_native
+from cfrc.frontends.openspiel.read import read_openspiel
+from cfrc.games import BUILTIN
+from cfrc.holdem.spot import Spot, read_spot
+from cfrc_formats.errors import GameError
+from cfrc_formats.game import GameSpec
+from cfrc_formats.limits import Limits
+from cfrc_formats.progress import Progress
+from cfrc_formats.text.efg_reader import read_efg
+from cfrc_formats.text.liteefg_reader import read_liteefg
+
+# The last stands for a pyspiel game, whose package is optional.
+Source = str | os.PathLike[str] | GameSpec | Spot | State | Any
+
+_KINDS = "x.efg, x.game, spot.toml, openspiel:STRING, file.py:NAME or builtin:NAME"
+
+
+def read_source(source: Source, limits: Limits, progress: Progress) -> GameSpec | Spot:
+    if isinstance(source, str | os.PathLike):
+        return _read_named(os.fspath(source), limits, progress)
+    if isinstance(source, GameSpec | Spot):
+        return source
+    if hasattr(source, "new_initial_state"):
+        return read_openspiel(source, limits, progress)
+    if is_state(source):
+        return read_native(source, limits, progress)
+    raise GameError(f"{source!r:.80} is not a game: give a State, a GameSpec or a pyspiel game")
+
+
+def _read_named(name: str, limits: Limits, progress: Progress) -> GameSpec | Spot:
+    scheme, _, rest = name.partition(":")
+    if scheme == "openspiel":
+        return read_openspiel(rest, limits, progress)
+    if scheme == "builtin":
+        if rest not in BUILTIN:
+            raise GameError(f"there is no {name}; the built-in games are {', '.join(BUILTIN)}")
+        return read_source(BUILTIN[rest](), limits, progress)
+    file, _, attribute = name.rpartition(":")
+    if file.lower().endswith(".py"):
+        return _read_script(Path(file), attribute, limits, progress)
+    path = Path(name)
+    match path.suffix.lower():
+        case ".efg":
+            return read_efg(path, limits, progress)
+        case ".game" | ".openspiel":
+            return read_liteefg(path, limits, progress)
+        case ".toml":
+            return read_spot(path)
+        case ".py":
+            raise GameError(f"name the game in the script, as in {name}:NAME")
+    raise GameError(f"cannot tell what kind of game {name!r} is; a source is {_KINDS}")
+
+
+def _read_script(path: Path, name: str, limits: Limits, progress: Progress) -> GameSpec | Spot:
+    """NAME is a game, or a function or class that makes one when called with no arguments."""
+    code = path.read_bytes()
+    module = importlib.util.module_from_spec(importlib.machinery.ModuleSpec("cfrc_game", None))
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module  # dataclasses look their module up here
+    folder = str(path.resolve().parent)
+    sys.path.insert(0, folder)  # as for any script, so that it can import its neighbours
+    try:
+        _run(path, lambda: exec(compile(code, path, "exec"), vars(module)))
+        if not hasattr(module, name):
+            raise GameError(f"{path} defines nothing named {name!r}")
+        game = getattr(module, name)
+        made = _run(path, game) if callable(game) and not is_state(game) else game
+        if isinstance(made, str | os.PathLike):
+            raise GameError(f"{path}:{name} is text, not a game")
+        return read_source(made, limits, progress)
+    finally:
+        sys.path.remove(folder)
+
+
+def _run(script: Path, call: Callable[[], Any]) -> Any:
+    try:
+        return call()
+    except (GameError, MemoryError):
+        raise
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == str(script)]
+        where = f"{script}:{lines[-1]}" if lines else script
+        raise GameError(f"{where}: {type(error).__name__}: {error}") from error

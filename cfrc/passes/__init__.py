@@ -1,0 +1,1 @@
+"""The passes from a `GameSpec` to the two programs, one module each."""

@@ -1,0 +1,91 @@
+"""Keys: a label where it is non-blank and unique, else `#` and a number."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from cfrc.passes.lay_out_slots import SlotLayout
+from cfrc.passes.validate import ValidGame
+from cfrc_formats.arrays import Bool, Int32, Int64
+from cfrc_formats.jit import jit
+from cfrc_formats.programs.labels import Labels
+from cfrc_formats.strings import Strings
+
+
+@dataclass(frozen=True, eq=False)
+class Keys:
+    labels: Labels
+    node_action: Int32  # [nodes] -> action key of the edge from the parent; -1 at the root
+
+
+def choose_keys(game: ValidGame, layout: SlotLayout) -> Keys:
+    spec, slots = game.spec, layout.slots
+    infoset_labels, infoset_keys = list(spec.infoset_labels), []
+    for player in (0, 1):
+        infosets = layout.source_infoset[slots.infosets_of(player)].tolist()
+        labels = [infoset_labels[infoset] for infoset in infosets]
+        infoset_keys += _infoset_keys(labels, spec.infoset_numbers[infosets].tolist())
+    action_keys, node_action = _action_keys(game)
+    slot_node = np.zeros(slots.count + 1, np.int32)  # [slots] -> a node that the slot leads to
+    slot_node[layout.edge_slot] = np.arange(len(spec.parent), dtype=np.int32)
+    slot_node = slot_node[:-1]
+    labels_section = Labels(
+        players=tuple(map(_encodable, spec.players)),
+        infoset_keys=Strings.of(infoset_keys),
+        action_keys=action_keys,
+        slot_action=node_action[slot_node],
+        slot_id=None if spec.action_ids is None else spec.action_ids[spec.action[slot_node]],
+    )
+    return Keys(labels_section, node_action)
+
+
+def _encodable(text: str) -> str:
+    return Strings.of([text])[0]
+
+
+def _infoset_keys(labels: list[str], numbers: list[int]) -> list[str]:
+    uses = Counter(labels)
+    keys = list(labels)
+    holder = {label: at for at, label in enumerate(labels) if label.startswith("#")}
+    for at, label in enumerate(labels):
+        # A label such as "#3" gives way when infoset 3 needs that key, and so on in a chain.
+        gives_way = at if uses[label] > 1 or not label.strip() else None
+        while gives_way is not None:
+            keys[gives_way] = f"#{numbers[gives_way]}"
+            gives_way = holder.pop(keys[gives_way], None)
+    return keys
+
+
+def _action_keys(game: ValidGame) -> tuple[Strings, Int32]:
+    spec, shape = game.spec, game.shape
+    keys = list(spec.action_labels)
+    number = {
+        key: at for at, key in enumerate(keys) if key.startswith("#") and shape.text[at] == at
+    }
+    action = np.concatenate([np.array([-1], np.int32), shape.text[spec.action[1:]]])
+    blank = np.array([not key.strip() for key in keys] + [False])
+    by_parent = np.argsort(spec.parent, kind="stable")
+    unusable = blank[action] | _repeated(by_parent, spec.parent, action, len(keys))
+    while unusable.any():  # again if a fallback such as "#1" meets a sibling's label
+        position = shape.position[unusable]
+        fallbacks = [f"#{at}" for at in range(position.max() + 1)]
+        for key in fallbacks:
+            if number.setdefault(key, len(keys)) == len(keys):
+                keys.append(key)
+        action[unusable] = np.array([number[key] for key in fallbacks])[position]
+        unusable = _repeated(by_parent, spec.parent, action, len(keys))
+    return Strings.of(keys), action
+
+
+@jit
+def _repeated(by_parent: Int64, parent: Int32, action: Int32, keys: int) -> Bool:
+    """[nodes] whether a sibling has the same key."""
+    repeated = np.zeros(len(parent), np.bool_)
+    holder = np.zeros(keys, np.int64)  # [keys] -> the last node seen with it
+    for node in by_parent[1:]:
+        other = holder[action[node]]
+        if parent[other] == parent[node]:
+            repeated[node] = repeated[other] = True
+        holder[action[node]] = node
+    return repeated

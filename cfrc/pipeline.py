@@ -1,0 +1,86 @@
+"""The compiler, from a source to a pack."""
+
+from collections.abc import Callable
+
+from cfrc.frontends.sources import Source, read_source
+from cfrc.holdem.expand import expand as expand_spot
+from cfrc.holdem.lower import lower_spot
+from cfrc.holdem.spot import Spot
+from cfrc.passes.choose_keys import choose_keys
+from cfrc.passes.fold_chance import fold_chance
+from cfrc.passes.index_lanes import index_lanes
+from cfrc.passes.lay_out_slots import lay_out_slots
+from cfrc.passes.lower_to_sequences import lower_to_sequences
+from cfrc.passes.number_breadth_first import number_breadth_first
+from cfrc.passes.plan_memory import plan_memory
+from cfrc.passes.runner import PassReport, Runner
+from cfrc.passes.sort_by_depth import sort_by_depth
+from cfrc.passes.validate import validate
+from cfrc_formats.errors import ArgumentError
+from cfrc_formats.game import GameSpec
+from cfrc_formats.holdem.sections import program_section, situation_section, summarise
+from cfrc_formats.limits import Limits
+from cfrc_formats.pack import Pack
+from cfrc_formats.programs.tree import Tree
+from cfrc_formats.progress import Progress, no_progress
+
+
+def compile(
+    source: Source,
+    *,
+    labels: bool = True,
+    tree: bool = True,
+    dataflow: bool = True,
+    expand: bool = False,
+    isomorphism: bool = True,
+    allow_oop: str | None = None,
+    allow_ip: str | None = None,
+    limits: Limits | None = None,
+    progress: Progress = no_progress,
+    on_pass: Callable[[PassReport], None] | None = None,
+) -> Pack:
+    """Compile a file, a source string, a pyspiel game, a native game or a GameSpec.
+
+    `labels`, `tree` and `dataflow` say which optional sections an explicit game's pack gets.
+    The next four apply to hold'em spots: `expand` makes an explicit tree of one, and the others
+    say which suit symmetries and extra hands later ranges may rely on.
+    """
+    run, limits = Runner(on_pass, progress), limits or Limits()
+    game = run(read_source, source, limits, progress)
+    if isinstance(game, Spot):
+        program, situation = run(
+            lower_spot,
+            game,
+            allow=(allow_oop, allow_ip),
+            isomorphism=isomorphism and not expand,
+            limits=limits,
+            progress=progress,
+        )
+        if not expand:
+            sections = program_section(program), situation_section(situation)
+            return Pack(summarise(program, "Hold'em"), sections)
+        game = run(expand_spot, program, situation, limits, progress)
+    elif expand or allow_oop or allow_ip or not isomorphism:
+        raise ArgumentError("expanding, isomorphism and allowed hands apply to hold'em spots only")
+    return _lower_tree(game, run, limits, labels=labels, tree=tree, dataflow=dataflow)
+
+
+def _lower_tree(
+    spec: GameSpec, run: Runner, limits: Limits, *, labels: bool, tree: bool, dataflow: bool
+) -> Pack:
+    game = run(validate, spec, limits)
+    layout = run(lay_out_slots, game)
+    leaves = run(fold_chance, game)
+    form = run(lower_to_sequences, game, layout, leaves)
+    sections = [layout.slots.to_section(), form.program.to_section()]
+    if labels:
+        keys = run(choose_keys, game, layout)
+        sections.append(keys.labels.to_section(keys.node_action if tree else None))
+    if tree:
+        kept = Tree(game.shape.depth, game.spec.actor, layout.node_infoset, game.spec.probability)
+        sections.append(kept.to_section(leaves, form.leaf_entry))
+    if dataflow:
+        graph = run(number_breadth_first, game, layout)
+        blocks = run(sort_by_depth, graph)
+        sections.append(run(index_lanes, graph, blocks, leaves, layout.slots).to_section())
+    return Pack(run(plan_memory, game, layout.slots, leaves, form.program).summary, sections)

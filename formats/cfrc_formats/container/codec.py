@@ -1,0 +1,61 @@
+"""One chunk of an array as bytes: a safetensors blob, by default delta-coded and compressed."""
+
+import json
+
+import numpy as np
+import safetensors.numpy
+import zstandard
+
+from cfrc_formats.arrays import Array
+
+ZSTD, RAW = "delta-zstd", "raw"
+CODECS = (ZSTD, RAW)
+ALIGNMENT = 64  # of a raw chunk's data in the file
+RAW_CHUNK_BYTES = 2**28  # an array up to this size is one chunk, and so one view of the map
+MOST_TENSOR_HEADER_BYTES = 256
+
+TENSOR_TYPES = {
+    "uint8": "U8",
+    "int16": "I16",
+    "int32": "I32",
+    "int64": "I64",
+    "float32": "F32",
+    "float64": "F64",
+}
+
+
+def encode(items: Array, codec: str) -> tuple[bytes, int]:
+    """The stored bytes, and their size once decompressed."""
+    if codec == ZSTD and items.dtype.kind == "i":
+        items = np.diff(items, prepend=items.dtype.type(0))
+    # safetensors silently writes the wrong items for an array that is not contiguous.
+    blob = safetensors.numpy.save({"data": np.ascontiguousarray(items)})
+    return zstandard.compress(blob, level=3) if codec == ZSTD else blob, len(blob)
+
+
+def decode(stored: memoryview, codec: str, decoded_bytes: int, dtype: str, count: int) -> Array:
+    """The chunk's items, as a view of `stored` if that is raw. Raises ValueError on bad content."""
+    data_bytes = count * np.dtype(dtype).itemsize
+    if not 8 < decoded_bytes - data_bytes <= MOST_TENSOR_HEADER_BYTES:
+        raise ValueError(f"it decodes to {decoded_bytes:,} bytes for {data_bytes:,} of data")
+    blob = _decompress(stored, decoded_bytes) if codec == ZSTD else stored
+    if len(blob) != decoded_bytes:
+        raise ValueError(f"it holds {len(blob):,} bytes, not {decoded_bytes:,}")
+    # The library's loader copies, so the header is compared here and the data viewed in place.
+    data_at = decoded_bytes - data_bytes
+    tensor = {"dtype": TENSOR_TYPES[dtype], "shape": [count], "data_offsets": [0, data_bytes]}
+    length = int.from_bytes(blob[:8], "little")
+    if length != data_at - 8 or json.loads(bytes(blob[8:data_at])) != {"data": tensor}:
+        raise ValueError(f"it is not one tensor of {count:,} {dtype} items")
+    items = np.frombuffer(blob, dtype, count, data_at)
+    return np.cumsum(items, dtype=dtype) if codec == ZSTD and items.dtype.kind == "i" else items
+
+
+def _decompress(stored: memoryview, decoded_bytes: int) -> bytes:
+    try:
+        # The library allocates whatever a frame declares, so the claim is checked first.
+        if (declared := zstandard.frame_content_size(stored)) != decoded_bytes:
+            raise ValueError(f"its frame declares {declared:,} bytes, not {decoded_bytes:,}")
+        return zstandard.ZstdDecompressor().decompress(stored, allow_extra_data=False)
+    except zstandard.ZstdError as error:
+        raise ValueError(str(error)) from None

@@ -1,0 +1,114 @@
+"""A section: a little metadata, and named arrays that are read only when asked for."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NoReturn, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from cfrc_formats.arrays import Array
+from cfrc_formats.errors import PackError
+from cfrc_formats.memory import free_host_bytes, size_text
+
+Value = TypeVar("Value")
+CHUNK_ITEMS = 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class LazyArray:
+    """An array that lives elsewhere: in a file, on a device, or across processes."""
+
+    dtype: str  # as NumPy names it
+    shape: tuple[int, ...]
+    read: Callable[[int, int], Array]  # items first:end of the flattened array
+
+    @staticmethod
+    def of(array: "Array | LazyArray") -> "LazyArray":
+        if isinstance(array, LazyArray):
+            return array
+        flat = array.reshape(-1)
+        return LazyArray(array.dtype.name, array.shape, lambda first, end: flat[first:end])
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def pieces(self, items: int = CHUNK_ITEMS) -> Iterator[Array]:
+        for first in range(0, self.size, items):
+            yield self.read(first, min(first + items, self.size))
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    name: str
+    arrays: Mapping[str, Array | LazyArray]
+    meta: Mapping[str, Any] = field(default_factory=dict)
+    required: bool = False  # a reader that does not know this section must refuse the pack
+
+    def lazy(self, name: str, dtype: DTypeLike, *shape: int | None) -> LazyArray:
+        """An array that must have this type and shape; None stands for any length."""
+        if name not in self.arrays:
+            self.fail(f"the array {name} is missing")
+        array = LazyArray.of(self.arrays[name])
+        if array.dtype != np.dtype(dtype).name:
+            self.fail(f"{name} has type {array.dtype}, not {np.dtype(dtype).name}")
+        if len(array.shape) != len(shape) or any(
+            wanted not in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
+        ):
+            self.fail(f"{name} has shape {array.shape}, not {shape}".replace("None", "any"))
+        return array
+
+    def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> Array:
+        array = self.lazy(name, dtype, *shape)
+        size = array.size * np.dtype(dtype).itemsize
+        if size > CHUNK_ITEMS and size > (free := free_host_bytes()):
+            self.fail(f"{name} decodes to {size_text(size)}, and {size_text(free)} is free")
+        return array.read(0, array.size).reshape(array.shape)
+
+    def indices(self, name: str, end: int, *shape: int | None, first: int = 0) -> Array:
+        """An int32 array with every item in first .. end - 1."""
+        return self.within(name, self.array(name, np.int32, *shape), first, end - 1)
+
+    def numbers(
+        self, name: str, *shape: int | None, low: float = -1e308, high: float = 1e308
+    ) -> Array:
+        """A float64 array with every item finite and in low .. high."""
+        return self.within(name, self.array(name, np.float64, *shape), low, high)
+
+    def starts(self, name: str, total: int, runs: int | None = None) -> Array:
+        """[runs + 1] int32 offsets that rise strictly from 0 to `total`."""
+        starts = self.indices(name, total + 1, None if runs is None else runs + 1)
+        rising = len(starts) > 0 and starts[0] == 0 and (np.diff(starts) > 0).all()
+        self.require(rising and starts[-1] == total, f"{name} must rise from 0 to {total}")
+        return starts
+
+    def within(self, name: str, array: Array, low: float, high: float) -> Array:
+        if array.size and not low <= array.min().item() <= array.max().item() <= high:
+            wide = array.reshape(-1).astype(np.float64)
+            at = np.flatnonzero(~((wide >= low) & (wide <= high)))[0]
+            self.fail(f"{name}[{at}] is {array.flat[at]}, outside {low:g}..{high:g}")
+        return array
+
+    def value(self, key: str, kind: type[Value]) -> Value:
+        return typed(self.meta, key, kind, f"section {self.name!r}")
+
+    def require(self, holds: bool | np.bool_, problem: str) -> None:
+        if not holds:
+            self.fail(problem)
+
+    def fail(self, problem: str) -> NoReturn:
+        raise PackError(f"section {self.name!r}: {problem}")
+
+
+def typed(record: object, key: str, kind: type[Value], where: str) -> Value:
+    """`record[key]` from untrusted metadata. Integers there count things, so none is negative."""
+    value = record.get(key) if isinstance(record, Mapping) else None
+    if type(value) is not kind or (isinstance(value, int) and not 0 <= value < 2**63):
+        raise PackError(f"{where}: {key} must be of type {kind.__name__}, not {value!r:.40}")
+    return value
+
+
+def typed_list(record: object, key: str, kind: type[Value], where: str) -> list[Value]:
+    return [typed({key: item}, key, kind, where) for item in typed(record, key, list, where)]

@@ -1,0 +1,107 @@
+"""Write a pack one chunk at a time, atomically, and to the same bytes for the same content."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, BinaryIO
+
+import msgpack
+import numpy as np
+
+from cfrc_formats.atomic import PathLike, replacing
+from cfrc_formats.container import codec
+from cfrc_formats.container.header import HEADER_BYTES, MAJOR, MINOR, Header, checksum
+from cfrc_formats.container.reader import StoredArray
+from cfrc_formats.container.section import CHUNK_ITEMS, LazyArray, Section
+from cfrc_formats.progress import Progress
+
+Encoded = Iterable[tuple[bytes | memoryview, int]]  # each chunk's stored bytes and decoded size
+_LONGEST_CHUNK_RECORD = {"offset": 2**62, "stored": 2**62, "decoded": 2**62, "sum": bytes(32)}
+
+
+def write_container(
+    path: PathLike,
+    summary: Mapping[str, Any],
+    sections: Sequence[Section],
+    coding: str,
+    progress: Progress,
+) -> None:
+    records, pending = [], []
+    for section in sections:
+        arrays = [_plan_array(name, array, coding) for name, array in _sorted_arrays(section)]
+        pending += arrays
+        records.append(
+            {
+                "name": section.name,
+                "required": section.required,
+                "meta": section.meta,
+                "arrays": [record for record, _ in arrays],
+            }
+        )
+    manifest = {"checksum": "sha256", "summary": summary, "sections": records}
+    # The manifest comes first but is known last, so it gets the room of its longest form.
+    data_offset = HEADER_BYTES + len(canonical(manifest))
+    done, total = 0, sum(len(record["chunks"]) for record, _ in pending)
+    with replacing(path) as scratch, scratch.open("wb") as out:
+        out.write(bytes(data_offset))
+        for record, chunks in pending:
+            for number, chunk in enumerate(_write_chunks(out, chunks, record["codec"])):
+                record["chunks"][number] = chunk
+                progress("Writing the pack", done := done + 1, total)
+        encoded = canonical(manifest)
+        out.seek(0)
+        out.write(Header(MAJOR, MINOR, len(encoded), data_offset, checksum(encoded)).encode())
+        out.write(encoded)
+
+
+def canonical(value: Any) -> bytes:
+    """msgpack with sorted keys."""
+    return bytes(msgpack.packb(_sorted_keys(value)))
+
+
+def _sorted_keys(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _sorted_keys(value[key]) for key in sorted(value, key=str)}
+    return [_sorted_keys(item) for item in value] if isinstance(value, list) else value
+
+
+def _sorted_arrays(section: Section) -> list[tuple[str, LazyArray]]:
+    return [(name, LazyArray.of(section.arrays[name])) for name in sorted(section.arrays)]
+
+
+def _plan_array(name: str, array: LazyArray, coding: str) -> tuple[dict[str, Any], Encoded]:
+    chunks: Encoded
+    if isinstance(array, StoredArray) and not _needs_recoding(array, coding):
+        coding, items, chunks = array.chunks.codec, array.chunks.chunk_items, array.chunks.stored()
+    else:
+        raw_items = codec.RAW_CHUNK_BYTES // np.dtype(array.dtype).itemsize
+        items = raw_items if coding == codec.RAW else CHUNK_ITEMS
+        chunks = (codec.encode(piece, coding) for piece in array.pieces(items))
+    record = {
+        "name": name,
+        "dtype": array.dtype,
+        "shape": list(array.shape),
+        "codec": coding,
+        "chunk_items": items,
+        "chunks": [_LONGEST_CHUNK_RECORD] * -(-array.size // items),
+    }
+    return record, chunks
+
+
+def _needs_recoding(array: StoredArray, coding: str) -> bool:
+    """An array from a newer writer, which this one cannot decode, is copied as it is."""
+    known = array.chunks.codec in codec.CODECS and array.dtype in codec.TENSOR_TYPES
+    return known and array.chunks.codec != coding
+
+
+def _write_chunks(out: BinaryIO, chunks: Encoded, coding: str) -> Iterator[dict[str, Any]]:
+    for stored, decoded_bytes in chunks:
+        if coding == codec.RAW:
+            data_at = out.tell() + 8 + int.from_bytes(stored[:8], "little")
+            out.write(bytes(-data_at % codec.ALIGNMENT))
+        offset = out.tell()
+        out.write(stored)
+        yield {
+            "offset": offset,
+            "stored": len(stored),
+            "decoded": decoded_bytes,
+            "sum": checksum(stored),
+        }

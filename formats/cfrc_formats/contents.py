@@ -1,0 +1,173 @@
+"""A pack's sections as typed records, each decoded and verified once, when first needed."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import NoReturn
+
+import numpy as np
+
+from cfrc_formats.arrays import Int32
+from cfrc_formats.container.section import Section
+from cfrc_formats.errors import PackError
+from cfrc_formats.game import CHANCE, GameSpec
+from cfrc_formats.holdem.program import RangeProgram, Situation
+from cfrc_formats.holdem.sections import read_program, read_situation
+from cfrc_formats.programs.dataflow import DataflowProgram
+from cfrc_formats.programs.labels import Labels
+from cfrc_formats.programs.leaves import Leaves
+from cfrc_formats.programs.sequence import Coefficients, SequenceProgram
+from cfrc_formats.programs.situation import TreeSituation
+from cfrc_formats.programs.slots import Slots
+from cfrc_formats.programs.tree import Tree
+from cfrc_formats.strings import Strings
+from cfrc_formats.summary import HoldemSummary, TreeSummary
+
+_REMEDIES = {
+    "labels": "keys need it: compile without --no-labels",
+    "tree": "export, paths, and new payoffs or ranges need it: compile without --no-tree",
+    "dataflow": "the dataflow engine needs it: compile without --no-dataflow",
+    "strategy": "it is not solved: run `cfrc solve PACK -o SOLVED.cfrpack`",
+    "state": "resuming needs it: solve with -o, and without --no-state",
+}
+
+
+class Sections(dict[str, Section]):
+    def __missing__(self, name: str) -> NoReturn:
+        remedy = _REMEDIES.get(name, "it is incomplete")
+        raise PackError(f"the pack has no section {name!r}; {remedy}")
+
+
+class TreeContents:
+    identity = ("slots", "sequence")
+
+    def __init__(self, summary: TreeSummary, sections: Sections) -> None:
+        self.summary, self.sections = summary, sections
+
+    @cached_property
+    def slots(self) -> Slots:
+        return Slots.from_section(self.sections["slots"], self.summary)
+
+    @cached_property
+    def sequence(self) -> SequenceProgram:
+        return SequenceProgram.from_section(self.sections["sequence"], self.summary)
+
+    @cached_property
+    def dataflow(self) -> DataflowProgram:
+        return DataflowProgram.from_section(self.sections["dataflow"], self.summary)
+
+    @cached_property
+    def tree(self) -> Tree:
+        section = self.sections["tree"]
+        tree = Tree.from_section(section, self.summary, self.slots)
+        chance_root = bool(tree.actor[0] == CHANCE)
+        branches = np.count_nonzero(tree.depth == 1) if chance_root else 1
+        section.require(
+            self.leaves.chance_root == chance_root and len(self.leaves.root) == branches,
+            "the root's branches differ from the tree's",
+        )
+        return tree
+
+    @cached_property
+    def leaves(self) -> Leaves:
+        return Leaves.from_section(self.sections["tree"], self.summary)
+
+    @cached_property
+    def leaf_entry(self) -> Int32:
+        """[leaves] -> the entry of the payoff matrix that each is merged into."""
+        return self.sections["tree"].indices(
+            "leaf_entry", self.summary.entries, self.summary.leaves
+        )
+
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels.from_section(self.sections["labels"], self.summary)
+
+    @cached_property
+    def node_action(self) -> Int32:
+        """[nodes] -> action key of the edge from the parent; -1 at the root."""
+        section, keys = self.sections["labels"], len(self.labels.action_keys)
+        action = section.indices("node_action", keys, len(self.tree.depth), first=-1)
+        section.require((action[1:] >= 0).all(), "an edge has no action")
+        return action
+
+    @cached_property
+    def situation(self) -> TreeSituation:
+        if "situation" not in self.sections:
+            return TreeSituation()
+        section = self.sections["situation"]
+        branches = len(self.leaves.root) if {"root", "payoffs"} & set(section.arrays) else None
+        return TreeSituation.from_section(section, self.summary, self.slots, branches)
+
+    def leaves_in(self, situation: TreeSituation) -> Leaves:
+        return replace(
+            self.leaves,
+            payoff=self.leaves.payoff if situation.payoffs is None else situation.payoffs,
+            root=self.leaves.root if situation.root is None else situation.root,
+        )
+
+    def coefficients_in(self, situation: TreeSituation) -> Coefficients:
+        program = self.sequence
+        if situation.payoffs is None and situation.root is None:
+            return program.coefficients
+        sequences = self.slots.count + 2
+        return self.leaves_in(situation).merge(
+            self.leaf_entry, program.row, program.column, sequences
+        )
+
+    def game_spec(self) -> GameSpec:
+        """The game with its saved payoffs and ranges, and with keys for labels."""
+        tree, leaves, infosets = self.tree, self.leaves_in(self.situation), self.slots.infosets
+        probability = tree.probability.copy()
+        if leaves.chance_root:
+            probability[tree.depth == 1] = leaves.root
+        blank = GameSpec(
+            parent=tree.parent,
+            actor=tree.actor,
+            infoset=tree.infoset,
+            action=np.minimum(tree.depth, 1) - 1,
+            probability=probability,
+            payoffs=np.column_stack([leaves.payoff, self.summary.constant_sum - leaves.payoff]),
+            infoset_labels=Strings.of([""] * infosets),
+            infoset_numbers=np.concatenate([np.arange(n) + 1 for n in self.summary.infosets]),
+            action_labels=Strings.of([""]),
+            title=self.summary.title,
+        )
+        if "labels" not in self.sections:
+            return blank
+        return replace(
+            blank,
+            action=self.node_action,
+            infoset_labels=self.labels.infoset_keys,
+            action_labels=self.labels.action_keys,
+            players=self.labels.players,
+        )
+
+    def verify(self) -> None:
+        records = {
+            ("dataflow",): ("dataflow",),
+            ("labels",): ("labels",),
+            ("tree",): ("tree", "leaf_entry"),
+            ("tree", "labels"): ("node_action",),
+            (): ("slots", "sequence", "situation"),
+        }
+        for needed, names in records.items():
+            for name in names if set(needed) <= set(self.sections) else ():
+                getattr(self, name)
+
+
+class HoldemContents:
+    identity = ("holdem",)
+
+    def __init__(self, summary: HoldemSummary, sections: Sections) -> None:
+        self.summary, self.sections = summary, sections
+
+    @cached_property
+    def program(self) -> RangeProgram:
+        return read_program(self.sections["holdem"], self.summary)
+
+    @cached_property
+    def situation(self) -> Situation:
+        return read_situation(self.sections["situation"], self.program)
+
+    def verify(self) -> None:
+        _ = self.situation

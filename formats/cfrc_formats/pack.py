@@ -1,0 +1,97 @@
+"""A compiled game, in memory or in a `.cfrpack` file."""
+
+import hashlib
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from cfrc_formats.atomic import PathLike
+from cfrc_formats.container import codec
+from cfrc_formats.container.header import MAJOR, MINOR
+from cfrc_formats.container.reader import StoredArray, read_container
+from cfrc_formats.container.section import LazyArray, Section
+from cfrc_formats.container.writer import canonical, write_container
+from cfrc_formats.contents import HoldemContents, Sections, TreeContents
+from cfrc_formats.errors import PackError
+from cfrc_formats.progress import Progress, no_progress
+from cfrc_formats.solution import Outcome, read_state
+from cfrc_formats.summary import Summary, TreeSummary, read_summary, summary_record
+
+# In the order of the file.
+SECTIONS = (
+    *("slots", "sequence", "dataflow", "tree", "labels", "holdem"),
+    *("situation", "strategy", "state"),
+)
+
+
+class Pack:
+    """Made by `cfrc.compile` or `Pack.load`. Arrays are read, and verified, on first use."""
+
+    def __init__(
+        self, summary: Summary, sections: Iterable[Section], version: str = f"{MAJOR}.{MINOR}"
+    ) -> None:
+        self.summary = summary
+        self.version = version
+        self.sections = Sections((section.name, section) for section in sections)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Pack":
+        header, summary, sections = read_container(path)
+        for section in sections:
+            if section.required and section.name not in SECTIONS:
+                section.fail("this cfrc does not know it, and it is required; install a newer one")
+        return cls(read_summary(summary), sections, f"{header.major}.{header.minor}")
+
+    def save(
+        self, path: PathLike, *, compress: bool = True, progress: Progress = no_progress
+    ) -> None:
+        """Write atomically. An uncompressed pack loads as views of a memory map."""
+        known = [self.sections[name] for name in SECTIONS if name in self.sections]
+        newer = [section for name, section in self.sections.items() if name not in SECTIONS]
+        coding = codec.ZSTD if compress else codec.RAW
+        write_container(path, summary_record(self.summary), known + newer, coding, progress)
+
+    def verify(self) -> None:
+        """Check every byte's checksum and every array's meaning; raise PackError on a fault."""
+        for section in self.sections.values():
+            for array in section.arrays.values():
+                for _ in array.chunks.stored() if isinstance(array, StoredArray) else ():
+                    pass
+        self.contents.verify()
+        if "strategy" in self.sections:
+            Outcome.from_section(self.sections["strategy"])
+            self._verify_state("strategy", "average")
+        if "state" in self.sections:
+            self._verify_state("state", "regret")
+            if self.sections["state"].value("has_current", bool):
+                self._verify_state("state", "current")
+
+    def digest(self) -> str:
+        """The SHA-256 of the decoded game: the same however the pack is stored, solved or not."""
+        digest = hashlib.sha256()
+        for name in self.contents.identity:
+            section = self.sections[name]
+            for key in sorted(section.arrays):
+                array = LazyArray.of(section.arrays[key])
+                if array.dtype not in codec.TENSOR_TYPES:
+                    raise PackError(f"section {name!r}: {key} has the unknown type {array.dtype}")
+                digest.update(canonical([name, key, array.dtype, list(array.shape)]))
+                for piece in array.pieces():
+                    digest.update(np.ascontiguousarray(piece).data)
+        return digest.hexdigest()
+
+    @cached_property
+    def contents(self) -> TreeContents | HoldemContents:
+        if isinstance(self.summary, TreeSummary):
+            return TreeContents(self.summary, self.sections)
+        return HoldemContents(self.summary, self.sections)
+
+    def _verify_state(self, section: str, name: str) -> None:
+        for part in read_state(self.sections[section], self.summary, name).values():
+            for _ in part.pieces():
+                pass
+
+
+def as_pack(pack: Pack | PathLike) -> Pack:
+    return pack if isinstance(pack, Pack) else Pack.load(pack)

@@ -1,0 +1,58 @@
+"""The sequence program: the payoff matrix over pairs of sequences, which the fused engine runs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cfrc_formats.arrays import Float64, Int32
+from cfrc_formats.container.section import Section
+from cfrc_formats.summary import TreeSummary
+
+
+@dataclass(frozen=True, eq=False)
+class Coefficients:
+    """The numbers of a payoff matrix: all that new payoffs or ranges change."""
+
+    payoff: Float64  # [entries] the sum of chance * player 0's payoff over the entry's leaves
+    chance: Float64  # [entries] the sum of chance alone
+    magnitude: Float64  # [sequences] the sum of |chance * payoff| over the sequence's entries
+
+
+@dataclass(frozen=True, eq=False)
+class SequenceProgram:
+    """Entries are sorted by row, then column. Those that pay 0 stay, as payoffs may change."""
+
+    row: Int32  # [entries] -> player 0's sequence
+    column: Int32  # [entries] -> player 1's sequence
+    coefficients: Coefficients
+
+    def to_section(self) -> Section:
+        arrays = {"row": self.row, "column": self.column, **vars(self.coefficients)}
+        return Section("sequence", arrays, required=True)
+
+    @classmethod
+    def from_section(cls, section: Section, game: TreeSummary) -> "SequenceProgram":
+        empty, split = game.slots, game.sequences[0] - 1
+        row = section.indices("row", empty + 1, game.entries)
+        column = section.indices("column", empty + 2, game.entries, first=split)
+        section.require(
+            ((row < split) | (row == empty)).all() and (column != empty).all(),
+            "an entry pairs two sequences of one player",
+        )
+        step = np.diff(row)
+        section.require(
+            ((step > 0) | ((step == 0) & (np.diff(column) > 0))).all(),
+            "the entries are repeated or out of order",
+        )
+        largest = 2 * game.leaves * max(map(abs, game.payoff_range))
+        largest = min(largest, 1e308)
+        coefficients = Coefficients(
+            payoff=section.numbers("payoff", game.entries, low=-largest, high=largest),
+            chance=section.numbers("chance", game.entries, low=0, high=1 + 1e-6),
+            magnitude=section.numbers("magnitude", empty + 2, low=0, high=largest),
+        )
+        section.require(
+            np.count_nonzero(coefficients.payoff) == game.nonzeros,
+            "the count of nonzero payoffs differs from the manifest's",
+        )
+        return cls(row, column, coefficients)

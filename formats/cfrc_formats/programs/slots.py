@@ -1,0 +1,84 @@
+"""The numbering of infosets and slots that both programs, and every saved state, share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cfrc_formats.arrays import Array, Float64, Int32, owners
+from cfrc_formats.container.section import Section
+from cfrc_formats.summary import TreeSummary
+
+
+@dataclass(frozen=True, eq=False)
+class Slots:
+    """Each player's forest of infosets, level by level, player 0's first.
+
+    A slot is one action of one infoset. A sequence is a slot, or `count + player` for that
+    player's empty sequence. An infoset's level is how often its player has moved before.
+    """
+
+    first: Int32  # [infosets + 1] -> slot
+    parent: Int32  # [infosets] -> the sequence that leads to it
+    level_start: Int32  # [levels + 1] -> infoset
+    split: int  # player 0 has the infosets before this one
+
+    @property
+    def count(self) -> int:
+        return int(self.first[-1])
+
+    @property
+    def infosets(self) -> int:
+        return len(self.parent)
+
+    def infosets_of(self, player: int) -> range:
+        return range(self.split, self.infosets) if player else range(self.split)
+
+    def slots_of(self, player: int) -> slice:
+        infosets = self.infosets_of(player)
+        return slice(int(self.first[infosets.start]), int(self.first[infosets.stop]))
+
+    @cached_property
+    def actions(self) -> Int32:
+        """[infosets] how many."""
+        return np.diff(self.first)
+
+    @cached_property
+    def infoset(self) -> Int32:
+        """[slots] -> infoset."""
+        return owners(self.first)
+
+    def totals(self, values: Array) -> Float64:
+        """[slots] to [infosets], by summing."""
+        return np.bincount(self.infoset, values, self.infosets).astype(np.float64)
+
+    def normalised(self, weights: Array) -> Float64:
+        """[slots] probabilities in proportion to the weights; uniform where they sum to 0."""
+        total = self.totals(weights)[self.infoset]
+        uniform: Float64 = 1 / self.actions[self.infoset]
+        return np.divide(weights, total, out=uniform, where=total > 0)
+
+    def to_section(self) -> Section:
+        arrays = {"first": self.first, "parent": self.parent, "level_start": self.level_start}
+        return Section("slots", arrays, required=True)
+
+    @classmethod
+    def from_section(cls, section: Section, game: TreeSummary) -> "Slots":
+        infosets = sum(game.infosets)
+        slots = cls(
+            first=section.starts("first", game.slots, infosets),
+            parent=section.indices("parent", game.slots + 2, infosets),
+            level_start=section.starts("level_start", infosets),
+            split=game.infosets[0],
+        )
+        section.require(
+            slots.split in slots.level_start and slots.first[slots.split] + 1 == game.sequences[0],
+            "the players' shares of the slots differ from the manifest's",
+        )
+        level, player = owners(slots.level_start), np.arange(infosets) >= slots.split
+        top = np.isin(slots.level_start[level], (0, slots.split))
+        above = np.append(level[slots.infoset], [-2, -2])[slots.parent]
+        rooted = np.where(top, slots.parent == game.slots + player, above == level - 1)
+        if not rooted.all():
+            section.fail(f"the parent of infoset {rooted.argmin()} is not on the level above it")
+        return slots

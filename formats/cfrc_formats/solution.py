@@ -1,0 +1,63 @@
+"""The sections that solving adds to a pack: the average strategy, and the state to resume from."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from cfrc_formats.arrays import Array
+from cfrc_formats.container.section import LazyArray, Section
+from cfrc_formats.summary import HoldemSummary, Summary
+
+DTYPES = ("float32", "float64")
+# Engines scale payoffs to about 1, so no honest regret or average comes near this.
+_MOST_STATE = 1e30
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Where a solve stood when it was saved."""
+
+    iterations: int
+    value: float
+    exploitability: float
+
+    @classmethod
+    def from_section(cls, section: Section) -> "Outcome":
+        value, gap = section.value("value", float), section.value("exploitability", float)
+        section.require(math.isfinite(value) and math.isfinite(gap), "a result is not finite")
+        return cls(section.value("iterations", int), value, gap)
+
+
+def state_shapes(summary: Summary) -> dict[str, tuple[int, ...]]:
+    """The shape of each part of a regret, strategy or average, by the suffix of its name."""
+    if not isinstance(summary, HoldemSummary):
+        return {"": (summary.slots,)}
+    return {
+        f".{part // 2}.{part % 2}": (summary.boards[part // 2], rows, width)
+        for part, (rows, width) in enumerate(zip(summary.rows, summary.widths, strict=True))
+    }
+
+
+def read_state(section: Section, summary: Summary, name: str) -> dict[str, LazyArray]:
+    """The parts of `regret`, `current` or `average`, each checked as it is read."""
+    dtype = section.value("dtype", str)
+    section.require(dtype in DTYPES, f"the type {dtype!r} is not one that cfrc solves in")
+    if name == "average" and not isinstance(summary, HoldemSummary):
+        dtype = "float64"
+    low = -_MOST_STATE if name == "regret" else 0
+    return {
+        name + suffix: _checked(section, name + suffix, np.dtype(dtype), shape, low)
+        for suffix, shape in state_shapes(summary).items()
+    }
+
+
+def _checked(
+    section: Section, name: str, dtype: np.dtype, shape: tuple[int, ...], low: float
+) -> LazyArray:
+    stored = section.lazy(name, dtype, *shape)
+
+    def read(first: int, end: int) -> Array:
+        return section.within(name, stored.read(first, end), low, _MOST_STATE)
+
+    return LazyArray(stored.dtype, shape, read)
