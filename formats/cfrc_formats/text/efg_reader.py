@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Float64, Int64, owners, run_starts
+from cfrc_formats.arrays import Array, Float64, Int64, run_starts
 from cfrc_formats.atomic import PathLike
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.limits import Limits
@@ -132,7 +132,7 @@ def _link_nodes(tokens: Tokens, nodes: Nodes, arity: Int64, limits: Limits) -> T
 
 def _read_probabilities(tokens: Tokens, nodes: Nodes) -> Float64:
     """[listed actions] 1 for a player's."""
-    of_chance = nodes.is_chance[owners(nodes.actions.start)]
+    of_chance = np.repeat(nodes.is_chance, nodes.actions.counts)
     at = nodes.actions.items[of_chance] + 1
     probabilities = np.ones(len(of_chance))
     probabilities[of_chance] = read_chances(tokens, at, tokens.word[at], "probability")
@@ -186,4 +186,8 @@ def _read_outcomes(tokens: Tokens, nodes: Nodes, players: int) -> tuple[Array, F
             f"{show_payoffs(opener[node])} on line {tokens.line[nodes.outcome[opener[node]]]}",
         )
     require_few_players(players, len(number), len(tokens))
-    return number != 0, values.items[values.start[opener[paying], None] + np.arange(players)]
+    table, row = (
+        values.items.reshape(np.count_nonzero(described), players),
+        np.cumsum(described) - 1,
+    )
+    return number != 0, table.take(row.take(opener.take(paying)), axis=0)

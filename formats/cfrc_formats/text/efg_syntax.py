@@ -4,15 +4,31 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Bool, Int32, Int64, owners
+from cfrc_formats.arrays import Array, Bool, Int32, Int64
 from cfrc_formats.errors import GameError
-from cfrc_formats.text.cursor import Cursor
+from cfrc_formats.jit import jit
 from cfrc_formats.text.lists import Lists
 from cfrc_formats.text.tokens import BLANK, QUOTE, Syntax, Tokens
 from cfrc_formats.text.vocabulary import NOT_DIGITS
 
-# The kinds of token. Those of the keywords equal their words.
+# The kinds of token. Those of the keywords equal their words, and the last two may be numbers.
 _CHANCE, _PLAYER, _LEAF, _OPEN, _CLOSE, _COMMA, _STRING, _INTEGER, _OTHER = range(1, 10)
+
+_NEXT_NODE, _NODE_LABEL, _PLAYER_NUMBER, _INFOSET_NUMBER, _OUTCOME_NUMBER = range(1, 6)
+_ACTIONS, _FIRST_ACTION, _NEXT_ACTION, _PROBABILITY, _PAYOFFS, _NEXT_PAYOFF = range(6, 12)
+_EXPECTED = {
+    _NEXT_NODE: "a node (c, p or t)",
+    _NODE_LABEL: "the node's label in quotes",
+    _PLAYER_NUMBER: "a player number",
+    _INFOSET_NUMBER: "an infoset number",
+    _OUTCOME_NUMBER: "an outcome number",
+    _ACTIONS: "'{' and the actions",
+    _FIRST_ACTION: "at least one action, with its label in quotes",
+    _NEXT_ACTION: "an action's label in quotes, or '}'",
+    _PROBABILITY: "a probability",
+    _PAYOFFS: "'{' and the payoffs",
+    _NEXT_PAYOFF: "a payoff or '}'",
+}
 
 
 def _opens_node(kind: Array) -> Bool:
@@ -51,9 +67,7 @@ class Nodes:
 def parse(tokens: Tokens) -> tuple[Header, Nodes]:
     kind = _kinds(tokens)
     header, body = _parse_header(tokens, kind)
-    if not _opens_node(kind[body]):
-        raise tokens.error(body, f"expected a node (c, p or t), found {tokens.show(body)}")
-    nodes = _parse_nodes(tokens, kind)
+    nodes = _parse_nodes(tokens, kind, body)
     if tokens.open_string:
         raise GameError(f"line {tokens.open_string}: a string is never closed")
     return header, nodes
@@ -65,7 +79,7 @@ def _kinds(tokens: Tokens) -> Array:
     kind[vocabulary.integers() != NOT_DIGITS] = _INTEGER
     kind[vocabulary.initials() == QUOTE] = _STRING
     kind[:_STRING] = range(_STRING)
-    return kind.take(tokens.word)
+    return kind[tokens.word]
 
 
 def _parse_header(tokens: Tokens, kind: Array) -> tuple[Header, int]:
@@ -97,65 +111,99 @@ def _parse_header(tokens: Tokens, kind: Array) -> tuple[Header, int]:
     return Header(tokens.text(3)[1:], players, description), close + 1 + described
 
 
-def _parse_nodes(tokens: Tokens, kind: Array) -> Nodes:
-    first = np.flatnonzero(_opens_node(kind))
-    end = np.append(first[1:], len(tokens))
-    is_chance, is_decision = kind[first] == _CHANCE, kind[first] == _PLAYER
-    is_inner = is_chance | is_decision
-    cursor = Cursor(tokens, kind, first + 1, end, "node")
-    stops = np.flatnonzero(kind <= _CLOSE)  # the tokens that cannot be inside a list
-
-    cursor.expect(_STRING, "the node's label in quotes")
-    cursor.expect(_INTEGER, "a player number", is_decision)
-    infoset = cursor.at.copy()
-    cursor.expect(_INTEGER, "an infoset number", is_inner)
-    label = np.where(kind[cursor.at] == _STRING, tokens.word[cursor.at], BLANK)
-    has_actions, listed = _parse_list(cursor, stops, "actions", is_inner)
-    actions = _action_labels(cursor, kind, listed, has_actions, is_chance)
-
-    outcome = cursor.at.copy()
-    cursor.expect(_INTEGER, "an outcome number")
-    has_payoffs, listed = _parse_list(cursor, stops, "payoffs", None)
-    payoffs = _drop_commas(cursor, kind, listed)
-    cursor.require(cursor.at == end, "the next node (c, p or t)")
-    cursor.finish()
+def _parse_nodes(tokens: Tokens, kind: Array, body: int) -> Nodes:
+    count = np.count_nonzero(_opens_node(kind))
+    first, infoset, outcome = np.zeros((3, count), np.int64)
+    action_start, payoff_start = np.zeros((2, count + 1), np.int64)
+    # Only the part that is filled takes memory.
+    actions, payoffs = np.empty(len(kind), np.int64), np.empty(len(kind), np.int64)
+    at, fault = _scan_nodes(
+        kind, body, first, infoset, outcome, actions, action_start, payoffs, payoff_start
+    )
+    if fault:
+        message = f"expected {_EXPECTED[fault]}, found "
+        if fault != _NEXT_NODE and _opens_node(kind[at]):
+            raise tokens.error(at - 1, message + "the next node")
+        raise tokens.error(at, message + tokens.show(at))
+    opener, after_infoset = kind.take(first), infoset + 1
+    has_label = kind.take(after_infoset) == _STRING
     return Nodes(
-        first, is_chance, is_decision, infoset, label, actions, outcome, has_payoffs, payoffs
+        first=first,
+        is_chance=opener == _CHANCE,
+        is_decision=opener == _PLAYER,
+        infoset=infoset,
+        infoset_label=np.where(has_label, tokens.word.take(after_infoset), BLANK),
+        actions=Lists(actions[: action_start[-1]], action_start),
+        outcome=outcome,
+        has_payoffs=kind.take(outcome + 1) > _LEAF,
+        payoffs=Lists(payoffs[: payoff_start[-1]], payoff_start),
     )
 
 
-def _parse_list(cursor: Cursor, stops: Int64, what: str, where: Bool | None) -> tuple[Bool, Lists]:
-    """[[STRING] "{" ... "}"]: which nodes have one, and the tokens between the braces."""
-    labelled = cursor.accept(_STRING, where)
-    opened = cursor.accept(_OPEN, where)
-    cursor.require(opened | ~labelled, f"'{{' and the {what}")
-    first = cursor.at.copy()
-    cursor.at[opened] = stops[np.searchsorted(stops, first[opened])]
-    listed = Lists.of_ranges(first, cursor.at - first)
-    cursor.expect(_CLOSE, f"'}}' after the {what}", opened)
-    return opened, listed
-
-
-def _action_labels(
-    cursor: Cursor, kind: Array, listed: Lists, has_actions: Bool, is_chance: Bool
-) -> Lists:
-    node, counts = owners(listed.start), listed.counts
-    is_label = ~is_chance[node] | ((np.arange(len(node)) - listed.start[node]) % 2 == 0)
-    is_string = kind[listed.items] == _STRING
-    for token in listed.items[is_label & ~is_string][:1]:
-        cursor.note(token, "an action's label in quotes, or '}'")
-    for token in listed.items[~is_label & is_string][:1]:
-        cursor.note(token, "a probability")
-    for after in cursor.at[is_chance & (counts % 2 == 1)][:1]:
-        cursor.note(after - 1, "a probability")
-    for after in cursor.at[has_actions & (counts == 0)][:1]:
-        cursor.note(after - 1, "at least one action")
-    return listed.keep(is_label)
-
-
-def _drop_commas(cursor: Cursor, kind: Array, listed: Lists) -> Lists:
-    is_comma = kind[listed.items] == _COMMA
-    commas = listed.items[is_comma]
-    for token in commas[np.isin(kind[commas - 1], (_OPEN, _COMMA))][:1]:
-        cursor.note(token, "a payoff")
-    return listed.keep(~is_comma)
+@jit
+def _scan_nodes(
+    kind: Array,
+    at: int,
+    first: Int64,
+    infoset: Int64,
+    outcome: Int64,
+    actions: Int64,
+    action_start: Int64,
+    payoffs: Int64,
+    payoff_start: Int64,
+) -> tuple[int, int]:
+    """Fill the arrays of `Nodes`. Returns the token of the first fault and its code, or 0."""
+    node = listed = paid = 0
+    while node == 0 or kind[at] != BLANK:
+        opener = kind[at]
+        if not _CHANCE <= opener <= _LEAF:
+            return at, _NEXT_NODE
+        if kind[at + 1] != _STRING:
+            return at + 1, _NODE_LABEL
+        first[node] = at
+        at += 2
+        if opener == _PLAYER:
+            if kind[at] != _INTEGER:
+                return at, _PLAYER_NUMBER
+            at += 1
+        if opener != _LEAF:
+            if kind[at] != _INTEGER:
+                return at, _INFOSET_NUMBER
+            infoset[node] = at
+            at += 1
+            if kind[at] == _STRING or kind[at] == _OPEN:
+                at += kind[at] == _STRING
+                if kind[at] != _OPEN:
+                    return at, _ACTIONS
+                at += 1
+                if kind[at] != _STRING:
+                    return at, _FIRST_ACTION
+                while kind[at] == _STRING:
+                    actions[listed] = at
+                    listed, at = listed + 1, at + 1
+                    if opener == _CHANCE:
+                        if kind[at] < _INTEGER:
+                            return at, _PROBABILITY
+                        at += 1
+                if kind[at] != _CLOSE:
+                    return at, _NEXT_ACTION
+                at += 1
+        if kind[at] != _INTEGER:
+            return at, _OUTCOME_NUMBER
+        outcome[node] = at
+        at += 1
+        if kind[at] == _STRING or kind[at] == _OPEN:
+            at += kind[at] == _STRING
+            if kind[at] != _OPEN:
+                return at, _PAYOFFS
+            at += 1
+            while kind[at] >= _INTEGER:
+                payoffs[paid] = at
+                paid, at = paid + 1, at + 1
+                at += kind[at] == _COMMA
+            if kind[at] != _CLOSE:
+                return at, _NEXT_PAYOFF
+            at += 1
+        node += 1
+        action_start[node], payoff_start[node] = listed, paid
+    return at, 0

@@ -82,7 +82,7 @@ def _split_pairs(tokens: Tokens, at: Int64, form: str) -> tuple[Int32, Int32]:
 def _read_actions(tokens: Tokens, nodes: Nodes) -> tuple[Int32, Float64]:
     """[actions] -> word, and [actions] the probability, which is 1 for a player's."""
     words, probabilities = tokens.word[nodes.actions.items], np.ones(len(nodes.actions.items))
-    of_chance = nodes.is_chance[owners(nodes.actions.start)]
+    of_chance = np.repeat(nodes.is_chance, nodes.actions.counts)
     at = nodes.actions.items[of_chance]
     words[of_chance], numbers = _split_pairs(tokens, at, "ACTION=WEIGHT")
     weights = read_chances(tokens, at, numbers, "weight")
@@ -170,21 +170,21 @@ def _read_payoffs(
     tokens: Tokens, nodes: Nodes, actor: Int64, order: Int32, declared: int | None
 ) -> Float64:
     """[leaves in preorder, players]"""
-    at = nodes.payoffs.items
+    at, which = tokens.distinct(nodes.payoffs.items)
     payees, numbers = _split_pairs(tokens, at, "PLAYER=PAYOFF")
     player = read_players(tokens, at, payees, declared) - 1
     values = read_reals(tokens, at, numbers, "payoff")
     players = int(max(actor.max(), player.max(initial=-1))) + 1 if declared is None else declared
     require_few_players(players, len(actor), len(tokens))
-    leaves = order[actor[order] == LEAF]
-    row = np.empty(len(actor), np.int64)
+    leaves = order.compress((actor == LEAF).take(order))
+    row = np.zeros(len(actor), np.int64)
     row[leaves] = np.arange(len(leaves))
-    cell = row[owners(nodes.payoffs.start)] * players + player
+    cell = np.repeat(row * players, nodes.payoffs.counts) + player.take(which)
     if repeat := first_repeat(cell):
-        again = at[repeat[0]]
+        again = nodes.payoffs.items[repeat[0]]
         raise tokens.error(again, f"{tokens.show(again)} is a second payoff for that player")
     payoffs = np.zeros((len(leaves), players))
-    payoffs.put(cell, values)
+    payoffs.reshape(-1)[cell] = values.take(which)
     return payoffs
 
 

@@ -14,7 +14,7 @@ from cfrc_formats.limits import Limits
 from cfrc_formats.progress import Progress
 from cfrc_formats.text.vocabulary import Vocabulary
 
-BLOCK = 2**20  # characters read at a time
+BLOCK = 2**17  # characters read at a time
 BLANK = 0  # the empty word, which also stands for the end of the file
 QUOTE = ord('"')
 
@@ -45,6 +45,13 @@ class Tokens:
 
     def text(self, token: int) -> str:
         return self.vocabulary[self.word[token]]
+
+    def distinct(self, at: Int64) -> tuple[Int64, Int32]:
+        """One of these tokens for each word among them, and [at] -> that one's position."""
+        words, which = self.vocabulary.distinct(self.word.take(at))
+        examples = np.full(len(words), len(self))
+        np.minimum.at(examples, which, at)
+        return examples, which
 
     def show(self, token: int) -> str:
         """A token as a message quotes it."""
@@ -79,7 +86,7 @@ def read_tokens(path: PathLike, syntax: Syntax, limits: Limits, progress: Progre
     vocabulary = Vocabulary(("", *syntax.keywords))
     classes = _byte_classes(syntax)
     words, lines = [], []
-    rest, line, nodes, done = b"", 1, 0, 0
+    rest, line, nodes, done = bytearray(), 1, 0, 0
     size = Path(path).stat().st_size
     with Path(path).open(encoding="utf-8-sig", errors="backslashreplace") as file:
         more = True
@@ -87,13 +94,13 @@ def read_tokens(path: PathLike, syntax: Syntax, limits: Limits, progress: Progre
             # A token cut by the block's end is scanned again; doubling keeps that linear.
             block = file.read(max(BLOCK, len(rest))).encode()
             more, done = bool(block), done + len(block)
-            text = bytearray(rest + (block or b"\n"))
+            text = rest + (block or b"\n")
             _require_text(text, line)
             data = np.frombuffer(text, np.uint8)
             first, end = np.empty((2, len(data)), np.int64)
             token_lines = np.empty(len(data), np.int32)
             count, stop, line = _scan(data, classes, line, first, end, token_lines)
-            rest = bytes(text[stop:])
+            rest = text[stop:]
             words.append(vocabulary.add(data, first[:count], end[:count]))
             lines.append(token_lines[:count].copy())
             nodes += syntax.count_nodes(words[-1], lines[-1])

@@ -25,7 +25,8 @@ class Vocabulary:
         self._count = 0
         self._text = np.empty(1024, np.uint8)  # [room for bytes]
         self._start = np.zeros(257, np.int64)  # [room for words + 1] -> byte
-        self._slots = np.full((512, 2), -1, np.int32)  # [2 * room for words] -> word, its hash
+        self._slots = np.full((512, 2), -1, np.int64)  # [2 * room for words] -> word, digest
+        self._integers = np.empty(0, np.int64)  # [words read so far]
         self.add_strings(Strings.of(keywords))
 
     def __len__(self) -> int:
@@ -34,9 +35,13 @@ class Vocabulary:
     def __getitem__(self, word: int) -> str:
         return Strings(self._text, self._start)[word]
 
+    @property
+    def total_bytes(self) -> int:
+        return int(self._start[self._count])
+
     def add(self, text: Bytes, first: Int64, end: Int64) -> Int32:
         """The word for each text[first[i] : end[i]]."""
-        words, digests = np.empty(len(first), np.int32), np.empty(len(first), np.int32)
+        words, digests = np.empty(len(first), np.int32), np.empty(len(first), np.int64)
         _digest(text, first, end, digests)
         done = 0
         while True:
@@ -54,7 +59,7 @@ class Vocabulary:
         return self.add(text, strings.start[:-1], strings.start[1:])
 
     def lengths(self, words: Array) -> Int64:
-        lengths: Int64 = self._start[1:][words] - self._start[words]
+        lengths: Int64 = self._start[1:].take(words) - self._start.take(words)
         return lengths
 
     def initials(self) -> Bytes:
@@ -67,15 +72,18 @@ class Vocabulary:
 
     def integers(self) -> Int64:
         """[words] the value of a run of digits, else NOT_DIGITS or TOO_MANY_DIGITS."""
-        values = np.empty(self._count, np.int64)
-        _read_integers(self._text, self._start, values)
-        return values
+        if len(self._integers) < self._count:
+            values = np.empty(self._count - len(self._integers), np.int64)
+            _read_integers(self._text, self._start[len(self._integers) :], values)
+            self._integers = np.concatenate([self._integers, values])
+        return self._integers
 
     def spell(self, words: Array, skip: Array | int = 0) -> Strings:
         """A copy of the words' text, less the first `skip` bytes of each."""
-        start = offsets(self.lengths(words) - skip)
+        first = self._start.take(words) + skip
+        start = offsets(self._start[1:].take(words) - first)
         text = np.empty(start[-1], np.uint8)
-        _copy_spans(self._text, self._start[words] + skip, text, start)
+        _copy_spans(self._text, first, text, start)
         return Strings(text, start)
 
     def split(self, words: Array, separator: str) -> tuple[Int32, Int32]:
@@ -93,10 +101,12 @@ class Vocabulary:
         """As `np.unique` with its inverse, but with no sort."""
         used = np.zeros(self._count, np.bool_)
         used[words] = True
-        return np.flatnonzero(used), np.cumsum(used, dtype=np.int32)[words] - 1
+        distinct, rank = np.flatnonzero(used), np.empty(self._count, np.int32)
+        rank[distinct] = np.arange(len(distinct))
+        return distinct, rank.take(words)
 
     def _make_room(self, length: int) -> None:
-        used = self._start[self._count]
+        used = self.total_bytes
         if used + length > len(self._text):
             text = np.empty(2 * (used + length), np.uint8)
             text[:used] = self._text[:used]
@@ -105,20 +115,46 @@ class Vocabulary:
             if self._count >= _MOST_WORDS:
                 raise GameError(f"the file has over {_MOST_WORDS:,} distinct words", "too-large")
             self._start = np.pad(self._start, (0, min(self._count, _MOST_WORDS - self._count)))
-            slots = np.full((2 * len(self._slots), 2), -1, np.int32)
+            slots = np.full((2 * len(self._slots), 2), -1, np.int64)
             _rehash(self._slots, slots)
             self._slots = slots
 
 
 @jit
-def _digest(source: Bytes, first: Int64, end: Int64, digests: Int32) -> None:
+def _eight_bytes(text: Bytes, at: np.uint64) -> np.uint64:
+    """This compiles to one load. Here and below, unsigned indices spare a test for negatives."""
+    chunk = np.uint64(0)
+    for offset in range(8):
+        chunk |= np.uint64(text[at + np.uint64(offset)]) << np.uint64(8 * offset)
+    return chunk
+
+
+@jit
+def _digest(source: Bytes, first: Int64, end: Int64, digests: Int64) -> None:
+    """No other word shares the digest of one under eight bytes, which alone is even."""
     for index in range(len(first)):
-        # Unsigned indices spare Numba's test for negative ones.
-        at, stop = np.uint64(first[index]), np.uint64(end[index])
-        state = np.uint64(0)
-        for byte in range(at, stop):
-            state = (state ^ source[byte]) * _MIXER
-        digests[index] = (state ^ state >> np.uint64(32)) * _MIXER >> np.uint64(32)
+        at, stop = first[index], end[index]
+        state = np.uint64(stop - at)
+        if stop - at < 8:
+            for byte in range(np.uint64(at), np.uint64(stop)):
+                state = state << np.uint64(8) | source[byte]
+            digests[index] = (state << np.uint64(1)) * _MIXER
+        else:
+            for byte in range(at, stop, 8):
+                state = (state ^ _eight_bytes(source, np.uint64(min(byte, stop - 8)))) * _MIXER
+                state ^= state >> np.uint64(32)
+            digests[index] = state * _MIXER | np.uint64(1)
+
+
+@jit
+def _home(digest: int, slots: int) -> np.uint64:
+    """The first slot to try, from the digest's high bits, which are the well-mixed ones."""
+    return np.uint64((digest >> 32) & (slots - 1))
+
+
+@jit
+def _next(slot: np.uint64, slots: int) -> np.uint64:
+    return np.uint64((np.int64(slot) + 1) & (slots - 1))
 
 
 @jit
@@ -126,54 +162,56 @@ def _intern(
     source: Bytes,
     first: Int64,
     end: Int64,
-    digests: Int32,
+    digests: Int64,
     words: Int32,
     text: Bytes,
     start: Int64,
-    slots: Int32,
+    slots: Int64,
     count: int,
 ) -> tuple[int, int]:
     """Fill `words` until out of room. Returns how many are filled, and the new `count`."""
-    mask = len(slots) - 1
+    size = len(slots)
     for index in range(len(first)):
         if index % _LOOK_AHEAD == 0:
             # These results are not used: the loads warm the cache, many at a time.
             for ahead in range(index, min(index + _LOOK_AHEAD, len(first))):
-                words[ahead] = slots[np.uint64(digests[ahead] & mask), 0]
-        begin, length = np.uint64(first[index]), np.uint64(end[index] - first[index])
-        slot = np.uint64(digests[index] & mask)
+                words[ahead] = slots[_home(digests[ahead], size), 0]
+        digest, begin, length = digests[index], first[index], end[index] - first[index]
+        slot = _home(digest, size)
         while slots[slot, 0] >= 0:
-            if slots[slot, 1] == digests[index]:
-                word = np.uint32(slots[slot, 0])
-                held = np.uint64(start[word])
-                if np.uint64(start[word + 1]) - held == length:
-                    unlike = np.uint8(0)
-                    for offset in range(length):
-                        unlike = np.uint8(unlike | text[held + offset] ^ source[begin + offset])
-                    if not unlike:
-                        break
-            slot = np.uint64(np.int64(slot) + 1 & mask)
+            if slots[slot, 1] == digest:
+                if length < 8:
+                    break
+                held = start[slots[slot, 0]]
+                same, offset = start[slots[slot, 0] + 1] - held == length, 0
+                while same and offset < length:
+                    at = min(offset, length - 8)
+                    ours = _eight_bytes(text, np.uint64(held + at))
+                    same = ours == _eight_bytes(source, np.uint64(begin + at))
+                    offset += 8
+                if same:
+                    break
+            slot = _next(slot, size)
         if slots[slot, 0] < 0:
-            held = np.uint64(start[count])
+            held = start[count]
             if count == len(start) - 1 or held + length > len(text):
                 return index, count
             for offset in range(length):
-                text[held + offset] = source[begin + offset]
+                text[np.uint64(held + offset)] = source[np.uint64(begin + offset)]
             start[count + 1] = held + length
-            slots[slot, 0], slots[slot, 1] = count, digests[index]
+            slots[slot, 0], slots[slot, 1] = count, digest
             count += 1
         words[index] = slots[slot, 0]
     return len(first), count
 
 
 @jit
-def _rehash(old: Int32, new: Int32) -> None:
-    mask = len(new) - 1
+def _rehash(old: Int64, new: Int64) -> None:
     for index in range(len(old)):
         if old[index, 0] >= 0:
-            slot = old[index, 1] & mask
+            slot = _home(old[index, 1], len(new))
             while new[slot, 0] >= 0:
-                slot = (slot + 1) & mask
+                slot = _next(slot, len(new))
             new[slot, 0], new[slot, 1] = old[index, 0], old[index, 1]
 
 
