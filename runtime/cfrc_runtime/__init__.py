@@ -1,1 +1,11 @@
-"""The runtime."""
+"""Load a compiled game, solve it, and look strategies up.
+
+Torch and Numba are imported only when a solver needs them, so `Policy` runs without either.
+"""
+
+from cfrc_formats import Pack
+from cfrc_runtime.batch import Batch
+from cfrc_runtime.policy.policy import Policy
+from cfrc_runtime.solver import Result, Solver
+
+__all__ = ["Batch", "Pack", "Policy", "Result", "Solver"]

@@ -1,0 +1,1 @@
+"""What the fused CPU engines share: explicit vectors, and threads."""

@@ -1,0 +1,66 @@
+"""Run kernels on several threads, which may meet at a barrier many times a millisecond."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
+
+import numba
+from numba import types
+
+from cfrc_formats.arrays import Int64
+from cfrc_runtime.engines.cpu.vectors import address, inlined, primitive
+
+_SPINS_BEFORE_YIELDING = 4000
+_yield_core = types.ExternalFunction("sched_yield", types.int32())
+
+
+def available_threads() -> int:
+    """The cores that this process may use, or NUMBA_NUM_THREADS."""
+    return int(numba.config.NUMBA_NUM_THREADS)
+
+
+class Team:
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._pool = ThreadPoolExecutor(max(size - 1, 1), "cfrc")
+
+    def run(self, work: Callable[[int], None], members: int) -> None:
+        """Call `work(0)` to `work(members - 1)` side by side, the first on this thread."""
+        others = [self._pool.submit(work, member) for member in range(1, members)]
+        try:
+            work(0)
+        finally:
+            if others:
+                wait(others)
+        for other in others:
+            other.result()
+
+
+@primitive
+def fetch_add(_: Any, counter: Any, index: Any) -> tuple[Any, Callable[..., Any]]:
+    """Add 1 to an int64 atomically, and return what it was."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        place = address(context, builder, signature, values)
+        return builder.atomic_rmw("add", place, context.get_constant(types.int64, 1), "acq_rel")
+
+    return types.int64(counter, index), emit
+
+
+@primitive
+def _acquire(_: Any, counter: Any, index: Any) -> tuple[Any, Callable[..., Any]]:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load_atomic(address(context, builder, signature, values), "acquire", 8)
+
+    return types.int64(counter, index), emit
+
+
+@inlined
+def meet(arrivals: Int64, members: int) -> None:
+    """A barrier. It spins, as sleeping costs more than a level takes, but gives way if it must."""
+    everyone = (fetch_add(arrivals, 0) // members + 1) * members
+    spins = 0
+    while _acquire(arrivals, 0) < everyone:
+        spins += 1
+        if spins > _SPINS_BEFORE_YIELDING:
+            _yield_core()

@@ -1,0 +1,1 @@
+"""What the GPU engines share: compiling, launching and recording kernels."""

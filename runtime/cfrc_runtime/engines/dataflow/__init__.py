@@ -1,0 +1,1 @@
+"""The engine of the GPU-CFR paper, in torch."""

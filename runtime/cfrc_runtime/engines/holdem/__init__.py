@@ -1,0 +1,1 @@
+"""The fused engine for hold'em, range against range."""

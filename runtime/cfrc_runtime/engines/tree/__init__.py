@@ -1,0 +1,1 @@
+"""The fused engine for explicit trees, which iterates on the sequence form."""

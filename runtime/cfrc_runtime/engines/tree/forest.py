@@ -1,0 +1,97 @@
+"""The sequence program as the fused engine schedules it: real choices, and nonzero payoffs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cfrc_formats.arrays import Array, Bool, Int32, Int64, offsets, spans
+from cfrc_formats.jit import jit
+from cfrc_formats.programs.sequence import SequenceProgram
+from cfrc_formats.programs.slots import Slots
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """A choice is an infoset with more than one action; parents come before their children.
+
+    Any other infoset hands its children and payoffs to the sequence above it. A term is an
+    entry of the payoff matrix as one player sees it, so each entry makes two.
+    """
+
+    slots: Slots
+    infoset: Int64  # [choices] -> infoset
+    player: Int64  # [choices]
+    first: Int64  # [choices] -> slot
+    actions: Int64  # [choices]
+    parent: Int64  # [choices] -> sequence
+    above: Int64  # [choices] -> the choice that owns the parent; -1 at a root
+    level: Int64  # [choices] choices above it
+    term_start: Int64  # [sequences + 1] -> term
+    term_source: Int32  # [terms] -> the opponent's sequence
+    term_payoff: Int32  # [terms] -> entry for player 0; entries + entry, negated, for player 1
+
+    def slots_of(self, choices: Array) -> Int64:
+        return spans(self.first[choices], self.actions[choices])
+
+    def term_counts(self, sequences: Array) -> Int64:
+        counts: Int64 = self.term_start[sequences + 1] - self.term_start[sequences]
+        return counts
+
+    def choice_terms(self) -> Int64:
+        """[choices] the terms of all its actions."""
+        return self.term_start[self.first + self.actions] - self.term_start[self.first]
+
+
+def build_forest(slots: Slots, program: SequenceProgram, included: Bool) -> Forest:
+    """`included` is [entries]: those that get terms."""
+    first, parent = slots.first.astype(np.int64), slots.parent.astype(np.int64)
+    stands_for, level = _skip_forced(first, parent)
+    infoset = np.flatnonzero(slots.actions > 1)
+    choice_of = np.full(slots.count + 2, -1)  # [sequences] -> choice
+    choice_of[:-2] = (np.cumsum(slots.actions > 1) - 1)[slots.infoset]
+    entry = np.flatnonzero(included).astype(np.int32)
+    row, column = stands_for[program.row[entry]], stands_for[program.column[entry]]
+    counts = sum(np.bincount(side, minlength=slots.count + 2) for side in (row, column))
+    term_start = offsets(np.asarray(counts))
+    sequence = stands_for[parent[infoset]].astype(np.int64)
+    return Forest(
+        slots,
+        infoset,
+        (infoset >= slots.split).astype(np.int64),
+        first[infoset],
+        np.diff(first)[infoset],
+        sequence,
+        choice_of[sequence],
+        level[infoset],
+        term_start,
+        *_sort_terms(term_start, row, column, entry, len(included)),
+    )
+
+
+@jit
+def _skip_forced(first: Int64, parent: Int64) -> tuple[Int32, Int64]:
+    """[sequences] -> the last real choice on it, and [infosets] the real choices above each."""
+    stands_for = np.empty(first[-1] + 2, np.int32)
+    stands_for[-2], stands_for[-1] = first[-1], first[-1] + 1
+    length, level = np.zeros(len(stands_for), np.int64), np.zeros(len(parent), np.int64)
+    for infoset in range(len(parent)):
+        forced = first[infoset + 1] - first[infoset] == 1
+        level[infoset] = length[parent[infoset]]
+        for slot in range(first[infoset], first[infoset + 1]):
+            stands_for[slot] = stands_for[parent[infoset]] if forced else slot
+            length[slot] = level[infoset] + (0 if forced else 1)
+    return stands_for, level
+
+
+@jit
+def _sort_terms(
+    start: Int64, row: Int32, column: Int32, entry: Int32, entries: int
+) -> tuple[Int32, Int32]:
+    source, payoff = np.empty(start[-1], np.int32), np.empty(start[-1], np.int32)
+    cursor = start.copy()
+    for at in range(len(entry)):
+        source[cursor[row[at]]], payoff[cursor[row[at]]] = column[at], entry[at]
+        source[cursor[column[at]]], payoff[cursor[column[at]]] = row[at], entries + entry[at]
+        cursor[row[at]] += 1
+        cursor[column[at]] += 1
+    return source, payoff

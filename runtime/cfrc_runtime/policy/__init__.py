@@ -1,0 +1,1 @@
+"""Read a solved pack: strategies, values and exports. Nothing here imports torch or Numba eagerly."""

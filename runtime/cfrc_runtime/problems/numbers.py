@@ -1,0 +1,28 @@
+"""Check the arrays of numbers that users pass in."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cfrc_formats.arrays import Float64
+from cfrc_formats.errors import ArgumentError
+
+
+def on_host(values: ArrayLike) -> ArrayLike:
+    """A torch tensor as a NumPy array, wherever it is; anything else as it is."""
+    return values.detach().cpu().double().numpy() if hasattr(values, "detach") else values
+
+
+def as_numbers(values: ArrayLike, count: int, name: str, each: str) -> Float64:
+    """A copy, as `count` finite float64 numbers."""
+    try:
+        numbers = np.asarray(on_host(values)).astype(np.float64, casting="same_kind")
+    except (TypeError, ValueError):
+        raise ArgumentError(f"{name} must be numbers, one for each {each}") from None
+    if numbers.shape != (count,):
+        raise ArgumentError(
+            f"{name} must be {count:,} numbers, one for each {each}, not of shape {numbers.shape}"
+        )
+    if not np.isfinite(numbers).all():
+        at = np.isfinite(numbers).argmin()
+        raise ArgumentError(f"{name}[{at}] is {numbers[at]}, which is not finite")
+    return numbers

@@ -1,0 +1,67 @@
+"""Update rules. Each is a few parameters of one formula, which engines read as a table."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from cfrc_formats.arrays import Float64
+
+# Columns of the table.
+KEEP_POSITIVE, KEEP_NEGATIVE, FADE, PREDICT = range(4)
+# Tables cover fixed windows, so an iteration's factors never depend on how a run is split.
+WINDOW = 2048
+
+AVERAGINGS = {"uniform": 0.0, "linear": 1.0, "quadratic": 2.0}
+
+
+@dataclass(frozen=True)
+class Rule:
+    alpha: float  # positive regrets are kept in the share t^alpha / (t^alpha + 1)
+    beta: float  # and the others likewise
+    gamma: float  # iterate t has weight t^gamma in the average
+    predict: float = 0.0  # the next strategy also counts this share of the last regret
+    restart: bool = False  # the average starts afresh at iterations 4, 16, 64, ...
+    # The first three parameters move by this much over the first `horizon` iterations.
+    drift: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    horizon: int = 1000
+
+
+RULES = {
+    "cfr": Rule(math.inf, math.inf, 0.0),
+    "cfr+": Rule(math.inf, -math.inf, 1.0),
+    "lcfr": Rule(1.0, 1.0, 1.0),
+    "dcfr": Rule(1.5, 0.0, 2.0),
+    "dcfr+": Rule(1.5, -math.inf, 4.0),
+    "pcfr+": Rule(math.inf, -math.inf, 2.0, 1.0),
+    "pdcfr+": Rule(2.3, -math.inf, 5.0, 1.0),
+    "sapcfr+": Rule(math.inf, -math.inf, 2.0, 1 / 3),
+    "hs-dcfr": Rule(1.0, -1.0, 30.0, drift=(3.0, -2.0, -5.0)),
+    "hs-pcfr+": Rule(math.inf, -math.inf, 30.0, 1.0, drift=(0.0, 0.0, -5.0)),
+    "dcfr-restart": Rule(1.5, 0.0, 3.0, restart=True),
+}
+
+
+@lru_cache(maxsize=8)
+def factors(rule: Rule, window: int) -> Float64:
+    """[WINDOW + 1, 4] for the iterations from window * WINDOW + 1, and one to look ahead."""
+    t = np.arange(WINDOW + 1.0) + (window * WINDOW + 1)
+    elapsed = np.minimum(t / rule.horizon, 1)
+    alpha, beta, gamma = (
+        start + drift * elapsed
+        for start, drift in zip((rule.alpha, rule.beta, rule.gamma), rule.drift, strict=True)
+    )
+    averaged = t - (4.0 ** ((np.frexp(t)[1] - 1) // 2) if rule.restart else 1)
+    table = np.empty((WINDOW + 1, 4))
+    table[:, KEEP_POSITIVE], table[:, KEEP_NEGATIVE] = _kept(t, alpha), _kept(t, beta)
+    table[:, FADE] = np.where(averaged > 0, (averaged / (averaged + 1)) ** gamma, 0)
+    table[:, PREDICT] = rule.predict
+    return table
+
+
+def _kept(t: Float64, power: Float64) -> Float64 | float:
+    if math.isinf(power[0]):
+        return float(power[0] > 0)
+    with np.errstate(over="ignore"):
+        return 1 / (1 + t**-power)
