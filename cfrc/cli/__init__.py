@@ -1,0 +1,14 @@
+"""The command line. A command imports Numba, torch or matplotlib only once it runs."""
+
+import click
+
+from cfrc.cli import bench, evaluate, export, show
+
+
+@click.group(
+    commands=[show.show, export.export, evaluate.evaluate, bench.bench],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="cfrc")
+def main() -> None:
+    """Compile two-player zero-sum games, and solve them with CFR on a CPU or a GPU."""

@@ -1,0 +1,8 @@
+"""`cfrc evaluate`."""
+
+from cfrc.cli.common import Output, command
+
+
+@command
+def evaluate(output: Output) -> None:
+    raise NotImplementedError

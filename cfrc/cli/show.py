@@ -1,0 +1,8 @@
+"""`cfrc show`."""
+
+from cfrc.cli.common import Output, command
+
+
+@command
+def show(output: Output) -> None:
+    raise NotImplementedError
