@@ -240,3 +240,8 @@ def test_limits(lite, limit, size):
 def test_the_node_limit_stops_the_reading_itself(lite, monkeypatch):
     monkeypatch.setattr(tokens, "BLOCK", 256)
     lite.refusal(NODES * 10 + "\0", "too-large", limits=Limits(max_nodes=10))
+
+
+def test_names_may_be_very_long(lite):
+    label = "x" * 300_000
+    assert lite.read(GAME.replace("high", label)).path(5) == [label, "fold"]

@@ -3,14 +3,12 @@
 import numpy as np
 
 from cfrc_formats.arrays import Array, Int32, Int64
-from cfrc_formats.game import CHANCE
+from cfrc_formats.game import CHANCE, LEAF
 from cfrc_formats.strings import Strings
 from cfrc_formats.text.liteefg_syntax import Nodes
 from cfrc_formats.text.tokens import Tokens, excerpt
 from cfrc_formats.text.tree import preorder
 from cfrc_formats.text.vocabulary import Vocabulary
-
-_BATCH = 2**13  # names spelled out at a time
 
 
 def name_children(vocabulary: Vocabulary, nodes: Nodes, actor: Int64, action: Int32) -> Int32:
@@ -19,24 +17,16 @@ def name_children(vocabulary: Vocabulary, nodes: Nodes, actor: Int64, action: In
     Stops once the names outweigh all the file's words, as one is then wrong. That keeps a long name
     with many actions from taking quadratic time.
     """
-    inner = np.flatnonzero(nodes.actions.counts)
-    name, parent = nodes.name[inner], np.repeat(np.arange(len(inner)), nodes.actions.counts[inner])
-    movers = np.unique(actor[inner])
+    inner = np.flatnonzero(actor != LEAF)
+    name, actor, counts = nodes.name[inner], actor[inner], nodes.actions.counts[inner]
+    movers = np.unique(actor)
     prefixes = ["C:" if mover == CHANCE else f"P{mover + 1}:" for mover in movers]
     joints = vocabulary.add_strings(
         Strings.of(slash + prefix for prefix in prefixes for slash in ("/", ""))
     )
-    joint = joints[2 * np.searchsorted(movers, actor[inner]) + vocabulary.ends_with(name, "/")]
-    stems = vocabulary.lengths(name) + vocabulary.lengths(joint)
-    needed = np.cumsum(stems[parent] + vocabulary.lengths(action))
-    count = np.searchsorted(needed, vocabulary.total_bytes, side="right") + 1
-    pieces = np.column_stack([name[parent], joint[parent], action])[:count]
-    names = np.empty(len(pieces), np.int32)
-    for first in range(0, len(pieces), _BATCH):
-        spelled = vocabulary.spell(pieces[first : first + _BATCH].ravel())
-        joined = Strings(spelled.text, spelled.start[::3].copy())
-        names[first : first + _BATCH] = vocabulary.add_strings(joined)
-    return names
+    joint = joints[2 * np.searchsorted(movers, actor) + vocabulary.ends_with(name, "/")]
+    pieces = np.column_stack([np.repeat(name, counts), np.repeat(joint, counts), action])
+    return vocabulary.join(pieces, most_bytes=vocabulary.total_bytes)
 
 
 def find_nodes(vocabulary: Vocabulary, nodes: Nodes, names: Array) -> Int32:

@@ -7,6 +7,7 @@ import numpy as np
 from cfrc_formats.arrays import Array, Float64, Int32, Int64, offsets, owners
 from cfrc_formats.atomic import PathLike
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
+from cfrc_formats.jit import jit
 from cfrc_formats.limits import Limits
 from cfrc_formats.progress import Progress, no_progress
 from cfrc_formats.text.labels import decode_labels, spell_labels
@@ -177,15 +178,27 @@ def _read_payoffs(
     players = int(max(actor.max(), player.max(initial=-1))) + 1 if declared is None else declared
     require_few_players(players, len(actor), len(tokens))
     leaves = order.compress((actor == LEAF).take(order))
-    row = np.zeros(len(actor), np.int64)
-    row[leaves] = np.arange(len(leaves))
-    cell = np.repeat(row * players, nodes.payoffs.counts) + player.take(which)
-    if repeat := first_repeat(cell):
-        again = nodes.payoffs.items[repeat[0]]
+    payoffs = np.full((len(leaves), players), np.nan)  # NaN until listed
+    repeat = _fill_payoffs(leaves, nodes.payoffs.start, which, player, values, payoffs)
+    if repeat >= 0:
+        again = nodes.payoffs.items[repeat]
         raise tokens.error(again, f"{tokens.show(again)} is a second payoff for that player")
-    payoffs = np.zeros((len(leaves), players))
-    payoffs.reshape(-1)[cell] = values.take(which)
+    payoffs[np.isnan(payoffs)] = 0
     return payoffs
+
+
+@jit
+def _fill_payoffs(
+    leaves: Int32, start: Int64, which: Int32, player: Int64, values: Float64, payoffs: Float64
+) -> int:
+    """Returns the first listed payoff whose player the leaf has already paid, or -1."""
+    for leaf in range(len(leaves)):
+        for item in range(start[leaves[leaf]], start[leaves[leaf] + 1]):
+            payee = player[which[item]]
+            if not np.isnan(payoffs[leaf, payee]):
+                return item
+            payoffs[leaf, payee] = values[which[item]]
+    return -1
 
 
 def _number_by_player(player: Array) -> Int64:

@@ -5,15 +5,27 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cfrc_formats.arrays import Bool, Int32, Int64, run_starts
-from cfrc_formats.text.cursor import Cursor
+from cfrc_formats.arrays import Bool, Bytes, Int32, Int64, run_starts
+from cfrc_formats.jit import jit
 from cfrc_formats.text.escapes import NOTICE
 from cfrc_formats.text.lists import Lists
 from cfrc_formats.text.tokens import Syntax, Tokens, excerpt
 from cfrc_formats.text.vocabulary import MOST_DIGITS
 
 _KEYWORDS = ("node", "infoset", "chance", "player", "leaf", "actions", "payoffs", "nodes")
-_NODE, _INFOSET, _CHANCE, _PLAYER, _LEAF, _ACTIONS, _PAYOFFS, _NODES, _OTHER = range(1, 10)
+_NODE, _INFOSET, _CHANCE, _PLAYER, _LEAF, _ACTIONS, _PAYOFFS, _NODES = range(1, 9)
+_NAME, _PLAYER_NUMBER, _ACTION, _MEMBER = range(9, 13)
+_EXPECTED = {
+    _NODE: "'node', 'infoset' or '#'",
+    _NAME: "a name",
+    _LEAF: "'chance', 'player' or 'leaf'",
+    _PLAYER_NUMBER: "a player number",
+    _ACTIONS: "'actions'",
+    _ACTION: "an action",
+    _PAYOFFS: "'payoffs'",
+    _NODES: "'nodes'",
+    _MEMBER: "a node's name",
+}
 _PLAYER_COUNT = re.compile(r"(?:num_)?players ?: ?(\d+)", re.ASCII)
 
 
@@ -54,45 +66,76 @@ def parse(tokens: Tokens) -> tuple[Header, Nodes, InfosetLines]:
         raise tokens.error(0, "the file is empty")
     if tokens.text(0) in ("EFG", "NFG"):
         raise tokens.error(0, f"a file that starts with {tokens.show(0)} is Gambit's, not .game")
-    start = run_starts(tokens.line[:-1])
-    is_record = tokens.vocabulary.initials()[tokens.word[start[:-1]]] != ord("#")
-    if not is_record.any():
-        raise tokens.error(len(tokens), "the file has comments, but no nodes")
-    header = _parse_header(tokens, start[: is_record.argmax() + 1])
-    first, end = start[:-1][is_record], start[1:][is_record]
-
-    kind = np.minimum(tokens.word, _OTHER).astype(np.int8)
-    cursor = Cursor(tokens, kind, first, end, "line")
-    is_node = cursor.accept(_NODE)
-    cursor.expect(_INFOSET, "'node', 'infoset' or '#'", ~is_node)
-    cursor.expect(None, "a name")
-    is_chance = cursor.accept(_CHANCE, is_node)
-    is_decision = cursor.accept(_PLAYER, is_node & ~is_chance)
-    is_inner = is_chance | is_decision
-    is_leaf = is_node & ~is_inner
-    cursor.expect(_LEAF, "'chance', 'player' or 'leaf'", is_leaf)
-    cursor.expect(None, "a player number", is_decision)
-    cursor.expect(_ACTIONS, "'actions'", is_inner)
-    cursor.expect(_PAYOFFS, "'payoffs'", is_leaf)
-    cursor.expect(_NODES, "'nodes'", ~is_node)
-    counts = end - cursor.at
-    cursor.require((counts > 0) | ~is_inner, "an action")
-    cursor.require((counts > 0) | is_node, "a node's name")
-    cursor.finish()
-    if not is_node.any():
-        raise tokens.error(first[0], "the file has infosets, but no nodes")
-
-    kept = _drop_repeats(tokens, first, end, np.flatnonzero(is_node))
-    nodes = Nodes(
-        first[kept],
-        tokens.word[first[kept] + 1],
-        is_chance[kept],
-        is_decision[kept],
-        actions=Lists.of_ranges(cursor.at[kept], (counts * is_inner)[kept]),
-        payoffs=Lists.of_ranges(cursor.at[kept], (counts * is_leaf)[kept]),
+    kind, first, listed, end = _parse_lines(tokens)
+    is_infoset = kind == _INFOSET
+    if is_infoset.all():
+        raise tokens.error(len(tokens), "the file has no nodes")
+    header = _parse_header(tokens, run_starts(tokens.line[: first[0]]))
+    lines = InfosetLines(
+        tokens.word[first[is_infoset] + 1],
+        Lists.of_ranges(listed[is_infoset], end[is_infoset] - listed[is_infoset]),
     )
-    members = Lists.of_ranges(cursor.at[~is_node], counts[~is_node])
-    return header, nodes, InfosetLines(tokens.word[first[~is_node] + 1], members)
+    kept = _drop_repeats(tokens, first, end, ~is_infoset)
+    kind, first, listed, end = kind[kept], first[kept], listed[kept], end[kept]
+    counts, is_leaf = end - listed, kind == _LEAF
+    nodes = Nodes(
+        first=first,
+        name=tokens.word[1:].take(first),
+        is_chance=kind == _CHANCE,
+        is_decision=kind == _PLAYER,
+        actions=Lists.of_ranges(listed, counts * ~is_leaf),
+        payoffs=Lists.of_ranges(listed, counts * is_leaf),
+    )
+    return header, nodes, lines
+
+
+def _parse_lines(tokens: Tokens) -> tuple[Bytes, Int64, Int64, Int64]:
+    """[lines that are not comments] the kind, and the tokens that start it, its list, the next."""
+    most = min(len(tokens), int(tokens.line[-1]))
+    kind = np.empty(most, np.uint8)
+    first, listed, end = np.empty((3, most), np.int64)
+    initials = tokens.vocabulary.initials()
+    count, at, fault = _scan_lines(tokens.word, tokens.line, initials, kind, first, listed, end)
+    if fault:
+        found = tokens.show(at) if at < end[count] else "the end of the line"
+        raise tokens.error(first[count], f"expected {_EXPECTED[fault]}, found {found}")
+    return kind[:count], first[:count], listed[:count], end[:count]
+
+
+@jit
+def _scan_lines(
+    word: Int32, line: Int32, initials: Bytes, kind: Bytes, first: Int64, listed: Int64, end: Int64
+) -> tuple[int, int, int]:
+    """Returns the count of good lines, then the token of the first fault and its code, or 0."""
+    count = stop = 0
+    while stop < len(word) - 1:
+        at = stop
+        while stop < len(word) - 1 and line[np.uint64(stop)] == line[at]:
+            stop += 1
+        if initials[word[at]] == ord("#"):
+            continue
+        first[count], end[count] = at, stop
+        if word[at] != _NODE and word[at] != _INFOSET:
+            return count, at, _NODE
+        if at + 1 == stop:
+            return count, stop, _NAME
+        opener, at = word[at], at + 2
+        if opener == _NODE:
+            if at == stop or not _CHANCE <= word[at] <= _LEAF:
+                return count, at, _LEAF
+            opener, at = word[at], at + 1
+        if opener == _PLAYER:
+            if at == stop:
+                return count, at, _PLAYER_NUMBER
+            at += 1
+        heading = _NODES if opener == _INFOSET else _PAYOFFS if opener == _LEAF else _ACTIONS
+        if at == stop or word[at] != heading:
+            return count, at, heading
+        if at + 1 == stop and opener != _LEAF:
+            return count, stop, _MEMBER if opener == _INFOSET else _ACTION
+        kind[count], listed[count] = opener, at + 1
+        count += 1
+    return count, stop, 0
 
 
 def _parse_header(tokens: Tokens, start: Int64) -> Header:
@@ -110,12 +153,13 @@ def _parse_header(tokens: Tokens, start: Int64) -> Header:
     return Header(players, "openspiel," in options, NOTICE in options)
 
 
-def _drop_repeats(tokens: Tokens, first: Int64, end: Int64, records: Int64) -> Int64:
-    """The first line of each node. Another line with that name must say the same."""
-    name = tokens.word[first[records] + 1]
+def _drop_repeats(tokens: Tokens, first: Int64, end: Int64, is_node: Bool) -> Bool:
+    """[lines] whether it is a node's first. Another line with that name must say the same."""
+    records = np.flatnonzero(is_node)
+    name = tokens.word[1:].take(first[is_node])
     earliest = np.full(len(tokens.vocabulary), len(first))
     np.minimum.at(earliest, name, records)
-    is_repeat = earliest[name] != records
+    is_repeat = earliest.take(name) != records
     if is_repeat.any():
         lines = Lists.of_ranges(first, end - first)
         repeats, originals = records[is_repeat], earliest[name[is_repeat]]
@@ -127,4 +171,6 @@ def _drop_repeats(tokens: Tokens, first: Int64, end: Int64, records: Int64) -> I
                 f"node {tokens.show(at + 1)} is already on line "
                 f"{tokens.line[first[originals[bad]]]}, where it reads differently",
             )
-    return records.compress(~is_repeat)
+    kept = is_node.copy()
+    kept[records[is_repeat]] = False
+    return kept

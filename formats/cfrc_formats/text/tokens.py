@@ -14,7 +14,7 @@ from cfrc_formats.limits import Limits
 from cfrc_formats.progress import Progress
 from cfrc_formats.text.vocabulary import Vocabulary
 
-BLOCK = 2**17  # characters read at a time
+BLOCK = 2**18  # characters read at a time
 BLANK = 0  # the empty word, which also stands for the end of the file
 QUOTE = ord('"')
 

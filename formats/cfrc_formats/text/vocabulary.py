@@ -8,6 +8,7 @@ from cfrc_formats.arrays import Array, Bytes, Int32, Int64, offsets
 from cfrc_formats.errors import GameError
 from cfrc_formats.jit import jit
 from cfrc_formats.strings import Strings
+from cfrc_formats.text.prefetch import prefetch
 
 MOST_DIGITS = 18
 NOT_DIGITS = -1
@@ -15,7 +16,8 @@ TOO_MANY_DIGITS = -2
 
 _MOST_WORDS = 2**30 * 3 // 2
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-_LOOK_AHEAD = 256
+_LOOK_AHEAD = 64  # words; a large table is slow to reach
+_BATCH_BYTES = 2**17
 
 
 class Vocabulary:
@@ -85,6 +87,18 @@ class Vocabulary:
         text = np.empty(start[-1], np.uint8)
         _copy_spans(self._text, first, text, start)
         return Strings(text, start)
+
+    def join(self, pieces: Int32, most_bytes: int) -> Int32:
+        """A word for each row of [rows, pieces] -> word, and for fewer once past `most_bytes`."""
+        words = [np.empty(0, np.int32)]
+        text, start = np.empty(_BATCH_BYTES, np.uint8), np.zeros(_BATCH_BYTES, np.int64)
+        while len(pieces) and most_bytes >= 0:
+            rows = _join(self._text, self._start, pieces[: len(start) - 1], text, start)
+            if not rows:
+                text = np.empty(2 * len(text), np.uint8)
+            words.append(self.add(text, start[:rows], start[1 : rows + 1]))
+            pieces, most_bytes = pieces[rows:], most_bytes - int(start[rows])
+        return np.concatenate(words)
 
     def split(self, words: Array, separator: str) -> tuple[Int32, Int32]:
         """The words before and after the last separator; without one, before is -1."""
@@ -172,10 +186,8 @@ def _intern(
     """Fill `words` until out of room. Returns how many are filled, and the new `count`."""
     size = len(slots)
     for index in range(len(first)):
-        if index % _LOOK_AHEAD == 0:
-            # These results are not used: the loads warm the cache, many at a time.
-            for ahead in range(index, min(index + _LOOK_AHEAD, len(first))):
-                words[ahead] = slots[_home(digests[ahead], size), 0]
+        ahead = digests[np.uint64(min(index + _LOOK_AHEAD, len(first) - 1))]
+        prefetch(slots, 2 * np.int64(_home(ahead, size)))
         digest, begin, length = digests[index], first[index], end[index] - first[index]
         slot = _home(digest, size)
         while slots[slot, 0] >= 0:
@@ -235,3 +247,20 @@ def _copy_spans(source: Bytes, first: Int64, text: Bytes, start: Int64) -> None:
         begin, to = np.uint64(first[index]), np.uint64(start[index])
         for offset in range(np.uint64(start[index + 1] - start[index])):
             text[to + offset] = source[begin + offset]
+
+
+@jit
+def _join(source: Bytes, source_start: Int64, pieces: Int32, text: Bytes, start: Int64) -> int:
+    """Returns how many rows fit in `text`."""
+    to = 0
+    for row in range(len(pieces)):
+        for piece in range(pieces.shape[1]):
+            begin = source_start[pieces[row, piece]]
+            length = source_start[pieces[row, piece] + 1] - begin
+            if to + length > len(text):
+                return row
+            for offset in range(length):
+                text[np.uint64(to + offset)] = source[np.uint64(begin + offset)]
+            to += length
+        start[row + 1] = to
+    return len(pieces)
