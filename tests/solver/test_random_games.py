@@ -1,0 +1,83 @@
+"""Every engine against the plain recursive CFR and the LP, on games that nobody designed."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+import cfrc
+from support.engines import by_key, state_of
+from support.parity import assert_follows
+from support.random_games import VARIETIES, random_game, variety
+from support.reference import Game, ReferenceSolver
+
+each_variety = pytest.mark.parametrize("name", VARIETIES)
+
+
+@cache
+def compiled(name):
+    return cfrc.compile(variety(name))
+
+
+@cache
+def reference_after_20(name, rule, updates):
+    reference = ReferenceSolver(variety(name), rule=rule, updates=updates)
+    reference.step(20)
+    return reference
+
+
+@cache
+def lp_value(name):
+    return Game(variety(name)).lp_value()
+
+
+def test_the_generator_makes_the_awkward_cases():
+    spec = variety("medium")
+    depth = compiled("medium").contents.tree.depth
+    decisions = spec.actor >= 0
+    places = set(zip(spec.infoset[decisions], depth[decisions], strict=True))
+    assert len(places) > len(spec.infoset_labels)
+    assert (np.bincount(spec.parent[1:], minlength=len(decisions))[decisions] == 1).any()
+    assert (spec.probability == 0).any()
+    assert (spec.payoffs == 0).any()
+
+
+@each_variety
+@pytest.mark.parametrize(("rule", "updates"), [("dcfr", "alternating"), ("pcfr+", "simultaneous")])
+def test_iterates_match_the_reference(make_solver, name, rule, updates):
+    solver = make_solver(compiled(name), rule=rule, updates=updates)
+    solver.step(20)
+    assert_follows(solver, compiled(name), reference_after_20(name, rule, updates))
+
+
+def test_many_small_games_match_the_reference(make_solver):
+    for seed in range(30):
+        spec = random_game(seed, nodes=2 + 3 * seed)
+        options = {"rule": "cfr+", "updates": ("alternating", "simultaneous")[seed % 2]}
+        solver = make_solver(pack := cfrc.compile(spec), **options)
+        solver.step(10)
+        assert_follows(solver, pack, ReferenceSolver(spec, **options))
+
+
+@each_variety
+@pytest.mark.parametrize(("dtype", "rounding"), [("float64", 1e-8), ("float32", 1e-5)])
+def test_the_value_is_within_nash_conv_of_the_lp(make_solver, name, dtype, rounding):
+    solver = make_solver(compiled(name), dtype=dtype)
+    result = solver.solve("0.1%", iterations=1000)
+    assert result.reached
+    slack = rounding * np.abs(variety(name).payoffs).max()
+    assert abs(result.value - lp_value(name)) <= 2 * result.exploitability + slack
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_results_describe_the_average_strategy_despite_ties(make_solver, seed):
+    spec = random_game(seed, ties=True)
+    solver, game = make_solver(pack := cfrc.compile(spec)), Game(spec)
+    solver.step(30)
+    average = by_key(pack, pack.contents.slots.normalised(state_of(solver)["average"]))
+    assert solver.value() == pytest.approx(game.value(average), abs=1e-12)
+    assert solver.exploitability() == pytest.approx(game.exploitability(average), abs=1e-12)
+    for player in (0, 1):
+        expected = game.counterfactual_values(average, player)
+        in_order = [expected[key] for key in average if key[0] == player]
+        assert solver.counterfactual_values(player) == pytest.approx(in_order, abs=1e-12)
