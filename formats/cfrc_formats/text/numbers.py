@@ -3,10 +3,13 @@
 import decimal
 import math
 import re
+from contextlib import suppress
+from itertools import pairwise
 
 import numpy as np
 
 from cfrc_formats.arrays import Array, Float64, Int64
+from cfrc_formats.strings import Strings
 from cfrc_formats.text.tokens import Tokens
 from cfrc_formats.text.vocabulary import MOST_DIGITS, NOT_DIGITS
 
@@ -26,11 +29,19 @@ def parse_real(text: str) -> float:
     return math.nan
 
 
+def _parse_reals(texts: Strings) -> Float64:
+    data = texts.text.tobytes()
+    # Over these characters, `float` accepts just what _DECIMAL does, and is faster alone.
+    if not data.translate(None, b"0123456789+-.eE"):
+        with suppress(ValueError):
+            return np.array([float(data[a:b]) for a, b in pairwise(texts.start.tolist())])
+    return np.fromiter(map(parse_real, texts), np.float64, len(texts))
+
+
 def read_reals(tokens: Tokens, at: Int64, words: Array, what: str) -> Float64:
     """The values of `words`, which are the tokens `at` or parts of them."""
     distinct, which = tokens.vocabulary.distinct(words)
-    texts = tokens.vocabulary.spell(distinct)
-    values: Float64 = np.fromiter(map(parse_real, texts), np.float64, len(texts))[which]
+    values: Float64 = _parse_reals(tokens.vocabulary.spell(distinct))[which]
     for bad in np.flatnonzero(~np.isfinite(values))[:1]:
         found = tokens.show(at[bad])
         if np.isinf(values[bad]):
