@@ -3,16 +3,26 @@ import random
 import numpy as np
 
 from cfrc_formats.strings import Strings
-from cfrc_formats.text.vocabulary import Vocabulary
+from cfrc_formats.text import vocabulary
 
 
-def test_it_numbers_words_as_a_dict_does():
-    """Enough words that the table grows many times, and that some share a 32-bit hash."""
-    rng = random.Random(0)
-    texts = [f"{rng.getrandbits(rng.choice([4, 44, 100])):x}" for _ in range(400_000)]
-    texts.append("long" * 100_000)
+def assert_numbered_as_by_a_dict(texts):
     numbers = {}
     expected = [numbers.setdefault(text, len(numbers)) for text in texts]
-    vocabulary = Vocabulary([])
-    assert vocabulary.add_strings(Strings.of(texts)).tolist() == expected
-    assert list(vocabulary.spell(np.arange(len(vocabulary)))) == list(numbers)
+    words = vocabulary.Vocabulary([])
+    assert words.add_strings(Strings.of(texts)).tolist() == expected
+    assert list(words.spell(np.arange(len(words)))) == list(numbers)
+
+
+def test_the_table_grows():
+    rng = random.Random(0)
+    texts = [f"{rng.getrandbits(rng.choice([4, 26, 32, 100])):x}" for _ in range(50_000)]
+    assert_numbered_as_by_a_dict([*texts, "long" * 100_000, *texts])
+
+
+def test_long_words_with_one_digest_stay_apart(monkeypatch):
+    monkeypatch.setattr(vocabulary, "_digest", lambda source, first, end, digests: digests.fill(1))
+    texts = [
+        "x" * before + "y" + "x" * (n - before) for n in range(7, 30) for before in range(n + 1)
+    ]
+    assert_numbered_as_by_a_dict(texts * 2)

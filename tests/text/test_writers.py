@@ -231,7 +231,11 @@ def test_liteefg_loads_subnormal_numbers(export_lite):
     assert solve_in_liteefg(export_lite(game), 1)[2] == [13, 13]
 
 
-def test_an_export_compiles_to_the_same_sizes(round_trip):
-    summary = cfrc.compile(round_trip(read_efg(EXAMPLES / "leduc.efg"))).summary
-    original = cfrc.compile(EXAMPLES / "leduc.efg").summary
-    assert replace(summary, title="") == replace(original, title="")
+@pytest.mark.parametrize("with_labels", [True, False])
+def test_a_pack_exports_the_game_that_it_was_made_from(round_trip, with_labels):
+    game = read_efg(EXAMPLES / "leduc.efg")
+    pack = cfrc.compile(game, labels=with_labels)
+    copy = round_trip(pack.contents.game_spec())
+    assert_same_game(copy, game)
+    assert replace(cfrc.compile(copy).summary, title="") == replace(pack.summary, title="")
+    assert (labels(copy) == labels(game)) == with_labels

@@ -186,8 +186,6 @@ def _read_outcomes(tokens: Tokens, nodes: Nodes, players: int) -> tuple[Array, F
             f"{show_payoffs(opener[node])} on line {tokens.line[nodes.outcome[opener[node]]]}",
         )
     require_few_players(players, len(number), len(tokens))
-    table, row = (
-        values.items.reshape(np.count_nonzero(described), players),
-        np.cumsum(described) - 1,
-    )
+    table = values.items.reshape(np.count_nonzero(described), players)
+    row = np.cumsum(described) - 1  # [nodes] -> row of the table, if described
     return number != 0, table.take(row.take(opener.take(paying)), axis=0)
