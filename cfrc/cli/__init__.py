@@ -2,11 +2,21 @@
 
 import click
 
-from cfrc.cli import bench, evaluate, export, show
+from cfrc.cli import bench, compile, evaluate, export, inspect, show, solve, solve_many, verify
 
 
 @click.group(
-    commands=[show.show, export.export, evaluate.evaluate, bench.bench],
+    commands=[
+        compile.compile,
+        inspect.inspect,
+        verify.verify,
+        solve.solve,
+        solve_many.solve_many,
+        show.show,
+        export.export,
+        evaluate.evaluate,
+        bench.bench,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="cfrc")

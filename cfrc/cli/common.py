@@ -19,12 +19,12 @@ from rich.console import Console, RenderableType
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
+from cfrc.cli.signals import INTERRUPTED, sigterm_interrupts
 from cfrc_formats.atomic import PathLike
 from cfrc_formats.errors import ArgumentError, CfrcError
 
 # Unchecked by click, so that a missing file is an `io` error and not wrong usage.
 PATH = click.Path(path_type=Path, readable=False)
-INTERRUPTED = 130  # the exit status after Ctrl-C, as in shells
 
 
 class Output:
@@ -47,13 +47,14 @@ class Output:
 
     def result(self, record: Mapping[str, Any], *for_people: RenderableType) -> None:
         """Print the command's one result: `record` with `--json`, else the rest."""
-        self.end_progress()
-        if self.rank:
-            return
-        if self.as_json:
+        self.say(*for_people)
+        if self.as_json and not self.rank:
             click.echo(json.dumps(_jsonable(record), allow_nan=False), self.stdout.file)
-            return
-        for part in for_people:
+
+    def say(self, *for_people: RenderableType) -> None:
+        """Print on stdout, unless that is kept for JSON."""
+        self.end_progress()
+        for part in () if self.as_json or self.rank else for_people:
             self.stdout.print(part, soft_wrap=isinstance(part, str))
 
     def notice(self, text: str, style: str | None = None) -> None:
@@ -94,8 +95,11 @@ def command(function: Callable[..., None]) -> click.Command:
         output = Output(as_json)
         try:
             # Whatever a user's game prints must not mix with the result.
-            with _notices(output), redirect_stdout(sys.stderr):
-                function(output, **parameters)
+            with _notices(output), redirect_stdout(sys.stderr), sigterm_interrupts():
+                try:
+                    function(output, **parameters)
+                finally:
+                    output.end_progress()
         except KeyboardInterrupt:
             output.notice("Interrupted.")
             sys.exit(INTERRUPTED)
@@ -104,8 +108,6 @@ def command(function: Callable[..., None]) -> click.Command:
                 raise
             output.error(reason)
             sys.exit(1)
-        finally:
-            output.end_progress()
 
     made = click.command(function.__name__.replace("_", "-"))(run)
     made.params.append(
@@ -125,7 +127,7 @@ def refusal(error: Exception) -> dict[str, str] | None:
     # Matched by name, so as not to import torch. Its host allocator raises a bare RuntimeError.
     in_torch = type(error).__name__ == "OutOfMemoryError" or "DefaultCPUAllocator" in str(error)
     if isinstance(error, MemoryError) or in_torch:
-        return {"kind": "too-large", "message": f"out of memory. {str(error):.300}".strip()}
+        return {"kind": "too-large", "message": f"out of memory. {error!s:.300}".strip()}
     return None
 
 

@@ -1,0 +1,67 @@
+"""`cfrc compile`."""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cfrc.cli.common import PATH, Output, check_outputs, command, facts
+from cfrc.cli.describe import game_facts, game_record
+from cfrc.cli.flags import CompileFlags, compile_flags
+from cfrc.cli.packs import check_replaceable, compile_source, files_of
+from cfrc_formats.memory import size_text
+
+if TYPE_CHECKING:
+    from cfrc.passes.runner import PassReport
+
+
+@command
+@click.argument("source")
+@click.option("-o", "--output", "path", type=PATH, required=True, help="The pack to write.")
+@click.option("--uncompressed", is_flag=True, help="Write a larger pack that loads by memory map.")
+@compile_flags
+@click.option("--time-passes", is_flag=True, help="List the passes, with the time of each.")
+@click.option("--print-after", metavar="PASS", multiple=True, help="Print what this pass made.")
+def compile(
+    output: Output,
+    source: str,
+    path: Path,
+    uncompressed: bool,
+    compiling: CompileFlags,
+    time_passes: bool,
+    print_after: tuple[str, ...],
+) -> None:
+    """Compile a game to a pack.
+
+    SOURCE is x.efg, x.game, spot.toml, openspiel:STRING, file.py:NAME or builtin:NAME.
+    """
+    check_outputs([path], files_of(source))
+    check_replaceable(path)
+    seconds: dict[str, float] = {}
+    printed: dict[str, str] = {}
+
+    def on_pass(report: "PassReport") -> None:
+        seconds[report.name] = report.seconds
+        if report.name in print_after:
+            printed[report.name] = report.text()
+            output.say(printed[report.name])  # now, as a later pass may refuse the game
+
+    start = time.perf_counter()
+    pack = compile_source(source, compiling, output.progress, on_pass)
+    if unknown := [name for name in print_after if name not in seconds]:
+        raise click.BadParameter(
+            f"{unknown[0]!r} is not one of this game's passes: {', '.join(seconds)}",
+            param_hint="--print-after",
+        )
+    pack.save(path, compress=not uncompressed, progress=output.progress)
+    elapsed, size = time.perf_counter() - start, path.stat().st_size
+
+    record: dict[str, Any] = {"output": path, "bytes": size, "seconds": elapsed}
+    rows = game_facts(pack.summary) | {"Wrote": f"{path} ({size_text(size)}) in {elapsed:.2f} s"}
+    if print_after:
+        record["printed"] = printed
+    if time_passes:
+        record["passes"] = seconds
+        output.say(facts({name: f"{1e3 * each:10,.1f} ms" for name, each in seconds.items()}), "")
+    output.result(game_record(pack.summary) | record, facts(rows))

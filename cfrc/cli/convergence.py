@@ -1,0 +1,73 @@
+"""Exploitability against iterations, as CSV and as a plot."""
+
+import csv
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+from cfrc.cli.common import printable
+from cfrc_formats.atomic import replacing
+from cfrc_formats.errors import ArgumentError, DeviceError
+
+_PICTURES = (".png", ".svg", ".pdf")
+
+
+class Point(NamedTuple):
+    iterations: int
+    seconds: float
+    exploitability: float
+
+
+class Convergence:
+    def __init__(self, earlier: list[Point]) -> None:
+        self._points = {point.iterations: point for point in earlier}
+        self._earlier_seconds = earlier[-1].seconds if earlier else 0.0
+
+    def add(self, iterations: int, seconds: float, exploitability: float) -> None:
+        self._points[iterations] = Point(
+            iterations, self._earlier_seconds + seconds, exploitability
+        )
+
+    def write_csv(self, path: Path) -> None:
+        with replacing(path) as scratch, scratch.open("w", newline="") as stream:
+            csv.writer(stream).writerows([Point._fields, *self._points.values()])
+
+    def plot(self, path: Path, title: str, unit: str, target: float | None) -> None:
+        from matplotlib.figure import Figure
+
+        figure = Figure(figsize=(7, 4.5), dpi=150, layout="constrained")
+        axes = figure.add_subplot(xscale="log", yscale="log", xlabel="Iterations")
+        axes.set_ylabel(f"Exploitability ({unit})")
+        axes.set_title(printable(title), parse_math=False)
+        axes.grid(alpha=0.3)
+        # A logarithmic axis has no place for 0.
+        shown = [p for p in self._points.values() if p.iterations and p.exploitability > 0]
+        axes.plot([p.iterations for p in shown], [p.exploitability for p in shown], marker=".")
+        if not shown:
+            axes.set(xlim=(1, 10), ylim=(0.1, 1))
+        if target:
+            axes.axhline(target, color="grey", linestyle="--", label="Target")
+            axes.legend()
+        with replacing(path) as scratch:
+            figure.savefig(scratch, format=path.suffix[1:].lower())
+
+
+def points_until(path: Path | None, iterations: int) -> list[Point]:
+    """What a resumed solve wrote before: the file's rows, if they end where it goes on."""
+    if path is None or not path.exists():
+        return []
+    try:
+        _, *rows = csv.reader(path.read_text().splitlines())
+        points = [Point(int(done), float(seconds), float(gap)) for done, seconds, gap in rows]
+    except (ValueError, csv.Error):
+        raise ArgumentError(f"{path} exists, and is not the convergence of a solve") from None
+    return points if points and points[-1].iterations == iterations else []
+
+
+def check_can_plot(path: Path) -> None:
+    if path.suffix.lower() not in _PICTURES:
+        raise ArgumentError(f"a plot's name ends in {', '.join(_PICTURES)}, and {path} does not")
+    if find_spec("matplotlib") is None:
+        raise DeviceError(
+            '--plot needs matplotlib, which `pip install ".[plot]"` in the cfrc checkout installs'
+        )

@@ -1,0 +1,107 @@
+"""Get a pack from a file or a source, and tell whether two packs hold the same thing."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+import cfrc
+from cfrc.cli.flags import CompileFlags
+from cfrc_formats.container.header import MAGIC
+from cfrc_formats.container.section import LazyArray
+from cfrc_formats.container.writer import canonical
+from cfrc_formats.errors import ArgumentError
+from cfrc_formats.limits import Limits
+from cfrc_formats.pack import Pack
+from cfrc_formats.progress import Progress
+from cfrc_formats.summary import summary_record
+
+if TYPE_CHECKING:
+    from cfrc.frontends.sources import Source
+    from cfrc.passes.runner import PassReport
+
+SUFFIX = ".cfrpack"
+SOLUTION = ("strategy", "state")  # the sections that iterating adds
+
+
+def is_pack(path: Path) -> bool:
+    if path.suffix.lower() == SUFFIX:
+        return True
+    if not _is_file(path):
+        return False
+    with path.open("rb") as stream:
+        return stream.read(len(MAGIC)) == MAGIC
+
+
+def files_of(source: str) -> list[Path]:
+    """The file that a source names, if it names one."""
+    return [path for path in map(Path, (source, source.rpartition(":")[0])) if _is_file(path)]
+
+
+def check_replaceable(path: Path) -> None:
+    """A slip such as `-o other.efg` must not cost the user a game."""
+    if path.is_file() and path.stat().st_size and not is_pack(path.resolve()):
+        raise ArgumentError(f"{path} exists and is not a pack, so cfrc will not replace it")
+
+
+def compile_source(
+    source: "Source",
+    flags: CompileFlags,
+    progress: Progress,
+    on_pass: "Callable[[PassReport], None] | None" = None,
+) -> Pack:
+    return cfrc.compile(
+        source,
+        labels=not flags.no_labels,
+        tree=not flags.no_tree,
+        dataflow=not flags.no_dataflow,
+        expand=flags.expand,
+        isomorphism=not flags.no_isomorphism,
+        allow_oop=flags.allow_oop,
+        allow_ip=flags.allow_ip,
+        limits=Limits(
+            max_nodes=flags.max_nodes,
+            max_depth=flags.max_depth,
+            max_label_bytes=flags.max_label_bytes,
+        ),
+        progress=progress,
+        on_pass=on_pass,
+    )
+
+
+def open_pack(source: str, flags: CompileFlags, progress: Progress) -> Pack:
+    """Load a pack, or compile a source."""
+    if not is_pack(Path(source)):
+        return compile_source(source, flags, progress)
+    for name, value in vars(flags).items():
+        if value and not name.startswith("max_"):
+            flag = "--" + name.replace("_", "-")
+            raise ArgumentError(f"{flag} applies to a source, and {source} is compiled already")
+    return Pack.load(source)
+
+
+def fingerprint(pack: Pack, sections: Iterable[str] = ("situation",)) -> str:
+    """A hash of the game and of these sections: by default its payoffs, ranges and locks."""
+    counts = summary_record(replace(pack.summary, title=""))
+    digest = hashlib.sha256(canonical([pack.digest(), counts]))
+    for section in (pack.sections[name] for name in sorted(sections) if name in pack.sections):
+        for name in sorted(section.arrays):
+            digest.update(canonical([section.name, section.meta, name]))
+            for piece in LazyArray.of(section.arrays[name]).pieces():
+                digest.update(np.ascontiguousarray(piece).data)
+    return digest.hexdigest()
+
+
+def with_solution_of(solved: Pack, pack: Pack) -> Pack:
+    """`pack`, whose labels and optional sections may be newer, with what `solved` has reached."""
+    sections = pack.sections | {name: solved.sections[name] for name in SOLUTION}
+    return Pack(pack.summary, sections.values())
+
+
+def _is_file(path: Path) -> bool:
+    # Unlike Path.is_file, this accepts an OpenSpiel string that is too long for a file name.
+    return os.path.isfile(path)  # noqa: PTH113

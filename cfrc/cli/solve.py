@@ -1,0 +1,207 @@
+"""`cfrc solve`."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from cfrc.cli.common import PATH, Output, check_outputs, command, facts, refusal
+from cfrc.cli.convergence import Convergence, check_can_plot, points_until
+from cfrc.cli.describe import game_facts, result_facts
+from cfrc.cli.flags import CompileFlags, SolveFlags, compile_flags, solve_flags
+from cfrc.cli.packs import (
+    check_replaceable,
+    files_of,
+    fingerprint,
+    is_pack,
+    open_pack,
+    with_solution_of,
+)
+from cfrc.cli.results import run_solver
+from cfrc.cli.signals import INTERRUPTED, stop_requests
+from cfrc.cli.torchrun import Launch
+from cfrc_formats.errors import ArgumentError
+from cfrc_formats.memory import size_text
+from cfrc_formats.pack import Pack
+from cfrc_formats.solution import Outcome
+from cfrc_formats.summary import HoldemSummary
+from cfrc_runtime.engines.choose import choose_device, memory_needed
+from cfrc_runtime.options import choose_method, saved_method
+from cfrc_runtime.ranks import Ranks
+from cfrc_runtime.solver import Solver
+
+_ENDINGS = {
+    "target": "the target was reached",
+    "iterations": "the iteration limit was reached",
+    "seconds": "the time limit was reached",
+    "interrupted": "interrupted",
+    "stalled": "the exploitability no longer falls",
+}
+
+
+@dataclass(frozen=True)
+class Files:
+    solved: Path | None
+    convergence: Path | None
+    plot: Path | None
+
+
+@dataclass(frozen=True)
+class Start:
+    pack: Pack
+    resumed: int | None  # the iterations of the state to go on from
+    convergence: Convergence
+
+
+@command
+@click.argument("source", metavar="PACK|SOURCE")
+@click.option("-o", "--output", "path", type=PATH, help="The solved pack to write.")
+@click.option("--resume", is_flag=True, help="Go on from the state in PACK, or else in -o.")
+@solve_flags
+@click.option("--convergence", type=PATH, help="Write the exploitability over time as CSV.")
+@click.option("--plot", type=PATH, help="Draw it, to a .png, .svg or .pdf file.")
+@compile_flags
+def solve(
+    output: Output,
+    source: str,
+    path: Path | None,
+    resume: bool,
+    solving: SolveFlags,
+    convergence: Path | None,
+    plot: Path | None,
+    compiling: CompileFlags,
+) -> None:
+    """Solve a pack, or compile and solve a source.
+
+    It stops at the first of --target, --iterations and --seconds; with none of them, at 0.1% of
+    the pot or 0.01% of the payoff range. Ctrl-C stops it and saves.
+    """
+    if path is None and (solving.no_state or solving.save_every is not None):
+        raise click.UsageError("--no-state and --save-every need -o")
+    if path is None and not is_pack(Path(source)):
+        unused = compiling.no_dataflow or solving.engine != "dataflow"
+        compiling = replace(compiling, no_labels=True, no_tree=True, no_dataflow=unused)
+    files, launch = Files(path, convergence, plot), Launch.from_environment()
+    output.rank = launch.rank
+
+    def prepare() -> Start:
+        if launch.rank == 0:
+            _check_files(source, files, resume)
+        pack = open_pack(source, compiling, output.progress)
+        resumable = _resumable(pack, path, output) if resume else None
+        if resumable is None:
+            return Start(pack, None, Convergence([]))
+        resumed = Outcome.from_section(resumable.sections["strategy"]).iterations
+        earlier = points_until(convergence, resumed) if launch.rank == 0 else []
+        return Start(resumable, resumed, Convergence(earlier))
+
+    with launch.joined(solving.device, sharded=True):
+        start = _agreed(launch, prepare) if launch.count > 1 else prepare()
+        _solve(output, source, start, solving, files, launch)
+
+
+def _check_files(source: str, files: Files, resume: bool) -> None:
+    """A pack may be solved in place, as that loses nothing; no other input may be replaced."""
+    solved, inputs = files.solved, files_of(source)
+    if solved and solved.exists() and inputs and is_pack(inputs[0]) and solved.samefile(inputs[0]):
+        if not resume and "strategy" in Pack.load(solved).sections:
+            raise ArgumentError(f"{source} is solved already: add --resume, or give another -o")
+        inputs = []
+    check_outputs([solved, files.convergence, files.plot], inputs)
+    if solved:
+        check_replaceable(solved)
+    if files.convergence and is_pack(files.convergence):
+        raise ArgumentError(f"--convergence writes CSV, and {files.convergence} is a pack")
+    if files.plot:
+        check_can_plot(files.plot)
+
+
+def _resumable(pack: Pack, path: Path | None, output: Output) -> Pack | None:
+    """The pack with the state to go on from; None on the first of several runs."""
+    if "strategy" in pack.sections or path is None:
+        pack.sections["state"]  # raises, with the remedy, if there is none
+        return pack
+    saved = Pack.load(path) if path.exists() else pack
+    if fingerprint(saved) != fingerprint(pack):
+        raise ArgumentError(f"cannot resume from {path}: it holds another game, ranges or locks")
+    if "strategy" not in saved.sections:
+        output.notice(f"There is no state in {path} yet, so the solve starts afresh.")
+        return None
+    return with_solution_of(saved, pack)
+
+
+def _agreed(launch: Launch, prepare: Callable[[], Start]) -> Start:
+    """Ranks start together on the same game and state, or else stop with a single message."""
+    try:
+        start = prepare()
+        mine = fingerprint(start.pack), start.resumed
+    except Exception as error:
+        if refusal(error) and launch.gather(None).index(None) != launch.rank:
+            sys.exit(1)
+        raise
+    everyone = launch.gather(mine)
+    if None in everyone and launch.rank:
+        sys.exit(1)
+    if len(set(everyone)) > 1:
+        raise ArgumentError("the ranks differ: each must find the same input and the same -o file")
+    return start
+
+
+def _solve(
+    output: Output, source: str, start: Start, flags: SolveFlags, files: Files, launch: Launch
+) -> None:
+    pack, summary, resume = start.pack, start.pack.summary, start.resumed is not None
+    size = _announce(output, start, flags, launch) if isinstance(summary, HoldemSummary) else {}
+    output.progress("Loading the solver", 0, None)
+    solver = Solver(pack, resume=resume, distributed=launch.distributed, **flags.options())
+    on_check = start.convergence.add if files.convergence or files.plot else None
+    with stop_requests() as stop:
+        record = run_solver(solver, pack, flags, files.solved, output.progress, stop, on_check)
+        interrupted = record["stopped_by"] == "interrupted"
+        if files.solved:
+            output.progress("Saving", 0, None)
+            solver.save(files.solved, state=interrupted or not flags.no_state)
+        if files.convergence and launch.rank == 0:
+            start.convergence.write_csv(files.convergence)
+        if files.plot and launch.rank == 0:
+            unit = "chips" if isinstance(summary, HoldemSummary) else "payoffs"
+            start.convergence.plot(files.plot, Path(source).name, unit, record["target"])
+        record |= {"resumed": start.resumed or 0, "ranks": launch.count, "output": files.solved}
+        output.result(record | size, facts(result_facts(summary, record) | _run_facts(record)))
+        if interrupted:
+            saved = f"Saved to {files.solved}; --resume goes on from there."
+            output.notice(
+                f"Interrupted. {saved if files.solved else 'Without -o, nothing is saved.'}"
+            )
+            sys.exit(INTERRUPTED)
+
+
+def _announce(output: Output, start: Start, flags: SolveFlags, launch: Launch) -> dict[str, Any]:
+    """Say how large a spot is before anything is allocated. Returns the same as JSON keys."""
+    summary, options, ranks = start.pack.summary, flags.options(), Ranks(launch.distributed)
+    if start.resumed is None:
+        method = choose_method(options, summary)
+    else:
+        method = saved_method(start.pack.sections["state"], options)
+    device = choose_device(summary, options, 1, ranks)
+    needed = memory_needed(summary, method, options, device, 1, ranks).total
+    memory = size_text(needed) + (" on each rank" if launch.count > 1 else "")
+    output.say(facts(game_facts(summary) | {"Memory needed": memory}), "")
+    counts = {key: getattr(summary, key) for key in ("hands", "decision_nodes")}
+    return counts | {"memory_bytes": needed}
+
+
+def _run_facts(record: dict[str, Any]) -> dict[str, str]:
+    rows = {}
+    if record["target"] is not None:
+        rows["Target"] = f"{record['target']:.4g}, {'' if record['reached'] else 'not '}reached"
+    resumed = f" ({record['resumed']:,} of them resumed)" if record["resumed"] else ""
+    rows["Iterations"] = f"{record['iterations']:,}{resumed} in {record['seconds']:.3g} s"
+    if not record["reached"]:
+        rows["Stopped"] = _ENDINGS[record["stopped_by"]]
+    ranks = f", {record['ranks']} ranks" if record["ranks"] > 1 else ""
+    rows["Engine"] = f"{record['engine']} on {record['device']}{ranks}"
+    return rows | ({"Saved": str(record["output"])} if record["output"] else {})

@@ -1,0 +1,81 @@
+"""Join the other ranks when torchrun started this process. Without it, torch is not imported."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from cfrc_formats.errors import DeviceError
+from cfrc_runtime.engines.choose import has_gpu
+
+Item = TypeVar("Item")
+
+# How long a rank waits for one that is silent. A closed connection fails at once.
+SHARD_TIMEOUT = timedelta(minutes=5)
+LIST_TIMEOUT = timedelta(days=30)  # ranks with lists of their own may finish far apart
+
+
+@dataclass(frozen=True)
+class Launch:
+    distributed: bool = False
+    rank: int = 0
+    count: int = 1
+    local_rank: int = 0
+    local_count: int = 1
+
+    @classmethod
+    def from_environment(cls) -> "Launch":
+        names = ("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE")
+        if not all(name in os.environ for name in (*names, "MASTER_ADDR")):
+            return cls()
+        return cls(True, *(int(os.environ[name]) for name in names))
+
+    @contextmanager
+    def joined(self, device: str, *, sharded: bool) -> Iterator[None]:
+        """Take this rank's GPU and share of the cores, and be in the default process group."""
+        if not self.distributed:
+            yield
+            return
+        import torch
+        import torch.distributed as group
+
+        if not sharded:
+            # These solvers do not know of each other. Numba reads this when first imported.
+            cores = max(len(os.sched_getaffinity(0)) // self.local_count, 1)
+            os.environ.setdefault("NUMBA_NUM_THREADS", str(cores))
+        gpus = torch.cuda.device_count() if device != "cpu" and has_gpu() else 0
+        if gpus:
+            torch.cuda.set_device(self.local_rank % gpus)
+        if sharded and 0 < gpus < self.local_count:
+            raise DeviceError(
+                f"this machine has {self.local_count} ranks and {gpus} GPU(s): "
+                "start one rank for each GPU, or give --device cpu"
+            )
+        with self._contact():
+            group.init_process_group(
+                "nccl" if sharded and gpus else "gloo",
+                timeout=SHARD_TIMEOUT if sharded else LIST_TIMEOUT,
+            )
+        try:
+            yield
+        finally:
+            group.destroy_process_group()
+
+    def gather(self, item: Item) -> list[Item]:
+        """[ranks] each one's item. It waits for them all."""
+        items: list[Any] = [item] * self.count
+        if self.distributed:
+            import torch.distributed as group
+
+            with self._contact():
+                group.all_gather_object(items, item)
+        return items
+
+    @contextmanager
+    def _contact(self) -> Iterator[None]:
+        try:
+            yield
+        except RuntimeError as error:
+            raise DeviceError(f"rank {self.rank} lost contact with another rank: {error}") from None
