@@ -5,7 +5,8 @@ Torch and Numba are imported only when a solver needs them, so `Policy` runs wit
 
 from cfrc_formats import Pack
 from cfrc_runtime.batch import Batch
+from cfrc_runtime.policy.evaluation import evaluate
 from cfrc_runtime.policy.policy import Policy
 from cfrc_runtime.solver import Result, Solver
 
-__all__ = ["Batch", "Pack", "Policy", "Result", "Solver"]
+__all__ = ["Batch", "Pack", "Policy", "Result", "Solver", "evaluate"]

@@ -1,1 +1,1 @@
-"""Read a solved pack: strategies, values and exports. Nothing here imports torch or Numba eagerly."""
+"""Read a solved pack: strategies, values and exports. Nothing here imports Numba eagerly."""

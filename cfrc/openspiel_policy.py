@@ -1,0 +1,127 @@
+"""Convert strategies to and from OpenSpiel's policies. This module needs the `openspiel` extra."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from open_spiel.python.policy import Policy as SpielPolicy
+
+from cfrc.frontends.openspiel import infoset_labeller, load_turn_based
+from cfrc.frontends.openspiel.load import SpielGame, SpielState, import_pyspiel
+from cfrc_formats.atomic import PathLike
+from cfrc_formats.contents import TreeContents
+from cfrc_formats.errors import ArgumentError, NotFoundError
+from cfrc_formats.pack import Pack, as_pack
+from cfrc_runtime.policy.entries import Entry
+from cfrc_runtime.policy.evaluation import with_strategy
+from cfrc_runtime.policy.policy import Policy
+from cfrc_runtime.problems.keys import KeyIndex
+
+__all__ = ["from_openspiel", "to_openspiel"]
+
+
+def to_openspiel(policy: Policy, game: str | SpielGame) -> SpielPolicy:
+    """An OpenSpiel policy for the game that the pack was compiled from. It looks states up lazily.
+
+    For a simultaneous game it answers for both that game's states and its turn-based form's.
+    """
+    return _LookedUp(policy, game)
+
+
+def from_openspiel(policy: Any, game: str | SpielGame, pack: Pack | PathLike) -> Policy:
+    """Any OpenSpiel policy as a strategy for `pack`, which was compiled from `game`."""
+    pack = as_pack(pack)
+    match = _Match(pack, game)
+    # A policy from C++ does not say which game it plays.
+    played = getattr(policy, "game", game)
+    simultaneous = import_pyspiel().GameType.Dynamics.SIMULTANEOUS
+    moves_at_once = not isinstance(played, str) and played.get_type().dynamics == simultaneous
+
+    def entries() -> Iterator[Entry]:
+        for state, key in match.infosets():
+            player, names = state.current_player(), match.actions(state, key)
+            asked = (state.simultaneous_game_state(), player) if moves_at_once else (state,)
+            chosen = _probabilities(policy, asked, key)
+            yield Entry(player, key, {names.get(a, f"id {a}"): p for a, p in chosen.items() if p})
+
+    return Policy(with_strategy(pack, match.contents, entries()))
+
+
+def _probabilities(policy: Any, asked: tuple[Any, ...], key: str) -> dict[int, float]:
+    try:
+        return dict(policy.action_probabilities(*asked))
+    except (KeyError, RuntimeError) as error:  # OpenSpiel's own errors derive from the second
+        raise NotFoundError(f"the policy has no answer for the infoset {key!r}") from error
+
+
+class _Match:
+    """A pack's keys for the states and action ids of a turn-based game."""
+
+    def __init__(self, pack: Pack, game: str | SpielGame) -> None:
+        contents = pack.contents
+        if not isinstance(contents, TreeContents) or contents.labels.slot_id is None:
+            raise ArgumentError("the pack has no action ids: compile it from the OpenSpiel game")
+        self.contents, self._ids = contents, contents.labels.slot_id
+        self.game = load_turn_based(game)
+        self._label, self._index = infoset_labeller(self.game), KeyIndex(contents)
+        # [player] the key of the infoset whose label is blank, as the root's often is.
+        self._unlabelled = [
+            next(filter(re.compile(r"#\d+").fullmatch, keys), "") for keys in self._index.infosets
+        ]
+
+    def key(self, state: SpielState) -> str:
+        label = self._label(state)
+        return label if label.strip() else self._unlabelled[state.current_player()]
+
+    def actions(self, state: SpielState, key: str) -> dict[int, str]:
+        """Each legal action's key, by its id."""
+        infoset = self._index.infoset(state.current_player(), key)
+        first, end = self.contents.slots.first[infoset : infoset + 2]
+        ids = self._ids[first:end].tolist()
+        if ids != state.legal_actions():
+            raise ArgumentError(
+                f"the pack is of another game: at {key!r} it has the actions {ids}, "
+                f"not {state.legal_actions()}"
+            )
+        return dict(zip(ids, self._index.actions(infoset), strict=True))
+
+    def infosets(self) -> Iterator[tuple[SpielState, str]]:
+        """A state of each infoset, with its key."""
+        pending, seen = [self.game.new_initial_state()], set()
+        while pending:
+            state = pending.pop()
+            if state.is_player_node():
+                infoset = state.current_player(), self.key(state)
+                if infoset not in seen:
+                    seen.add(infoset)
+                    yield state, infoset[1]
+            pending += map(state.child, state.legal_actions())
+
+
+class _LookedUp(SpielPolicy):  # type: ignore[misc]
+    def __init__(self, policy: Policy, game: str | SpielGame) -> None:
+        self._policy, self._match = policy, _Match(policy.pack, game)
+        super().__init__(self._match.game if isinstance(game, str) else game, [0, 1])
+
+    def action_probabilities(
+        self, state: SpielState, player_id: int | None = None
+    ) -> dict[int, float]:
+        if state.get_game().get_type().dynamics != self._match.game.get_type().dynamics:
+            state = self._in_turn(state, state.current_player() if player_id is None else player_id)
+        if not state.is_player_node() or player_id not in (None, state.current_player()):
+            return {}
+        key = self._match.key(state)
+        strategy = self._policy[state.current_player(), key]
+        return {action: strategy[name] for action, name in self._match.actions(state, key).items()}
+
+    def _in_turn(self, state: SpielState, player: int) -> SpielState:
+        """The turn-based state in which `player` faces a simultaneous game's."""
+        if state.is_simultaneous_node() and player not in (0, 1):
+            raise ArgumentError("both players move here, so pass player_id")
+        in_turn = self._match.game.new_initial_state()
+        for move in state.full_history():
+            if move.player == in_turn.current_player():
+                in_turn.apply_action(move.action)
+        if state.is_simultaneous_node() and in_turn.current_player() < player:
+            in_turn.apply_action(in_turn.legal_actions()[0])  # any will do, as it stays hidden
+        return in_turn

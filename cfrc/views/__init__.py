@@ -1,0 +1,1 @@
+"""How a solved game looks, in a terminal and as a picture."""

@@ -1,0 +1,30 @@
+"""What the terminal views have in common."""
+
+from rich import box
+from rich.table import Column, Table
+
+UNKNOWN = "-"
+
+
+def percent(fraction: float | None) -> str:
+    """A fraction that is not quite 0 never reads as 0."""
+    if fraction is None:
+        return UNKNOWN
+    return "<0.1%" if 0 < fraction < 0.0005 else f"{fraction:.1%}"
+
+
+def rarity(probability: float) -> str:
+    return f"{100 * probability:.3g}%"
+
+
+def number(value: float | None, style: str = ".6g") -> str:
+    return UNKNOWN if value is None else format(value, f"z{style}")
+
+
+def columns(*names: str, numbers: tuple[str, ...]) -> Table:
+    """An empty table with the columns in `numbers` set right. Nothing in it is ever cut short."""
+    described = (
+        Column(name, justify="right" if name in numbers else "left", overflow="fold")
+        for name in names
+    )
+    return Table(*described, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
