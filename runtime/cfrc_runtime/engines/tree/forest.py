@@ -26,6 +26,7 @@ class Forest:
     parent: Int64  # [choices] -> sequence
     above: Int64  # [choices] -> the choice that owns the parent; -1 at a root
     level: Int64  # [choices] choices above it
+    slot_choice: Int64  # [sequences] -> the choice that owns it, if any does
     term_start: Int64  # [sequences + 1] -> term
     term_source: Int32  # [terms] -> the opponent's sequence
     term_payoff: Int32  # [terms] -> entry for player 0; entries + entry, negated, for player 1
@@ -63,6 +64,7 @@ def build_forest(slots: Slots, program: SequenceProgram, included: Bool) -> Fore
         sequence,
         choice_of[sequence],
         level[infoset],
+        choice_of,
         term_start,
         *_sort_terms(term_start, row, column, entry, len(included)),
     )

@@ -1,0 +1,52 @@
+// Comes before every kernel file. REAL is float or double.
+
+typedef REAL real;
+
+constexpr int WARP = 32;
+constexpr unsigned WHOLE_WARP = 0xffffffffu;
+
+// Smaller regrets and totals count as 0, as on a CPU.
+constexpr real TINY = sizeof(real) == 4 ? 1e-30 : 1e-290;
+
+// One row of `rules.factors`.
+struct alignas(16) Factors {
+  double keep_positive, keep_negative, fade, predict;
+};
+
+// Step 3 of a rule's update.
+__device__ __forceinline__ real discounted(real regret, real keep_positive, real keep_negative) {
+  return regret > 0 ? regret * keep_positive : regret < -TINY ? regret * keep_negative : real(0);
+}
+
+__device__ __forceinline__ real positive_part(real value) { return fmax(value, real(0)); }
+
+// What follows needs the hardware. A host build of the kernels defines its own.
+#ifdef __CUDA_ARCH__
+
+__device__ __forceinline__ char* shared_memory() {
+  extern __shared__ __align__(16) char bytes[];
+  return bytes;
+}
+
+// Within an ulp for float, and a third of the latency of a rounded division.
+__device__ __forceinline__ float reciprocal(float value) { return __fdividef(1.0f, value); }
+__device__ __forceinline__ double reciprocal(double value) { return 1.0 / value; }
+
+__device__ __forceinline__ void prefetch_to_l1(const void* address) {
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+}
+
+__device__ __forceinline__ void prefetch_to_l2(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+// On Hopper and later, a kernel may start before the one ahead of it in the stream has ended.
+// Up to this call it may read only tables that no kernel writes.
+__device__ __forceinline__ void wait_for_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+#endif

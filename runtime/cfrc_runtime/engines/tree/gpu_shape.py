@@ -1,0 +1,35 @@
+"""Choose how a game runs on a GPU. It follows from counts alone, so that runs repeat to the bit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from cfrc_runtime.engines.tree.forest import Forest
+from cfrc_runtime.engines.tree.gpu_partition import total_work
+
+# In units of `total_work`, for one turn.
+_MOST_WORK_FOR_ONE_BLOCK = 16_000  # beyond this, more blocks repay their exchanges
+_WORK_PER_BLOCK = 1200
+_MOST_WORK_PER_BLOCK = 60_000  # beyond this, the tables fall out of L1, and streaming wins
+
+
+@dataclass(frozen=True)
+class GpuShape:
+    blocks: int  # that share one instance; 0 to stream
+    warps: int  # in a block; 0 to fit the schedule
+    terms_per_lane: int  # that a row aims for before it takes more lanes
+
+
+STREAMING = GpuShape(0, 8, 8)
+
+
+def candidate_shapes(
+    forest: Forest, turns: int, instances: int, multiprocessors: int
+) -> Iterator[GpuShape]:
+    """The best first. The first that fits in shared memory is used, and streaming always fits."""
+    work = total_work(forest) // turns
+    many = min(multiprocessors, max(2, work // _WORK_PER_BLOCK))
+    if instances == 1 and _MOST_WORK_FOR_ONE_BLOCK < work <= many * _MOST_WORK_PER_BLOCK:
+        yield GpuShape(many, 0, 4)
+    if work <= _MOST_WORK_PER_BLOCK:
+        yield GpuShape(1, 0, 4 if work < 2000 else 8)
+    yield STREAMING
