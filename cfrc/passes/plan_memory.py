@@ -1,4 +1,4 @@
-"""Pass 7: count the game. Every buffer's size follows from these counts and the solver's options."""
+"""Pass 7: count the game. Every buffer's size follows from these counts and the options."""
 
 from dataclasses import dataclass
 

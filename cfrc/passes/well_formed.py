@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from typing import NoReturn
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from cfrc_formats.arrays import Bool, Float64, Int32, offsets
+from cfrc_formats.arrays import Array, Bool, Float64, Int32, Int64, offsets
 from cfrc_formats.errors import GameError, GameFault
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.jit import jit
@@ -94,14 +95,24 @@ def _with_checked_arrays(game: GameSpec) -> GameSpec:
         ("action_ids", np.int64, (len(game.action_labels),)),
     ):
         if getattr(game, name) is not None or name != "action_ids":
-            arrays[name] = np.asarray(getattr(game, name), number)
-            if arrays[name].shape != shape:
-                refuse(f"{name} has shape {arrays[name].shape}, not {shape}")
+            arrays[name] = _as_array(name, getattr(game, name), number, shape)
+    if game.lines is not None:
+        arrays["lines"] = _as_array("lines", game.lines, np.int32, (nodes,))
     if (arrays["action"][1:] < 0).any():
         refuse(f"node {arrays['action'][1:].argmin() + 1} has no action label")
     if (stray := (arrays["infoset"] >= 0) != (arrays["actor"] >= 0)).any():
         refuse(f"node {stray.argmax()} must have an infoset if a player moves there, else -1")
     return replace(game, **arrays)  # type: ignore[arg-type]
+
+
+def _as_array(name: str, values: ArrayLike, number: type, shape: tuple[int, ...]) -> Array:
+    try:
+        array: Array = np.asarray(values, number)
+    except (TypeError, ValueError, OverflowError):
+        refuse(f"{name} must be an array of {np.dtype(number).name} numbers")
+    if array.shape != shape:
+        refuse(f"{name} has shape {array.shape}, not {shape}")
+    return array
 
 
 @jit
@@ -163,7 +174,7 @@ def _check_infosets(game: GameSpec, shape: Shape) -> None:
 
 @jit
 def _first_relabelled(
-    parent: Int32, infoset: Int32, action: Int32, text: Int32, position: Int32, start: Int32
+    parent: Int32, infoset: Int32, action: Int32, text: Int32, position: Int32, start: Int64
 ) -> int:
     """The first decision that labels an action differently from its infoset, or -1."""
     label = np.full(start[-1], -1, np.int32)

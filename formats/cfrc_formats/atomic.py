@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PathLike = str | os.PathLike[str]
@@ -30,7 +30,8 @@ def replacing(target: PathLike) -> Iterator[Path]:
             raise OSError(error.errno, error.strerror, os.fspath(target)) from error
         raise
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):  # it is gone or was never made, and must not hide the real error
+            scratch.unlink()
 
 
 def _sync(path: Path) -> None:

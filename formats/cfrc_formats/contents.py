@@ -53,7 +53,12 @@ class TreeContents:
 
     @cached_property
     def dataflow(self) -> DataflowProgram:
-        return DataflowProgram.from_section(self.sections["dataflow"], self.summary)
+        section = self.sections["dataflow"]
+        program = DataflowProgram.from_section(section, self.summary)
+        section.require(
+            self.sequence.coefficients.bounds(program.template), "a payoff exceeds every magnitude"
+        )
+        return program
 
     @cached_property
     def tree(self) -> Tree:
@@ -143,16 +148,27 @@ class TreeContents:
         )
 
     def verify(self) -> None:
-        records = {
-            ("dataflow",): ("dataflow",),
-            ("labels",): ("labels",),
-            ("tree",): ("tree", "leaf_entry"),
-            ("tree", "labels"): ("node_action",),
-            (): ("slots", "sequence", "situation"),
-        }
-        for needed, names in records.items():
-            for name in names if set(needed) <= set(self.sections) else ():
-                getattr(self, name)
+        """Read every record, and check that the sections describe one and the same game."""
+        _ = self.slots, self.sequence, self.situation
+        if "dataflow" in self.sections:
+            _ = self.dataflow
+        if "tree" in self.sections:
+            self._verify_leaves()
+        if "labels" in self.sections:
+            self.labels.verify_unique(self.sections["labels"], self.slots)
+        if "labels" in self.sections and "tree" in self.sections:
+            _ = self.node_action
+
+    def _verify_leaves(self) -> None:
+        _, program = self.tree, self.sequence
+        merged = self.leaves.merge(
+            self.leaf_entry, program.row, program.column, self.slots.count + 2
+        )
+        error = np.abs(merged.payoff - program.coefficients.payoff)
+        self.sections["tree"].require(
+            (error <= 1e-9 * merged.magnitude[program.row]).all(),
+            "the leaves do not add up to the payoff matrix",
+        )
 
 
 class HoldemContents:

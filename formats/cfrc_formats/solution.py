@@ -12,6 +12,7 @@ from cfrc_formats.summary import HoldemSummary, Summary
 DTYPES = ("float32", "float64")
 # Engines scale payoffs to about 1, so no honest regret or average comes near this.
 _MOST_STATE = 1e30
+_MOST_PROBABILITY = 1.001  # after rounding
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,9 @@ class Outcome:
     def from_section(cls, section: Section) -> "Outcome":
         value, gap = section.value("value", float), section.value("exploitability", float)
         section.require(math.isfinite(value) and math.isfinite(gap), "a result is not finite")
-        return cls(section.value("iterations", int), value, gap)
+        iterations = section.value("iterations", int)
+        section.require(iterations < 2**53, "the iteration count is impossibly large")
+        return cls(iterations, value, gap)
 
 
 def state_shapes(summary: Summary) -> dict[str, tuple[int, ...]]:
@@ -43,21 +46,23 @@ def read_state(section: Section, summary: Summary, name: str) -> dict[str, LazyA
     """The parts of `regret`, `current` or `average`, each checked as it is read."""
     dtype = section.value("dtype", str)
     section.require(dtype in DTYPES, f"the type {dtype!r} is not one that cfrc solves in")
-    if name == "average" and not isinstance(summary, HoldemSummary):
+    explicit = not isinstance(summary, HoldemSummary)
+    if explicit and name == "average":
         dtype = "float64"
     low = -_MOST_STATE if name == "regret" else 0
+    high = _MOST_PROBABILITY if explicit and name == "current" else _MOST_STATE
     return {
-        name + suffix: _checked(section, name + suffix, np.dtype(dtype), shape, low)
+        name + suffix: _checked(section, name + suffix, np.dtype(dtype), shape, low, high)
         for suffix, shape in state_shapes(summary).items()
     }
 
 
 def _checked(
-    section: Section, name: str, dtype: np.dtype, shape: tuple[int, ...], low: float
+    section: Section, name: str, dtype: np.dtype, shape: tuple[int, ...], low: float, high: float
 ) -> LazyArray:
     stored = section.lazy(name, dtype, *shape)
 
     def read(first: int, end: int) -> Array:
-        return section.within(name, stored.read(first, end), low, _MOST_STATE)
+        return section.within(name, stored.read(first, end), low, high)
 
     return LazyArray(stored.dtype, shape, read)

@@ -1,11 +1,13 @@
 """The counts in a pack's manifest: enough to describe a game and plan its memory."""
 
-import math
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, get_args, get_origin, get_type_hints
 
 from cfrc_formats.container.section import typed, typed_list
 from cfrc_formats.errors import PackError
+from cfrc_formats.limits import MOST_NODES
+
+MOST_SUM = 1e300  # of payoffs: above what any valid game adds up to, and clear of overflow
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,15 +61,20 @@ def read_summary(record: dict[str, Any]) -> Summary:
     kind = typed(record, "kind", str, "manifest")
     if kind == TreeSummary.kind:
         tree = TreeSummary(**_read_fields(record, TreeSummary))
-        figures = (tree.constant_sum, *tree.payoff_range)
-        counts = (tree.nodes, tree.leaves, tree.entries, *tree.sequences)
-        sound = all(map(math.isfinite, figures)) and 0 < min(counts) <= max(counts) < 2**30
-        return _checked(tree, sound and tree.nonzeros <= tree.entries <= tree.leaves)
+        low, high = tree.payoff_range
+        return _checked(
+            tree,
+            -MOST_SUM <= low <= high <= MOST_SUM
+            and abs(tree.constant_sum) <= MOST_SUM
+            and max(tree.nonzeros, 1) <= tree.entries <= tree.leaves <= tree.nodes <= MOST_NODES
+            and max(tree.depth, tree.slots) < tree.nodes
+            and all(tree.infosets[player] < tree.sequences[player] for player in (0, 1)),
+        )
     if kind == HoldemSummary.kind:
         spot = HoldemSummary(**_read_fields(record, HoldemSummary))
         streets = len(spot.boards)
         sound = len(spot.rows) == len(spot.widths) == 2 * len(spot.entries) == 2 * streets
-        return _checked(spot, sound and 1 <= streets <= 3 and spot.pot > 0)
+        return _checked(spot, sound and 1 <= streets <= 3 and min(spot.pot, *spot.boards) > 0)
     raise PackError(f"manifest: this cfrc does not know games of kind {kind!r}")
 
 

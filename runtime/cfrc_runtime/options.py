@@ -126,7 +126,7 @@ def check_options(options: Options) -> None:
         "engine": ENGINES,
     }
     for key, allowed in choices.items():
-        if options.get(key) is not None and options.get(key) not in allowed:
+        if options.get(key) not in (None, *allowed):
             raise ArgumentError(f"{key} is one of {', '.join(allowed)}, not {options.get(key)!r}")
     for key in ("threads", "planned_iterations"):
         if options.get(key) is not None:

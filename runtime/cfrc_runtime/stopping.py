@@ -47,8 +47,10 @@ class Stopping:
         self._end = (
             math.inf if self.iterations is None else check_count("iterations", self.iterations)
         )
-        if self.seconds is not None and not (isinstance(self.seconds, Real) and self.seconds >= 0):
-            raise ArgumentError(f"seconds must be a number from 0 up, not {self.seconds!r}")
+        if self.seconds is not None:
+            _check_seconds("seconds", self.seconds)
+        if self.hooks.periodically:
+            _check_seconds("checkpoint_seconds", self.hooks.periodically[0])
         self.goals: Float64 | None = None  # [instances] the target in the game's payoffs
         if self.target is not None:
             number, is_percent = parse_target(self.target)
@@ -87,7 +89,10 @@ class Stopping:
         """Checks fall on fixed iterations, so that the same solve always stops at the same one."""
         driver = self.driver
         on_gpu, instances = driver.engine.device != "cpu", len(driver.situations)
-        cost = 1.1 + _CHECK_SECONDS / iteration_seconds(driver.pack.summary, on_gpu, instances)
+        iteration = iteration_seconds(driver.pack.summary, on_gpu, instances)
+        if driver.engine.name == "dataflow":  # its launches alone take as long as a check
+            iteration += _CHECK_SECONDS
+        cost = 1.1 + _CHECK_SECONDS / iteration
         return max(int(_ITERATING_PER_CHECK * cost), done // 32)
 
     def _interrupted(self) -> bool:
@@ -125,6 +130,11 @@ def parse_target(target: Target) -> tuple[float, bool]:
     if not 0 <= number < math.inf:
         raise ArgumentError(f"a target is a number from 0 up, such as 1e-4 or 0.1%, not {text!r}")
     return number, text.endswith("%")
+
+
+def _check_seconds(name: str, seconds: object) -> None:
+    if not (isinstance(seconds, Real) and float(seconds) >= 0):
+        raise ArgumentError(f"{name} must be a number from 0 up, not {seconds!r}")
 
 
 def _next_logged(done: int) -> int:

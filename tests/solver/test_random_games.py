@@ -1,13 +1,17 @@
 """Every engine against the plain recursive CFR and the LP, on games that nobody designed."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
 
 import cfrc
+from cfrc_formats.text.efg_writer import write_efg
+from cfrc_formats.text.liteefg_writer import write_liteefg
+from cfrc_runtime import Solver
 from support.engines import by_key, state_of
-from support.parity import assert_follows
+from support.parity import assert_follows, assert_same
 from support.random_games import VARIETIES, random_game, variety
 from support.reference import Game, ReferenceSolver
 
@@ -81,3 +85,43 @@ def test_results_describe_the_average_strategy_despite_ties(make_solver, seed):
         expected = game.counterfactual_values(average, player)
         in_order = [expected[key] for key in average if key[0] == player]
         assert solver.counterfactual_values(player) == pytest.approx(in_order, abs=1e-12)
+
+
+@each_variety
+@pytest.mark.parametrize(("suffix", "write"), [("efg", write_efg), ("game", write_liteefg)])
+def test_an_export_compiles_to_the_same_game(tmp_path, name, suffix, write):
+    pack, path = compiled(name), tmp_path / f"export.{suffix}"
+    with path.open("w", encoding="utf-8") as out:
+        write(pack.contents.game_spec(), out)
+    again = cfrc.compile(path)
+    assert replace(again.summary, title="") == replace(pack.summary, title="")
+    solver = Solver(again, rule="dcfr", device="cpu")
+    solver.step(20)
+    reference = reference_after_20(name, "dcfr", "alternating")
+    error = 1e-9 * reference.game.magnitude()
+    assert solver.value() == pytest.approx(reference.value(), abs=error)
+    assert solver.exploitability() == pytest.approx(reference.exploitability(), abs=error)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_the_same_options_give_the_same_bits(make_solver, engine_setup, dtype):
+    if not engine_setup.repeatable:
+        pytest.skip("its sums are atomic")
+    pack = cfrc.compile(random_game("bits", 3000, ties=True))
+    first, second = make_solver(pack, dtype=dtype), make_solver(pack, dtype=dtype)
+    first.step(60)
+    second.step(60)
+    assert_same(first, second)
+
+
+@pytest.mark.parametrize("updates", ["alternating", "simultaneous"])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_the_thread_count_changes_no_bit(dtype, updates):
+    pack = cfrc.compile(random_game("threads", 8000, root_branches=30, ties=True))
+    solvers = [
+        Solver(pack, device="cpu", threads=threads, dtype=dtype, updates=updates)
+        for threads in (1, 2, 5, None)
+    ]
+    for solver in solvers:
+        solver.step(25)
+        assert_same(solver, solvers[0])

@@ -227,7 +227,8 @@ class ReferenceSolver:
             ]
             if key in self.locks:
                 continue
-            gains = [each - _dot(played, q) for each in q]
+            value = _dot(played, q)
+            gains = [each - value for each in q]
             added = [old + gain for old, gain in zip(self.regret[key], gains, strict=True)]
             self.regret[key] = [r * _discount(t, alpha if r > 0 else beta) for r in added]
             theta = [max(r + predict * g, 0) for r, g in zip(self.regret[key], gains, strict=True)]

@@ -48,6 +48,8 @@ def decode(stored: memoryview, codec: str, decoded_bytes: int, dtype: str, count
     if length != data_at - 8 or json.loads(bytes(blob[8:data_at])) != {"data": tensor}:
         raise ValueError(f"it is not one tensor of {count:,} {dtype} items")
     items = np.frombuffer(blob, dtype, count, data_at)
+    if not items.flags.aligned:  # compiled kernels assume it
+        raise ValueError("its items are not aligned")
     return np.cumsum(items, dtype=dtype) if codec == ZSTD and items.dtype.kind == "i" else items
 
 

@@ -3,7 +3,7 @@
 import math
 import mmap
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,10 +14,10 @@ from cfrc_formats.arrays import Array
 from cfrc_formats.atomic import PathLike
 from cfrc_formats.container import codec
 from cfrc_formats.container.header import HEADER_BYTES, Header, checksum
-from cfrc_formats.container.section import LazyArray, Section, typed, typed_list
+from cfrc_formats.container.section import CHUNK_ITEMS, LazyArray, Section, typed, typed_list
 from cfrc_formats.errors import PackError
 
-MOST_CHUNK_ITEMS = 2**28
+MOST_META_DEPTH = 16
 
 
 class Chunk(NamedTuple):
@@ -39,6 +39,7 @@ class Chunks:
     size: int
     chunk_items: int
     chunks: list[Chunk]
+    _sound: set[Chunk] = field(default_factory=set)  # a raw chunk is read in many pieces
 
     def stored(self) -> Iterator[tuple[memoryview, int]]:
         """Each chunk's checked bytes, with its decoded size."""
@@ -60,11 +61,10 @@ class Chunks:
 
     def _checked(self, chunk: Chunk) -> memoryview:
         stored = self.file[chunk.offset : chunk.offset + chunk.stored_bytes]
-        if (
-            any(self.file[chunk.padding_offset : chunk.offset])
-            or checksum(stored) != chunk.checksum
-        ):
+        padding = self.file[chunk.padding_offset : chunk.offset]
+        if chunk not in self._sound and (any(padding) or checksum(stored) != chunk.checksum):
             raise PackError(f"{self.where} is damaged at or after byte {chunk.padding_offset:,}")
+        self._sound.add(chunk)
         return stored
 
     def _decode(self, number: int) -> Array:
@@ -123,10 +123,19 @@ def _read_section(record: object, file: memoryview, position: int) -> tuple[Sect
     for entry in typed(record, "arrays", list, where):
         array_name = typed(entry, "name", str, where)
         if array_name in arrays:
-            raise PackError(f"{where}: two arrays are named {array_name}")
+            raise PackError(f"{where}: two arrays are named {array_name!r:.80}")
         arrays[array_name], position = _read_array(entry, f"{where}: {array_name}", file, position)
     meta, required = typed(record, "meta", dict, where), typed(record, "required", bool, where)
+    if not _nests_within(meta, MOST_META_DEPTH):
+        raise PackError(f"{where}: its metadata is nested over {MOST_META_DEPTH} deep")
     return Section(name, arrays, meta, required), position
+
+
+def _nests_within(value: object, depth: int) -> bool:
+    if not isinstance(value, dict | list):
+        return True
+    items = value.values() if isinstance(value, dict) else value
+    return depth > 0 and all(_nests_within(item, depth - 1) for item in items)
 
 
 def _read_array(
@@ -137,7 +146,11 @@ def _read_array(
         raise PackError(f"{where} has an impossible shape")
     size, chunk_items = math.prod(shape), typed(record, "chunk_items", int, where)
     entries = typed(record, "chunks", list, where)
-    if not 0 < chunk_items <= MOST_CHUNK_ITEMS or len(entries) != -(-size // chunk_items):
+    coding, dtype = typed(record, "codec", str, where), typed(record, "dtype", str, where)
+    # Reading any item decompresses its whole chunk, so this bounds what a look-up can cost.
+    if coding == codec.ZSTD and chunk_items > CHUNK_ITEMS:
+        raise PackError(f"{where} has chunks of {chunk_items:,} items, over {CHUNK_ITEMS:,}")
+    if chunk_items == 0 or len(entries) != -(-size // chunk_items):
         raise PackError(f"{where}: {len(entries):,} chunks do not make up {size:,} items")
     chunks = []
     for entry in entries:
@@ -150,6 +163,5 @@ def _read_array(
             raise PackError(f"{where} is cut short: the file ends at byte {len(file):,}")
         chunks.append(Chunk(position, offset, stored, decoded, typed(entry, "sum", bytes, where)))
         position = offset + stored
-    coding, dtype = typed(record, "codec", str, where), typed(record, "dtype", str, where)
     located = Chunks(where, file, coding, dtype, size, chunk_items, chunks)
     return StoredArray(dtype, shape, located.read, located), position

@@ -71,7 +71,13 @@ def read_program(section: Section, spot: HoldemSummary) -> RangeProgram:
         betting=tuple(_read_betting(section, street, streets) for street in range(streets)),
         strength=(strength[0], strength[1]),
     )
-    section.require(program.big_blind is None or program.big_blind > 0, "the big blind is not > 0")
+    section.require(
+        program.big_blind is None or 0 < program.big_blind < np.inf, "the big blind is not a size"
+    )
+    section.require(
+        all((betting.paid <= spot.stack).all() for betting in program.betting),
+        "a player pays more than the stack",
+    )
     _verify_cards(section, program)
     exits = [1] + [len(betting.exits) for betting in program.betting[:-1]]
     section.require(exits == list(spot.entries), "the streets' trees do not join up")

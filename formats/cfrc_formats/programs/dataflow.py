@@ -25,7 +25,7 @@ class DataflowProgram:
 
     @classmethod
     def from_section(cls, section: Section, game: TreeSummary) -> "DataflowProgram":
-        edges, largest = game.nodes - 1, min(2 * max(map(abs, game.payoff_range)), 1e308)
+        edges, largest = game.nodes - 1, 2 * max(map(abs, game.payoff_range))
         program = cls(
             parent=section.indices("parent", game.nodes, edges),
             child=section.indices("child", game.nodes, edges, first=1),

@@ -6,6 +6,7 @@ import numpy as np
 
 from cfrc_formats.arrays import Array, Int32, Int64
 from cfrc_formats.container.section import Section, typed_list
+from cfrc_formats.programs.slots import Slots
 from cfrc_formats.strings import Strings
 from cfrc_formats.summary import TreeSummary
 
@@ -45,6 +46,18 @@ class Labels:
             slot_action=section.indices("slot_action", len(action_keys), game.slots),
             slot_id=section.array("slot_id", np.int64, game.slots) if has_ids else None,
         )
+
+    def verify_unique(self, section: Section, slots: Slots) -> None:
+        """It decodes every key, so a load that looks none up does without it."""
+        keys = list(self.infoset_keys)
+        section.require(
+            len(set(keys[: slots.split])) + len(set(keys[slots.split :])) == len(keys),
+            "two infosets of one player have the same key",
+        )
+        first: dict[str, int] = {}
+        text = np.array([first.setdefault(key, len(first)) for key in self.action_keys], np.int64)
+        pairs = np.sort(text[self.slot_action] * slots.infosets + slots.infoset)
+        section.require(np.diff(pairs).all(), "two actions of one infoset have the same key")
 
 
 def _read_strings(section: Section, name: str, starts: int | None) -> Strings:

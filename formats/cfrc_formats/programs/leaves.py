@@ -39,8 +39,12 @@ class Leaves:
         )
 
     def arrays(self) -> dict[str, Array]:
-        named = {"payoff": self.payoff, "chance": self.chance, "branch": self.branch}
-        return {f"leaf_{name}": array for name, array in named.items()} | {"root": self.root}
+        return {
+            "leaf_payoff": self.payoff,
+            "leaf_chance": self.chance,
+            "leaf_branch": self.branch,
+            "root": self.root,
+        }
 
     @classmethod
     def from_section(cls, section: Section, game: TreeSummary) -> "Leaves":

@@ -6,7 +6,7 @@ import numpy as np
 
 from cfrc_formats.arrays import Float64, Int32
 from cfrc_formats.container.section import Section
-from cfrc_formats.summary import TreeSummary
+from cfrc_formats.summary import MOST_SUM, TreeSummary
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +16,10 @@ class Coefficients:
     payoff: Float64  # [entries] the sum of chance * player 0's payoff over the entry's leaves
     chance: Float64  # [entries] the sum of chance alone
     magnitude: Float64  # [sequences] the sum of |chance * payoff| over the sequence's entries
+
+    def bounds(self, payoffs: Float64) -> bool:
+        """Engines take their unit from the largest magnitude, and a larger payoff can overflow."""
+        return bool(max(payoffs.max(), -payoffs.min()) <= 2 * self.magnitude.max())
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +48,7 @@ class SequenceProgram:
             ((step > 0) | ((step == 0) & (np.diff(column) > 0))).all(),
             "the entries are repeated or out of order",
         )
-        largest = 2 * game.leaves * max(map(abs, game.payoff_range))
-        largest = min(largest, 1e308)
+        largest = min(2 * game.leaves * max(map(abs, game.payoff_range)), MOST_SUM)
         coefficients = Coefficients(
             payoff=section.numbers("payoff", game.entries, low=-largest, high=largest),
             chance=section.numbers("chance", game.entries, low=0, high=1 + 1e-6),
@@ -54,5 +57,8 @@ class SequenceProgram:
         section.require(
             np.count_nonzero(coefficients.payoff) == game.nonzeros,
             "the count of nonzero payoffs differs from the manifest's",
+        )
+        section.require(
+            coefficients.bounds(coefficients.payoff), "a payoff exceeds every magnitude"
         )
         return cls(row, column, coefficients)

@@ -1,0 +1,52 @@
+"""Other people's games, solved, against values from an independent LP."""
+
+import json
+
+import pytest
+
+import cfrc
+from cfrc_runtime import Solver
+from support.parity import assert_same
+from support.paths import SHARED, needs_shared
+
+CORPUS = SHARED / "corpus"
+EXPECTED = json.loads((CORPUS / "expected.json").read_text()) if CORPUS.is_dir() else {}
+
+
+@needs_shared
+@pytest.mark.parametrize("name", [name for name in EXPECTED if EXPECTED[name]["verdict"] == "ok"])
+def test_value(name):
+    low, high = EXPECTED[name]["payoff_range"]
+    result = Solver(cfrc.compile(CORPUS / name), device="cpu").solve("0.01%")
+    assert result.reached
+    assert result.exploitability <= 1e-4 * (high - low)
+    slack = 1e-9 * max(high - low, abs(high))
+    assert abs(result.value - EXPECTED[name]["value"]) <= 2 * result.exploitability + slack
+
+
+@pytest.fixture(scope="module")
+def chain(tmp_path_factory):
+    """Whoever stops loses 1, so both go on to the end, which pays 1/2."""
+    lines = ['EFG 2 R "Chain" { "1" "2" }']
+    for k in range(1, 5001):
+        lines.append(f'p "" {2 - k % 2} {(k + 1) // 2} "" {{ "stop" "go" }} 0')
+        lines.append(f't "" {k} "" {{ {"-1, 1" if k % 2 else "1, -1"} }}')
+    path = tmp_path_factory.mktemp("chain") / "chain.efg"
+    path.write_text("\n".join([*lines, 't "" 5001 "" { 1/2, -1/2 }']))
+    return cfrc.compile(path)
+
+
+def test_a_chain_5000_deep_is_solved(chain):
+    summary = chain.summary
+    assert (summary.nodes, summary.leaves, summary.depth) == (10001, 5001, 5000)
+    assert (summary.infosets, summary.sequences) == ((2500, 2500), (5001, 5001))
+    result = Solver(chain, engine="fused", device="cpu").solve("0.1%")
+    assert result.reached
+    assert abs(result.value - 0.5) <= 2 * result.exploitability + 1e-12
+
+
+def test_engines_agree_on_a_chain_5000_deep(make_solver, chain):
+    solver, fused = make_solver(chain), Solver(chain, engine="fused", device="cpu")
+    solver.step(3)
+    fused.step(3)
+    assert_same(solver, fused, exactly=False)

@@ -1,0 +1,75 @@
+"""Options that make no sense, and games that do not fit."""
+
+import math
+
+import pytest
+
+import cfrc
+from cfrc_formats.errors import ArgumentError, DeviceError, GameError
+from cfrc_formats.memory_plan import plan_memory
+from cfrc_runtime import Batch, Solver
+from cfrc_runtime.engines import choose
+from support.random_games import kuhn, variety
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"rule": "cfr++"}, "rule is one of cfr, cfr"),
+        ({"rule": ["cfr"]}, "rule is one of"),
+        ({"updates": "both"}, "updates is one of"),
+        ({"averaging": "cubic"}, "averaging is one of"),
+        ({"averaging": "linear", "gamma": 2}, "contradicts"),
+        ({"dtype": "float16"}, "dtype is one of"),
+        ({"engine": "fast"}, "engine is one of"),
+        ({"device": "tpu"}, "device is"),
+        ({"threads": 0}, "threads must be"),
+        ({"planned_iterations": 0}, "planned_iterations must be"),
+        ({"alpha": math.nan}, "alpha must be"),
+        ({"beta": "1"}, "beta must be"),
+        ({"gamma": -1}, "gamma must be"),
+        ({"predict": math.inf}, "predict must be"),
+    ],
+    ids=str,
+)
+def test_bad_options(options, message):
+    with pytest.raises(ArgumentError, match=message):
+        Solver(cfrc.compile(kuhn()), **options)
+
+
+def test_a_misspelt_option():
+    with pytest.raises(TypeError, match="unknown option 'rules'"):
+        Solver(cfrc.compile(kuhn()), rules="cfr")
+
+
+def test_a_device_that_is_not_there():
+    with pytest.raises(DeviceError):
+        Solver(cfrc.compile(kuhn()), device="cuda:99")
+
+
+def test_a_solver_names_its_engine_and_device(make_solver, engine_setup):
+    solver = make_solver(cfrc.compile(kuhn()))
+    assert solver.engine == engine_setup.options["engine"]
+    assert solver.device == engine_setup.options["device"]
+
+
+def test_a_game_that_does_not_fit_is_refused_before_any_array_is_read(make_solver, monkeypatch):
+    pack = cfrc.compile(kuhn())
+    pack.sections.clear()
+    monkeypatch.setattr(choose, "_free_bytes", lambda device: 1000)
+    with pytest.raises(GameError, match=r"needs .* has 1000 bytes free") as caught:
+        make_solver(pack)
+    assert caught.value.kind == "too-large"
+
+
+def test_a_batch_that_does_not_fit_is_refused():
+    with pytest.raises(GameError, match="TiB") as caught:
+        Batch(cfrc.compile(kuhn()), 10**12, device="cpu")
+    assert caught.value.kind == "too-large"
+
+
+@pytest.mark.parametrize("name", ["large", "wide"])
+def test_an_engine_stays_within_the_plan(make_solver, name):
+    solver = make_solver(pack := cfrc.compile(variety(name)))
+    plan = plan_memory(pack.summary, engine=solver.engine, on_gpu=solver.device == "cuda")
+    assert 0 < solver._driver.engine.allocated <= plan.total
