@@ -154,7 +154,7 @@ def _solve(
     output: Output, source: str, start: Start, flags: SolveFlags, files: Files, launch: Launch
 ) -> None:
     pack, summary, resume = start.pack, start.pack.summary, start.resumed is not None
-    size = _announce(output, start, flags, launch) if isinstance(summary, HoldemSummary) else {}
+    size = _announce(output, start, flags, launch)
     output.progress("Loading the solver", 0, None)
     solver = Solver(pack, resume=resume, distributed=launch.distributed, **flags.options())
     on_check = start.convergence.add if files.convergence or files.plot else None
@@ -182,6 +182,8 @@ def _solve(
 def _announce(output: Output, start: Start, flags: SolveFlags, launch: Launch) -> dict[str, Any]:
     """Say how large a spot is before anything is allocated. Returns the same as JSON keys."""
     summary, options, ranks = start.pack.summary, flags.options(), Ranks(launch.distributed)
+    if not isinstance(summary, HoldemSummary) or (launch.count > 1 and len(summary.boards) == 1):
+        return {}  # a river has no shares to plan, and the solver will say so
     if start.resumed is None:
         method = choose_method(options, summary)
     else:
@@ -190,8 +192,11 @@ def _announce(output: Output, start: Start, flags: SolveFlags, launch: Launch) -
     needed = memory_needed(summary, method, options, device, 1, ranks).total
     memory = size_text(needed) + (" on each rank" if launch.count > 1 else "")
     output.say(facts(game_facts(summary) | {"Memory needed": memory}), "")
-    counts = {key: getattr(summary, key) for key in ("hands", "decision_nodes")}
-    return counts | {"memory_bytes": needed}
+    return {
+        "hands": summary.hands,
+        "decision_nodes": summary.decision_nodes,
+        "memory_bytes": needed,
+    }
 
 
 def _run_facts(record: dict[str, Any]) -> dict[str, str]:

@@ -33,7 +33,7 @@ from cfrc_formats.holdem.cards import parse_cards
 from cfrc_formats.pack import Pack
 from cfrc_formats.progress import Progress
 from cfrc_runtime.options import choose_method
-from cfrc_runtime.policy.csv_files import _as_text as as_text
+from cfrc_runtime.policy.csv_files import as_text
 from cfrc_runtime.solver import Solver
 from cfrc_runtime.stopping import parse_target
 

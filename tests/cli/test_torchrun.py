@@ -110,6 +110,13 @@ def test_a_refusal_on_one_rank_stops_all_with_one_message(bare_ranks, turn):
     assert (stdout, "error" in stderr) == ("", False)
 
 
+def test_a_river_is_not_sharded(bare_ranks, run):
+    run("compile", EXAMPLES / "river.toml", "-o", "river.cfrpack")
+    first, second = bare_ranks(2, "solve", "river.cfrpack", *ON_CPU)
+    assert "turn or flop" in json.loads(first.finish(status=1)[0])["error"]["message"]
+    second.finish(status=1)
+
+
 def test_ranks_share_a_list(torchrun, ask):
     sources = EXAMPLES / "kuhn.efg", "absent.efg", "builtin:kuhn", EXAMPLES / "leduc.efg"
     words = "solve-many", *sources, "--device", "cpu", "-o", "out"
