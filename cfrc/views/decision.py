@@ -18,7 +18,7 @@ def headline(report: LineReport) -> list[str]:
     ]
     if report.ev is None:
         return [*lines, "This line is never played, so no hand has any weight here."]
-    played = f"; line played {rarity(report.reach)}" if report.line else ""
+    played = f"; reach {rarity(report.reach)}" if report.line else ""
     return [lines[0], f"{lines[1]}; equity {percent(report.equity)}, EV {chips(report.ev)}{played}"]
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch, Rectangle
 
 from cfrc.views.decision import action_colours, action_words, fullest, headline
@@ -24,7 +25,7 @@ def save_picture(report: LineReport, path: Path) -> None:
 
 
 def _draw(report: LineReport) -> Figure:
-    figure = Figure((9, 10), layout="constrained")
+    figure = Figure((9, 10), layout=ConstrainedLayoutEngine(h_pad=0.1, w_pad=0.1))
     axes = figure.add_subplot(xlim=(0, SIDE), ylim=(SIDE, 0), aspect=1, xticks=[], yticks=[])
     axes.set_frame_on(False)
     title, *details = headline(report)

@@ -11,7 +11,7 @@ from cfrc_runtime.policy import csv_files, json_files
 from support.random_games import chance, decide, spec_of
 from support.spots import make_spot
 
-FOLDS_QUEENS = """
+LOCKED_ROOT = """
 [river]
 bet = ["50%"]
 [[lock]]
@@ -27,7 +27,7 @@ strategy = { x = 0.6, b50 = 0.4 }
 
 @pytest.fixture(scope="module")
 def spot(solve):
-    return solve(make_spot(FOLDS_QUEENS, oop="AA,QQ,A9s,T9o:0.01"))
+    return solve(make_spot(LOCKED_ROOT, oop="AA,QQ,A9s,T9o:0.01"))
 
 
 def refusal(run, *arguments):
@@ -89,7 +89,7 @@ def test_a_refused_export_leaves_every_file_alone(run, kuhn, spot, tmp_path):
 
 @pytest.mark.parametrize("kind", ["json", "csv"])
 def test_writing_holds_little_of_the_output(solve, tmp_path, kind):
-    branches = {str(n): (1 / 4000, decide(0, f"{n:>500}", a=n, b=0)) for n in range(4000)}
+    branches = {str(n): (1 / 1000, decide(0, f"{n:>3000}", a=n, b=0)) for n in range(1000)}
     policy, path = Policy.load(solve(spec_of(chance(**branches)), 1)), tmp_path / "out"
     next(policy.reports(0))
     tracemalloc.start()

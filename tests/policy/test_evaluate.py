@@ -86,10 +86,13 @@ def test_an_export_with_awkward_labels_reads_back(solve, run, tmp_path, suffix):
         assert {"'=1+1", "''=1+1", "'plain"} <= labels
 
 
-def test_a_csv_may_be_sorted_rounded_and_saved_by_a_spreadsheet(tmp_path):
+@pytest.mark.parametrize("separator", [",", ";", "\t", ", "])
+def test_a_csv_may_be_sorted_rounded_and_saved_by_a_spreadsheet(tmp_path, separator):
     pennies = decide(0, "me", h=decide(1, "you", h=1, t=-1), t=decide(1, "you", h=-1, t=1))
     rows = "Action, Key ,note,Player,Probability|h,me,,0,.66667|,,,,|h,you,x,1,1|t,me,,0,0.33333|"
-    (path := tmp_path / "x.csv").write_bytes(rows.replace("|", "\r\n").encode("utf-8-sig"))
+    (path := tmp_path / "x.csv").write_bytes(
+        rows.replace("|", "\r\n").replace(",", separator).encode("utf-8-sig")
+    )
     score = evaluate(cfrc.compile(spec_of(pennies)), path)
     assert (score.value, score.exploitability) == pytest.approx((1 / 3, 2 / 3), abs=1e-4)
 
@@ -130,7 +133,7 @@ def test_a_strategy_for_another_game_gets_a_short_message(solve):
         ("x.json", '{"infosets": [], "infosets": []}', "twice"),
         ("x.json", '{"infosets": []}', "and 4 more"),
         ("x.csv", "", "first row"),
-        ("x.csv", HEADER.replace(",", ";"), "commas"),
+        ("x.csv", HEADER.replace("key", "infoset"), "first row"),
         ("x.csv", HEADER + "0,J,bet", "line 2 has 3 cells"),
         ("x.csv", HEADER + "0,J,bet,0,5", "line 2 has 5 cells"),
         ("x.csv", HEADER + "0,J,bet,half", "line 2: the probability 'half'"),

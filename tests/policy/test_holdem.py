@@ -10,8 +10,7 @@ from phevaluator import evaluate_cards
 import cfrc
 from cfrc_formats import ArgumentError, NotFoundError
 from cfrc_runtime import Policy, evaluate
-from cfrc_runtime.policy.entries import Entry
-from cfrc_runtime.policy.evaluation import with_strategy
+from cfrc_runtime.policy.evaluation import spot_entries, with_strategy
 from support.spots import make_spot
 
 BETS = '[turn]\nbet = ["50%"]\n[river]\nbet = ["100%"]\n'
@@ -22,8 +21,8 @@ SPOTS = {
         ["", "x b50", "b50 c Ac", "x x Qd b100", "x b50 c Jh x"],
     ),
     "monotone flop": (
-        make_spot('[river]\nbet = ["100%"]', board="Ks 7s 2s", oop="AKs", ip="QJs"),
-        ["x", "x x Qc", "x x Qc x x Kd b100", "x x 3s x x Ad x"],
+        make_spot('[turn]\nbet = ["100%"]', board="Ks 7s 2s", oop="AKs", ip="QJs"),
+        ["x", "x x Qc", "x x Qc b100", "x x Qc b100 c Kd", "x x 3s x x Ad x"],
     ),
     "odd river": (
         make_spot(BETS + 'raise = ["allin"]', pot=101, oop="AA,AsQs:0.3,99", ip="AQs,KK:0.7"),
@@ -40,9 +39,7 @@ def cards_of(text):
 
 def expanded(spot, policy):
     pack = cfrc.compile(spot, expand=True, dataflow=False)
-    slots, keys = pack.contents.slots, pack.contents.labels.infoset_keys
-    infosets = [(player, keys[at]) for player in (0, 1) for at in slots.infosets_of(player)]
-    return Policy(with_strategy(pack, pack.contents, (Entry(*k, policy[k]) for k in infosets)))
+    return Policy(with_strategy(pack, pack.contents, spot_entries(pack.contents, policy)))
 
 
 @pytest.fixture(scope="module", params=SPOTS)
@@ -56,9 +53,21 @@ def test_look_ups_give_the_strategy_that_was_solved(case):
     policy, explicit, _ = case
     assert explicit.value == pytest.approx(policy.value, abs=1e-9)
     assert explicit.exploitability == pytest.approx(policy.exploitability, abs=1e-9)
-    assert evaluate(explicit.pack, policy).value == pytest.approx(policy.value, abs=1e-9)
+
+
+def test_a_spot_has_the_keys_of_its_explicit_tree(solve):
+    spot = make_spot(BETS, board="Ks Js 7s 2s", oop="AKs", ip="AKs")
+    policy, explicit = Policy.load(solve(spot)), Policy.load(solve(spot, 0, expand=True))
     for player in (0, 1):
-        assert set(explicit.keys(player)) <= set(policy.keys(player))
+        assert sorted(policy.keys(player)) == sorted(explicit.keys(player))
+    assert evaluate(explicit.pack, policy).exploitability == pytest.approx(policy.exploitability)
+
+
+def test_a_line_may_lie_across_chunks(solve, monkeypatch):
+    solved = solve(SPOTS["odd river"][0])
+    whole = Policy.load(solved).line_arrays("b101").probability
+    monkeypatch.setattr("cfrc_runtime.policy.holdem.CHUNK_ITEMS", 7)
+    assert (Policy.load(solved).line_arrays("b101").probability == whole).all()
 
 
 def test_reports_match_the_explicit_tree(case):

@@ -17,6 +17,7 @@ _PER_HAND = ("hand", "weight", "share", "equity", "ev")
 # have apostrophes as well is what lets the reader undo it.
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 _LONGEST_KEY = 2**31 - 1
+_MOST_SNIFFED = 1000  # characters
 
 
 def write_infosets(reports: Iterable[InfosetReport], out: TextIO) -> None:
@@ -24,11 +25,11 @@ def write_infosets(reports: Iterable[InfosetReport], out: TextIO) -> None:
     writer = csv.writer(out)
     writer.writerow(_NEEDED + _EXPLAINING)
     for report in reports:
-        infoset = report.player, _as_text(report.key)
+        infoset = report.player, as_text(report.key)
         reached = report.reach, report.counterfactual_reach, int(report.locked)
         for action, probability in report.strategy.items():
             worth = report.values[action], report.counterfactual_values[action]
-            writer.writerow((*infoset, _as_text(action), probability, *worth, *reached))
+            writer.writerow((*infoset, as_text(action), probability, *worth, *reached))
 
 
 def write_line(report: LineReport, out: TextIO) -> None:
@@ -63,14 +64,18 @@ def read_entries(text: TextIO) -> Iterator[Entry]:
 def _rows(text: TextIO) -> Iterator[tuple[str, list[str]]]:
     """Each row's place, and its needed cells."""
     csv.field_size_limit(_LONGEST_KEY)
-    reader = csv.reader(text)
+    first = next(filter(str.strip, text), "").strip()
+    no_header = f"the first row must name {', '.join(_NEEDED)} once each, but is {first!r:.100}"
+    try:
+        form = csv.Sniffer().sniff(first[:_MOST_SNIFFED], delimiters=",;\t")
+    except csv.Error:
+        raise ArgumentError(no_header) from None
+    text.seek(0)
+    reader = csv.reader(text, delimiter=form.delimiter, skipinitialspace=form.skipinitialspace)
     rows = (row for row in reader if any(map(str.strip, row)))
     header = [name.strip().lower() for name in next(rows, [])]
     if any(header.count(name) != 1 for name in _NEEDED):
-        raise ArgumentError(
-            f"the first row must name the columns {', '.join(_NEEDED)} once each, "
-            f"with commas between, but it is {','.join(header)!r:.100}"
-        )
+        raise ArgumentError(no_header)
     columns = [header.index(name) for name in _NEEDED]
     for row in rows:
         where = f"line {reader.line_num}"
@@ -79,7 +84,7 @@ def _rows(text: TextIO) -> Iterator[tuple[str, list[str]]]:
         yield where, [row[column] for column in columns]
 
 
-def _as_text(label: str) -> str:
+def as_text(label: str) -> str:
     return f"'{label}" if _FORMULA.match(label) else label
 
 

@@ -1,6 +1,6 @@
 """Score anyone's strategy in a pack's game."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -63,6 +63,16 @@ def with_strategy(pack: Pack, contents: TreeContents, entries: Iterable[Entry]) 
     return Pack(pack.summary, [*kept, Section("strategy", {"average": probability}, meta)])
 
 
+def spot_entries(expanded: TreeContents, spot: Policy) -> Iterator[Entry]:
+    """A spot's strategy wherever its explicit tree has a choice, with each line read once."""
+    slots, keys = expanded.slots, expanded.labels.infoset_keys
+    choices = [
+        (int(at >= slots.split), keys[at]) for at in np.flatnonzero(slots.actions > 1).tolist()
+    ]
+    choices.sort(key=lambda choice: choice[1].partition(" ")[2])
+    return (Entry(*choice, spot[choice]) for choice in choices if choice in spot)
+
+
 def _opened(strategy: Strategy) -> Policy | Path | Mapping[tuple[int, str], Mapping[str, float]]:
     if isinstance(strategy, Policy | Mapping):
         return strategy
@@ -85,10 +95,7 @@ def _from_solved(pack: Pack, contents: TreeContents, policy: Policy) -> Float64:
     """[slots] probabilities."""
     solved = policy.pack.contents
     if not isinstance(solved, TreeContents):
-        # A spot's keys include every one of its expanded tree, and far more.
-        keys = contents.labels.infoset_keys
-        wanted = [(p, keys[infoset]) for p in (0, 1) for infoset in contents.slots.infosets_of(p)]
-        return gather(contents, (Entry(*key, policy[key]) for key in wanted if key in policy))
+        return gather(contents, spot_entries(contents, policy))
     if "labels" in pack.sections and "labels" in policy.pack.sections:
         if all(map(np.array_equal, _keyed_layout(contents), _keyed_layout(solved))):
             return saved_strategy(solved)

@@ -7,7 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from cfrc_formats.arrays import Bool, Float64
+from cfrc_formats.arrays import Array, Bool, Float64
+from cfrc_formats.container.section import CHUNK_ITEMS
 from cfrc_formats.contents import HoldemContents
 from cfrc_formats.errors import GameError, NotFoundError
 from cfrc_formats.holdem.cards import COMBO_OF, blocked_by, combo_name, parse_cards
@@ -17,6 +18,7 @@ from cfrc_formats.solution import read_state
 from cfrc_runtime.policy.places import decisions
 
 _LINES_REMEMBERED = 256
+_CHUNKS_REMEMBERED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,7 @@ class HoldemPolicy:
         self._locks = {lock.line: lock.strategy for lock in self.situation.locks}
         self._hand_of = [self.program.hand_of(player) for player in (0, 1)]
         self._at = lru_cache(_LINES_REMEMBERED)(self._read)
+        self._chunk = lru_cache(_CHUNKS_REMEMBERED)(self._decode)
 
     def strategy(self, player: int, key: str) -> dict[str, float]:
         combo, line = split_key(key)
@@ -87,10 +90,12 @@ class HoldemPolicy:
     def _read(self, line: str) -> tuple[Place, Float64]:
         program, place = self.program, find_place(self.program, line)
         player, actions = place.actor(program), len(place.actions(program))
-        part = self.average[f"average.{place.street}.{player}"]
-        _, rows, width = part.shape
+        part = f"average.{place.street}.{player}"
+        _, rows, width = self.average[part].shape
         first = place.board * rows + int(program.betting[place.street].first_row[place.node])
-        by_lane = part.read(first * width, (first + actions) * width).reshape(actions, width)
+        by_lane = self._items(part, first * width, (first + actions) * width).reshape(
+            actions, width
+        )
         (lanes,) = program.lanes(place.street, player, slice(place.board, place.board + 1))
         stored = np.zeros((len(program.hands[player]), actions))
         stored[lanes[lanes >= 0]] = by_lane.T[lanes >= 0]
@@ -99,6 +104,16 @@ class HoldemPolicy:
             weights = np.where(self.locked(place)[:, None], self._locks[place.line], weights)
         weights[~weights.any(axis=1)] = 1
         return place, weights / weights.sum(axis=1)[:, None] * self.live(player, place)[:, None]
+
+    def _items(self, part: str, first: int, end: int) -> Array:
+        """A file is decoded a whole chunk at a time, and nearby lines share one."""
+        starts = range(first - first % CHUNK_ITEMS, end, CHUNK_ITEMS)
+        return np.concatenate(
+            [self._chunk(part, at)[max(first - at, 0) : end - at] for at in starts]
+        )
+
+    def _decode(self, part: str, first: int) -> Array:
+        return self.average[part].read(first, min(first + CHUNK_ITEMS, self.average[part].size))
 
 
 def split_key(key: str) -> tuple[int | None, str]:
