@@ -16,7 +16,7 @@ def headline(report: LineReport) -> list[str]:
         f"{report.board}: {PLAYERS[report.player]} acts {where}",
         f"pot {report.pot:,}{facing}, {report.stack:,} behind",
     ]
-    if report.ev is None:
+    if report.equity is None:
         return [*lines, "This line is never played, so no hand has any weight here."]
     played = f"; reach {rarity(report.reach)}" if report.line else ""
     return [lines[0], f"{lines[1]}; equity {percent(report.equity)}, EV {chips(report.ev)}{played}"]

@@ -27,7 +27,7 @@ def grid_view(report: LineReport, terminal_width: int) -> list[RenderableType]:
         legend.add_row(
             sample, action, action_words(report, action), percent(report.frequencies[action])
         )
-    if report.ev is None:
+    if report.equity is None:
         return [*headline(report), "", legend]
     width = int(np.clip((terminal_width + 1) // SIDE - 1, _NARROWEST, _WIDEST))
     rare, lines = _RARE * fullest(report), []
@@ -46,7 +46,7 @@ def hand_view(report: LineReport, hand: HandReport) -> list[RenderableType]:
         table.add_row(action, words, percent(probability), chips(hand.action_evs[action]))
     standing = (
         "the opponent can hold nothing against it, so it has no equity or EV"
-        if hand.ev is None
+        if hand.equity is None
         else f"equity {percent(hand.equity)}, EV {chips(hand.ev)}"
     )
     about = f"{hand.hand}{' (locked)' * hand.locked}: weight {number(hand.weight, '.3g')}"

@@ -137,6 +137,13 @@ def test_a_hand_without_an_opponent_has_no_value(solve):
     assert json.dumps(asdict(report), allow_nan=False)
 
 
+@pytest.mark.parametrize(("weight", "ev"), [(1e-9, pytest.approx(100, abs=1e-3)), (1e-17, None)])
+def test_an_ev_is_right_or_absent_when_nearly_all_is_blocked(solve, weight, ev):
+    spot = make_spot(oop="AsAh", ip=f"AsKd:0.7,As9d:0.3,As9c:0.1,99:{weight}")
+    report = Policy.load(solve(spot)).line_report()
+    assert (report.hands[0].equity, report.hands[0].ev, report.ev) == (1, ev, ev)
+
+
 def test_a_line_that_is_never_played(solve, run, tmp_path):
     solved = solve(make_spot(BETS + '[[lock]]\nline = ""\nstrategy = { b100 = 1 }'))
     facing, back = (Policy.load(solved).line_report(line) for line in ("x", "x b100"))

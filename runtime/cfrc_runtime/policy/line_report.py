@@ -13,6 +13,8 @@ from cfrc_runtime.policy.equity import showdown_shares
 from cfrc_runtime.policy.holdem import HoldemPolicy
 
 SIDE = len(RANKS)
+# Blocked hands are subtracted from totals, so a smaller remainder gives an EV of rounding noise.
+_LEAST_UNBLOCKED = 1e-11
 
 _LOW, _HIGH = (SIDE - 1 - COMBO_CARDS // 4).T  # [combos] places counted from the ace
 _SUITED = COMBO_CARDS[:, 0] % 4 == COMBO_CARDS[:, 1] % 4  # [combos]
@@ -21,7 +23,7 @@ _CELL = np.where(_SUITED, _HIGH * SIDE + _LOW, _LOW * SIDE + _HIGH)  # [combos] 
 
 @dataclass(frozen=True)
 class HandReport:
-    """Equity and EVs are None when the opponent can hold nothing against this combo."""
+    """Equity is None if the opponent can hold nothing against it, and EVs if next to nothing."""
 
     hand: str
     weight: float  # range weight * own reach
@@ -81,18 +83,18 @@ def report_line(policy: HoldemPolicy, line: str) -> LineReport:
     equity = _ratio((showdown_shares(program, place.cards, player) * meets) @ opponent, against)
     action_evs = _action_evs(policy, place, against)
     ev = (strategy * action_evs).sum(axis=1)
+    valued = against > _LEAST_UNBLOCKED * opponent.sum()
 
     def describe(hand: int) -> HandReport:
-        met = against[hand] > 0
         return HandReport(
             hand=combo_name(combos[hand]),
             weight=float(weight[hand]),
             share=float(share[hand]),
-            equity=float(equity[hand]) if met else None,
-            ev=float(ev[hand]) if met else None,
+            equity=float(equity[hand]) if against[hand] else None,
+            ev=float(ev[hand]) if valued[hand] else None,
             locked=bool(locked[hand]),
             strategy=dict(zip(actions, strategy[hand].tolist(), strict=True)),
-            action_evs=_by_action(actions, action_evs[hand], met),
+            action_evs=_by_action(actions, action_evs[hand], valued[hand]),
         )
 
     held = np.flatnonzero(policy.live(player, place) & (ranges[player] > 0))
@@ -107,7 +109,7 @@ def report_line(policy: HoldemPolicy, line: str) -> LineReport:
         actions=actions,
         reach=float(_ratio(pairs.sum(), dealt[player] @ (meets @ dealt[1 - player]))),
         equity=float(share @ equity) if played else None,
-        ev=float(share @ ev) if played else None,
+        ev=float(share[valued] @ ev[valued]) if np.isclose(share[valued].sum(), 1) else None,
         frequencies=_by_action(actions, share @ strategy, played),
         grid=_grid(place, actions, combos, weight, share, strategy),
         hands=[describe(hand) for hand in held[np.argsort(_CELL[combos[held]], kind="stable")]],
