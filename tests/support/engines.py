@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pytest
 
 from cfrc_runtime import Batch, Solver
+from support.emulator import emulate_gpu, force_gpu_shape
 
 
 @dataclass(frozen=True)
@@ -21,11 +22,26 @@ class Setup:
         return not (self.gpu and self.options["engine"] == "dataflow")
 
 
+def _shaped(*shape, emulated=False):
+    def prepare(monkeypatch):
+        if emulated:
+            emulate_gpu(monkeypatch)
+        force_gpu_shape(monkeypatch, *shape)
+
+    return prepare
+
+
+_ON_GPU = {"engine": "fused", "device": "cuda"}
 SETUPS = [
     Setup("fused-cpu", {"engine": "fused", "device": "cpu", "threads": 1}),
     Setup("fused-cpu-threads", {"engine": "fused", "device": "cpu", "threads": 3}),
     Setup("dataflow-cpu", {"engine": "dataflow", "device": "cpu", "threads": 1}),
-    Setup("fused-gpu", {"engine": "fused", "device": "cuda"}, gpu=True),
+    Setup("emulated-gpu", _ON_GPU, emulate_gpu),
+    Setup("emulated-gpu-blocks", _ON_GPU, _shaped(3, 1, 2, emulated=True)),
+    Setup("emulated-gpu-streaming", _ON_GPU, _shaped(0, 1, 8, emulated=True)),
+    Setup("fused-gpu", _ON_GPU, gpu=True),
+    Setup("fused-gpu-blocks", _ON_GPU, _shaped(5, 2, 2), gpu=True),
+    Setup("fused-gpu-streaming", _ON_GPU, _shaped(0, 8, 8), gpu=True),
     Setup("dataflow-gpu", {"engine": "dataflow", "device": "cuda"}, gpu=True),
 ]
 

@@ -11,6 +11,9 @@ State = Mapping[str, LazyArray]  # named as in `cfrc_formats.solution`
 # Smaller regrets and totals count as 0, which keeps the arithmetic clear of slow denormals.
 # Payoffs are scaled to about 1 first, so this does not depend on a game's units.
 TINY = {"float32": 1e-30, "float64": 1e-290}
+# Actions that are exactly as good can differ by rounding, and regret matching would turn that
+# speck into a pure strategy. Regrets under this share of the payoffs at stake count as none.
+TIE = {"float32": 0.0, "float64": 1e-15}
 
 
 class Engine(Protocol):

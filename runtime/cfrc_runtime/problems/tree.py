@@ -15,15 +15,11 @@ from cfrc_formats.contents import TreeContents
 from cfrc_formats.errors import ArgumentError
 from cfrc_formats.programs.leaves import MOST_PAYOFF
 from cfrc_formats.programs.situation import TreeSituation
-from cfrc_runtime.engines.engine import TINY
+from cfrc_runtime.engines.engine import TIE, TINY
 from cfrc_runtime.engines.tree.inputs import LOCKED, TreeInputs
 from cfrc_runtime.problems.keys import KeyIndex
 from cfrc_runtime.problems.numbers import as_numbers
 from cfrc_runtime.problems.tree_values import average_strategy, sweep_up
-
-# Actions that are exactly as good can differ by rounding, and regret matching would turn that
-# speck into a pure strategy. Regrets under this share of the payoffs below count as none.
-TIE = {"float64": 1e-15, "float32": 0.0}
 
 
 class TreeProblem:

@@ -58,11 +58,15 @@ def emulate_gpu(monkeypatch, multiprocessors=4, shared_bytes=227 * 1024):
         def wait(self):
             pass
 
-        def _starter(self, source, kernel, shape, arguments):
+        def kernels(self, file, dtype):
+            return EmulatedKernels(gpu.kernel_source(file, dtype), {}, 0, 0)
+
+    class EmulatedKernels(gpu.Kernels):
+        def _starter(self, kernel, shape, arguments):
             assert shape.threads % 32 == 0 and shape.threads <= 1024
             assert shape.shared_bytes <= shared_bytes
             assert not shape.cooperative or shape.blocks <= multiprocessors
-            library = _library(source)
+            library = _library(self.source)
             sizes = shape.blocks, shape.threads, shape.shared_bytes, int(shape.cooperative)
 
             def start():

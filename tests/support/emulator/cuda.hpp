@@ -17,7 +17,7 @@
 #define __launch_bounds__(...)
 using std::fmax, std::max, std::min;
 
-struct alignas(8) int2 { int x, y; };
+struct alignas(8) uint2 { unsigned x, y; };
 struct alignas(16) int4 { int x, y, z, w; };
 struct alignas(16) uint4 { unsigned x, y, z, w; };
 static struct { unsigned x; } threadIdx, blockIdx, blockDim;

@@ -9,6 +9,10 @@ from typing import Any
 _SCALARS = {"int": ctypes.c_int, "unsigned": ctypes.c_uint, "double": ctypes.c_double}
 
 
+def kernel_names(source: str) -> list[str]:
+    return re.findall(r"__global__ void __launch_bounds__\(.*?\) (\w+)\(", source)
+
+
 def pack_arguments(source: str, kernel: str, values: Mapping[str, Any]) -> ctypes.Structure:
     """Each kernel takes one struct, whose pointers come from tensors; None is a null pointer."""
     layout = _layout(source, kernel)

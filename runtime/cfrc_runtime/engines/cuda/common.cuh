@@ -20,6 +20,11 @@ __device__ __forceinline__ real discounted(real regret, real keep_positive, real
 
 __device__ __forceinline__ real positive_part(real value) { return fmax(value, real(0)); }
 
+// The shuffle tells the compiler that all lanes agree, so that it branches on it without masks.
+__device__ __forceinline__ unsigned warp_number() {
+  return __shfl_sync(WHOLE_WARP, threadIdx.x / WARP, 0);
+}
+
 // What follows needs the hardware. A host build of the kernels defines its own.
 #ifdef __CUDA_ARCH__
 
@@ -29,7 +34,10 @@ __device__ __forceinline__ char* shared_memory() {
 }
 
 // Within an ulp for float, and a third of the latency of a rounded division.
-__device__ __forceinline__ float reciprocal(float value) { return __fdividef(1.0f, value); }
+__device__ __forceinline__ float reciprocal(float value) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));
+  return value;
+}
 __device__ __forceinline__ double reciprocal(double value) { return 1.0 / value; }
 
 __device__ __forceinline__ void prefetch_to_l1(const void* address) {

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from cfrc_formats.arrays import Array
-from cfrc_runtime.engines.cuda.arguments import pack_arguments
+from cfrc_runtime.engines.cuda.arguments import kernel_names, pack_arguments
 from cfrc_runtime.engines.cuda.graph import capture
 from cfrc_runtime.engines.cuda.nvrtc import (
     cached_machine_code,
@@ -61,13 +61,9 @@ class Gpu:
         dtype = str(buffer.dtype).removeprefix("torch.")
         buffer.copy_(torch.from_numpy(np.require(array, dtype, ["C", "W"])))
 
-    def prepare(
-        self, file: str, dtype: str, kernel: str, shape: Shape, values: Mapping[str, Any]
-    ) -> Launch:
-        source = kernel_source(file, dtype)
-        arguments = pack_arguments(source, kernel, values)
-        start = self._starter(source, kernel, shape, arguments) if shape.blocks else lambda: None
-        return Launch(arguments, start, values)
+    def kernels(self, file: str, dtype: str) -> "Kernels":
+        index = torch.device(self.device).index
+        return _load(kernel_source(file, dtype), index, self._architecture, self.shared_bytes)
 
     def record(self, work: Callable[[], None]) -> Callable[[], None]:
         """A call that does `work`'s launches again, as one graph."""
@@ -76,11 +72,25 @@ class Gpu:
     def wait(self) -> None:
         torch.cuda.current_stream(self.device).synchronize()
 
+
+@dataclass(frozen=True)
+class Kernels:
+    """A kernel file, loaded whole, as loading cannot happen while a graph is being recorded."""
+
+    source: str
+    functions: Mapping[str, Any]
+    index: int  # of the device
+    architecture: int
+
+    def prepare(self, kernel: str, shape: Shape, values: Mapping[str, Any]) -> Launch:
+        arguments = pack_arguments(self.source, kernel, values)
+        start = self._starter(kernel, shape, arguments) if shape.blocks else lambda: None
+        return Launch(arguments, start, values)
+
     def _starter(
-        self, source: str, kernel: str, shape: Shape, arguments: ctypes.Structure
+        self, kernel: str, shape: Shape, arguments: ctypes.Structure
     ) -> Callable[[], None]:
-        driver, index = import_bindings().driver, torch.device(self.device).index
-        function = _function(source, kernel, index, self._architecture, self.shared_bytes)
+        driver, function, index = import_bindings().driver, self.functions[kernel], self.index
         config = driver.CUlaunchConfig()
         config.gridDimX, config.blockDimX = shape.blocks, shape.threads
         config.gridDimY = config.gridDimZ = config.blockDimY = config.blockDimZ = 1
@@ -92,7 +102,7 @@ class Gpu:
         else:
             attribute.id = names.CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION
             attribute.value.programmaticStreamSerializationAllowed = 1
-        if shape.cooperative or (shape.chained and self._architecture >= 90):
+        if shape.cooperative or (shape.chained and self.architecture >= 90):
             config.attrs, config.numAttrs = [attribute], 1
         parameters = ctypes.c_void_p(ctypes.addressof(arguments))
 
@@ -105,18 +115,14 @@ class Gpu:
 
 
 @cache
-def _module(source: str, index: int, architecture: int) -> Any:
+def _load(source: str, index: int, architecture: int, shared_bytes: int) -> Kernels:
+    driver, code = import_bindings().driver, cached_machine_code(source, architecture)
+    limit = driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+    functions = {}
     with torch.cuda.device(index):
         torch.cuda.synchronize()  # makes torch's context current on this thread
-        code = cached_machine_code(source, architecture)
-        return checked(import_bindings().driver.cuModuleLoadData(code))
-
-
-@cache
-def _function(source: str, kernel: str, index: int, architecture: int, shared_bytes: int) -> Any:
-    driver, module = import_bindings().driver, _module(source, index, architecture)
-    limit = driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
-    with torch.cuda.device(index):
-        function = checked(driver.cuModuleGetFunction(module, kernel.encode()))
-        checked(driver.cuFuncSetAttribute(function, limit, shared_bytes))
-    return function
+        module = checked(driver.cuModuleLoadData(code))
+        for kernel in kernel_names(source):
+            functions[kernel] = checked(driver.cuModuleGetFunction(module, kernel.encode()))
+            checked(driver.cuFuncSetAttribute(functions[kernel], limit, shared_bytes))
+    return Kernels(source, functions, index, architecture)

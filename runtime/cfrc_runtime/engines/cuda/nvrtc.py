@@ -35,7 +35,7 @@ def compile_source(source: str, architecture: int) -> bytes:
     nvrtc = import_bindings().nvrtc
     program = checked(nvrtc.nvrtcCreateProgram(source.encode(), b"kernels.cu", 0, [], []))
     try:
-        options = [b"-arch=sm_%d" % architecture, b"-std=c++17", b"-lineinfo"]
+        options = [b"-arch=sm_%d" % architecture, b"-std=c++17", b"-default-device", b"-lineinfo"]
         if int(nvrtc.nvrtcCompileProgram(program, len(options), options)[0]):
             log = bytearray(checked(nvrtc.nvrtcGetProgramLogSize(program)))
             checked(nvrtc.nvrtcGetProgramLog(program, log))

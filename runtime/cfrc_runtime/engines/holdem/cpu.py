@@ -127,6 +127,7 @@ class CpuHoldemEngine(HoldemEngine):
             keep_negative=rule[KEEP_NEGATIVE],
             fade=float(self._factors[max(work.averaged, 0), FADE]),
             predict=rule[PREDICT],
+            threshold=self._threshold(work.mode),
             tiny=TINY[self._method.dtype],
         )
         arguments = schedule, self._arguments[key], settings

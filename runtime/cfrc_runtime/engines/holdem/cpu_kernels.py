@@ -60,6 +60,7 @@ class Settings(NamedTuple):
     keep_negative: float
     fade: float
     predict: float
+    threshold: float
     tiny: float
 
 
@@ -178,14 +179,14 @@ def _decide(
 
 @inlined
 def _matching(
-    played: Array, lane: int, actions: int, width: int, tiny: Vector
+    played: Array, lane: int, actions: int, width: int, threshold: Vector
 ) -> tuple[Vector, Vector]:
     """An action's probability is max(played, 0) * the first + the second."""
-    total = zero = splat(0, tiny)
+    total = zero = splat(0, threshold)
     for action in range(actions):
-        total += larger(load(played, action * width + lane, tiny), zero)
-    share = splat(1, tiny) / where_above(total, tiny, total, splat(actions, tiny))
-    return where_above(total, tiny, share, zero), where_above(total, tiny, zero, share)
+        total += larger(load(played, action * width + lane, threshold), zero)
+    share = splat(1, threshold) / where_above(total, threshold, total, splat(actions, threshold))
+    return where_above(total, threshold, share, zero), where_above(total, threshold, zero, share)
 
 
 @inlined
@@ -199,9 +200,9 @@ def _split(
     scratch: Scratch,
 ) -> None:
     zero = zeros(played, LANES)
-    tiny, fade = splat(settings.tiny, zero), splat(settings.fade, zero)
+    threshold, fade = splat(settings.threshold, zero), splat(settings.fade, zero)
     for lane in range(0, width, LANES):
-        scale, uniform = _matching(played, lane, actions, width, tiny)
+        scale, uniform = _matching(played, lane, actions, width, threshold)
         above = load(scratch.reach, node.row + lane, zero)
         for action in range(actions):
             cell = action * width + lane
@@ -213,10 +214,16 @@ def _split(
 
 @inlined
 def _mean_value(
-    node: Node, actions: int, played: Array, width: int, lane: int, tiny: Vector, scratch: Scratch
+    node: Node,
+    actions: int,
+    played: Array,
+    width: int,
+    lane: int,
+    threshold: Vector,
+    scratch: Scratch,
 ) -> Vector:
-    scale, uniform = _matching(played, lane, actions, width, tiny)
-    value = zero = splat(0, tiny)
+    scale, uniform = _matching(played, lane, actions, width, threshold)
+    value = zero = splat(0, threshold)
     for action in range(actions):
         share = larger(load(played, action * width + lane, zero), zero) * scale + uniform
         value += share * load(scratch.value, item(node.rows, action) + lane, zero)
@@ -236,9 +243,10 @@ def _learn(
     zero = zeros(played, LANES)
     tiny, predict = splat(settings.tiny, zero), splat(settings.predict, zero)
     positive, negative = splat(settings.keep_positive, zero), splat(settings.keep_negative, zero)
+    threshold = splat(settings.threshold, zero)
     regrets, upcoming = street.regret[node.state], street.upcoming[node.state]
     for lane in range(0, width, LANES):
-        value = _mean_value(node, actions, played, width, lane, tiny, scratch)
+        value = _mean_value(node, actions, played, width, lane, threshold, scratch)
         store(scratch.value, node.row + lane, load(scratch.value, node.row + lane, zero) + value)
         for action in range(actions):
             cell, at = action * width + lane, item(node.rows, action) + lane
@@ -258,8 +266,8 @@ def _respond(
     for lane in range(0, width, LANES):
         value = zero
         if node.lock >= 0 or not settings.best:
-            tiny = splat(settings.tiny, zero)
-            value = _mean_value(node, node.actions, played, width, lane, tiny, scratch)
+            threshold = splat(settings.threshold, zero)
+            value = _mean_value(node, node.actions, played, width, lane, threshold, scratch)
         most = splat(-np.inf, zero)
         for action in range(node.actions):
             at = item(node.rows, action) + lane

@@ -19,7 +19,7 @@ from cfrc_formats.holdem.cards import COMBOS, DECK
 from cfrc_formats.holdem.lines import find_place
 from cfrc_formats.holdem.program import Lock, RangeProgram, Situation
 from cfrc_formats.holdem.ranges import compatible
-from cfrc_runtime.engines.engine import State
+from cfrc_runtime.engines.engine import TIE, TINY, State
 from cfrc_runtime.engines.holdem.lanes import Window, build_lanes, window_below
 from cfrc_runtime.options import Method
 from cfrc_runtime.ranks import Ranks
@@ -170,6 +170,12 @@ class HoldemEngine(ABC):
         if mode in (Mode.PLAY, Mode.BEST):
             return self._state["average"][street][player]
         return self._state.get("current", self._state["regret"])[street][player]
+
+    def _threshold(self, mode: Mode) -> float:
+        """Play is uniform unless the positive parts of `_played` sum to more than this."""
+        program, dtype = self._program, self._method.dtype
+        at_stake = max(map(len, program.hands)) * (0.5 + program.stack / program.pot)
+        return max(TINY[dtype], 0 if mode in (Mode.PLAY, Mode.BEST) else TIE[dtype] * at_stake)
 
     def _upcoming(self, street: int, player: int) -> Buffer | None:
         """Where an update stores the next strategy, if the regrets do not give it."""

@@ -17,7 +17,6 @@ from cfrc_runtime.engines.holdem.gpu_tables import QUAD, WARP, shared_bytes, ter
 from cfrc_runtime.options import Method
 from cfrc_runtime.ranks import Ranks
 
-_FILE = "holdem/kernels.cu"
 _ITERATIONS_PER_GRAPH = 8
 _MOST_JOBS_PER_BLOCK = 8  # more spread the cost of loading a board's tables, but even out worse
 _BLOCKS_PER_MULTIPROCESSOR = 16  # that a launch should have before its blocks take several jobs
@@ -33,6 +32,7 @@ class GpuHoldemEngine(HoldemEngine):
     ) -> None:
         self._gpu, self.device = gpu, gpu.device
         super().__init__(program, method, instances, ranks)
+        self._kernels = gpu.kernels("holdem/kernels.cu", method.dtype)
         self._rule, self._clock = RuleTable(gpu, method.rule), gpu.zeros((2,), "int32")
         self._values = [
             self._shared_rows(street, [betting.rows(p) + len(betting.entries) for p in (0, 1)])
@@ -86,9 +86,7 @@ class GpuHoldemEngine(HoldemEngine):
         if key not in self._launches:
             values = self._arguments(street, work) | {"descends": descends}
             shape = self._shape(kernel, values)
-            self._launches[key] = self._gpu.prepare(
-                _FILE, self._method.dtype, kernel, shape, values
-            )
+            self._launches[key] = self._kernels.prepare(kernel, shape, values)
         self._launches[key].start()
 
     def _shape(self, kernel: str, values: dict[str, Any]) -> Shape:
@@ -135,6 +133,7 @@ class GpuHoldemEngine(HoldemEngine):
             "values": self._values[street][player],
             "clock": self._clock,
             "card_chance": self._card_chance(street),
+            "threshold": self._threshold(work.mode),
             "player": player,
             "mode": int(work.mode),
             "averaged": work.averaged,

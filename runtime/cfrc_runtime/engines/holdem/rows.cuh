@@ -33,6 +33,7 @@ struct Arguments {
   real* values;               // [instances, boards, rows + entries, width]
   int* clock;                 // [2] -> factors, for each player's pass
   double card_chance;
+  double threshold;           // play is uniform unless the positive parts sum to more
   int player;
   int mode;                   // see Mode
   int averaged;               // -1, or how many iterations ahead the opponent's plan is
@@ -84,7 +85,8 @@ struct Strategy {
   int width, count;
   Quad scale, uniform;
 
-  __device__ __forceinline__ Strategy(const real* rows, const real* lock, int width, int actions)
+  __device__ __forceinline__ Strategy(const real* rows, const real* lock, int width, int actions,
+                                      real threshold)
       : rows(rows), lock(lock), width(width), count(N ? N : actions) {
     Quad total = {};
 #pragma unroll
@@ -93,7 +95,7 @@ struct Strategy {
       EACH_LANE total.at[k] += weights.at[k];
     }
     EACH_LANE {
-      const bool matches = total.at[k] > TINY;
+      const bool matches = total.at[k] > threshold;
       const real share = reciprocal(matches ? total.at[k] : real(count));
       scale.at[k] = matches ? share : 0;
       uniform.at[k] = matches ? 0 : share;
@@ -122,8 +124,8 @@ template <class Use>
 __device__ __forceinline__ void with_strategy(const Arguments& a, int board, int node, int lane,
                                               const real* rows, int width, int actions, Use use) {
   const int at = a.lock_at ? __ldg(a.lock_at + board * a.street_nodes + node) : -1;
-  if (at < 0 && actions == 2) use(Strategy<2>(rows, nullptr, width, 2));
-  else if (at < 0 && actions == 3) use(Strategy<3>(rows, nullptr, width, 3));
-  else if (at < 0 && actions == 4) use(Strategy<4>(rows, nullptr, width, 4));
-  else use(Strategy<0>(rows, at < 0 ? nullptr : a.locks + at + lane, width, actions));
+  if (at < 0 && actions == 2) use(Strategy<2>(rows, nullptr, width, 2, a.threshold));
+  else if (at < 0 && actions == 3) use(Strategy<3>(rows, nullptr, width, 3, a.threshold));
+  else if (at < 0 && actions == 4) use(Strategy<4>(rows, nullptr, width, 4, a.threshold));
+  else use(Strategy<0>(rows, at < 0 ? nullptr : a.locks + at + lane, width, actions, a.threshold));
 }

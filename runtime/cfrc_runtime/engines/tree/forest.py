@@ -12,10 +12,10 @@ from cfrc_formats.programs.slots import Slots
 
 @dataclass(frozen=True, eq=False)
 class Forest:
-    """A choice is an infoset with more than one action; parents come before their children.
+    """A choice is an infoset with several actions and a payoff below; parents come first.
 
-    Any other infoset hands its children and payoffs to the sequence above it. A term is an
-    entry of the payoff matrix as one player sees it, so each entry makes two.
+    Any other infoset never learns anything, and hands what follows it to the sequence above.
+    A term is an entry of the payoff matrix as one player sees it, so each entry makes two.
     """
 
     slots: Slots
@@ -46,11 +46,13 @@ class Forest:
 def build_forest(slots: Slots, program: SequenceProgram, included: Bool) -> Forest:
     """`included` is [entries]: those that get terms."""
     first, parent = slots.first.astype(np.int64), slots.parent.astype(np.int64)
-    stands_for, level = _skip_forced(first, parent)
-    infoset = np.flatnonzero(slots.actions > 1)
-    choice_of = np.full(slots.count + 2, -1)  # [sequences] -> choice
-    choice_of[:-2] = (np.cumsum(slots.actions > 1) - 1)[slots.infoset]
     entry = np.flatnonzero(included).astype(np.int32)
+    pays = np.zeros(slots.count + 2, np.bool_)
+    pays[program.row[entry]] = pays[program.column[entry]] = True
+    is_choice, stands_for, level = _find_choices(first, parent, pays)
+    infoset = np.flatnonzero(is_choice)
+    choice_of = np.full(slots.count + 2, -1)  # [sequences] -> choice
+    choice_of[:-2] = (np.cumsum(is_choice) - 1)[slots.infoset]
     row, column = stands_for[program.row[entry]], stands_for[program.column[entry]]
     counts = sum(np.bincount(side, minlength=slots.count + 2) for side in (row, column))
     term_start = offsets(np.asarray(counts))
@@ -71,18 +73,23 @@ def build_forest(slots: Slots, program: SequenceProgram, included: Bool) -> Fore
 
 
 @jit
-def _skip_forced(first: Int64, parent: Int64) -> tuple[Int32, Int64]:
-    """[sequences] -> the last real choice on it, and [infosets] the real choices above each."""
-    stands_for = np.empty(first[-1] + 2, np.int32)
+def _find_choices(first: Int64, parent: Int64, pays: Bool) -> tuple[Bool, Int32, Int64]:
+    """Which infosets are choices; [sequences] -> the last choice's action on each; and levels."""
+    is_choice = np.zeros(len(parent), np.bool_)
+    for infoset in range(len(parent) - 1, -1, -1):
+        for slot in range(first[infoset], first[infoset + 1]):
+            if pays[slot]:
+                pays[parent[infoset]] = True
+                is_choice[infoset] = first[infoset + 1] - first[infoset] > 1
+    stands_for = np.empty(len(pays), np.int32)
     stands_for[-2], stands_for[-1] = first[-1], first[-1] + 1
-    length, level = np.zeros(len(stands_for), np.int64), np.zeros(len(parent), np.int64)
+    length, level = np.zeros(len(pays), np.int64), np.zeros(len(parent), np.int64)
     for infoset in range(len(parent)):
-        forced = first[infoset + 1] - first[infoset] == 1
         level[infoset] = length[parent[infoset]]
         for slot in range(first[infoset], first[infoset + 1]):
-            stands_for[slot] = stands_for[parent[infoset]] if forced else slot
-            length[slot] = level[infoset] + (0 if forced else 1)
-    return stands_for, level
+            stands_for[slot] = slot if is_choice[infoset] else stands_for[parent[infoset]]
+            length[slot] = level[infoset] + is_choice[infoset]
+    return is_choice, stands_for, level
 
 
 @jit

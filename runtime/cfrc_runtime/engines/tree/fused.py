@@ -37,6 +37,7 @@ class FusedTreeEngine(ABC):
             )
             self._scheduled = self.schedules_zeros = revived
         self._scales = np.array([instance.scale for instance in inputs])
+        self._inputs = inputs
         self._load(inputs)
 
     def values(self) -> Float64:
@@ -49,8 +50,9 @@ class FusedTreeEngine(ABC):
         state = {}
         for name in ("regret", "current", "average"):
             cells = self._read(instance, name)
-            # A slot without a cell is its infoset's only action.
-            slots = np.full(self._contents.slots.count + 1, name == "current", cells.dtype)
+            # A slot without a cell keeps its first strategy; an average of 0 stands for that.
+            untouched = self._inputs[instance].start * (name == "current")
+            slots = np.append(untouched, 0).astype(cells.dtype)
             slots[self.cell_slot] = cells
             state[name] = LazyArray.of(slots[:-1])
         return state

@@ -47,7 +47,7 @@ class GpuTreeEngine(FusedTreeEngine):
         self._gpu.wait()
 
     def averages(self) -> Tensor:
-        """[instances, slots] on the device; 0 for an infoset's only action."""
+        """[instances, slots] on the device; 0 for a slot without a cell."""
         slots = self._contents.slots.count
         cell = np.full(slots + 1, ONE)
         cell[self.cell_slot] = np.arange(len(self.cell_slot))
@@ -154,8 +154,8 @@ class _Resident:
     ) -> None:
         shared = plan.shared_bytes(np.dtype(real).itemsize)
         shape = Shape(plan.blocks * instances, warps * WARP, shared, cooperative=plan.blocks > 1)
-        self._iterate = gpu.prepare(_FILE, real, "iterate_resident", shape, values)
-        self._evaluate = gpu.prepare(_FILE, real, "evaluate_resident", shape, values)
+        self._iterate = gpu.kernels(_FILE, real).prepare("iterate_resident", shape, values)
+        self._evaluate = gpu.kernels(_FILE, real).prepare("evaluate_resident", shape, values)
         self._mailbox, self._turns, self._epoch = values["mailbox"], plan.turns, 0
         self.path = f"resident in {plan.blocks} block{'s' * (plan.blocks > 1)} of {warps} warps"
 
@@ -210,9 +210,7 @@ class _Streaming:
     ) -> None:
         def graph(program: int, kernel: str, **changes: Any) -> Callable[[], None]:
             launches = [
-                gpu.prepare(
-                    _FILE,
-                    real,
+                gpu.kernels(_FILE, real).prepare(
                     kernel,
                     Shape(-(-count // warps) * instances, warps * WARP, chained=True),
                     values | changes | {"first": first, "count": count},

@@ -14,6 +14,7 @@ from cfrc_runtime.engines.tree.gpu_cells import ONE, WARP, Cells, chop, numbered
 from cfrc_runtime.engines.tree.gpu_partition import Partition
 
 UNIT_PAYOFF, NO_PAYOFF = -2, -1  # -> `TreeInputs.signed_payoffs`
+GROUP = 4  # terms that a lane loads at once
 _RESULT_TERMS = 512  # in one row; the host adds the rows up
 
 
@@ -60,7 +61,7 @@ class Sums:
     rows: Rows  # in tile order
     tile_start: Int64  # [tiles + 1] -> row
     tile_shift: Int64  # [tiles] log2 of the lanes that share a row
-    tile_term: Int64  # [tiles + 1] -> term; lane l's terms are l, l + 32, ...
+    tile_term: Int64  # [tiles + 1] -> term; laid out as [groups, WARP, GROUP]
     term_source: Int32  # [terms] -> work
     term_payoff: Int32  # [terms] -> `TreeInputs.signed_payoffs`
     imports: Imports
@@ -79,7 +80,7 @@ def lay_out_sums(
     # The lanes of a row depend on its length alone, so that all copies of a top sum alike.
     length = rows.payoffs + rows.units
     shift = np.clip(np.ceil(np.log2(length / terms_per_lane)), 0, 5).astype(np.int64)
-    depth = (length + (1 << shift) - 1) >> shift
+    depth = -(-length // (GROUP << shift)) * GROUP
     keys = [rows.block, turn_of_player[rows.player], rows.role, rows.stage, shift]
     order = np.lexsort([rows.target, -depth, *keys[::-1]])
     rows, shift, depth = rows[order], shift[order], depth[order]
@@ -87,7 +88,7 @@ def lay_out_sums(
     tile_start = chop(classes, WARP >> shift[classes[:-1]])
     tile, leader = owners(tile_start), tile_start[:-1]
     tile_term = offsets(depth[leader] * WARP)
-    first_place = tile_term[tile] + ((np.arange(len(tile)) - leader[tile]) << shift)
+    first_place = tile_term[tile] + ((np.arange(len(tile)) - leader[tile]) << shift) * GROUP
 
     imports, payoff_source, unit_source = _route(
         cells, parts, rows, unit_cell, size, turn_of_player
@@ -118,10 +119,10 @@ def _places(first_place: Int64, shift: Int64, skipped: Int64, counts: Int64) -> 
     """Where terms skipped .. skipped + counts - 1 of each row go."""
     term, lanes = spans(skipped, counts), np.repeat(shift.astype(np.int8), counts)
     places: Int64 = np.repeat(first_place, counts)
-    places += term & ((1 << lanes) - 1)
+    places += term % (1 << lanes) * GROUP
     term >>= lanes
-    term *= WARP
-    places += term
+    places += term % GROUP
+    places += term // GROUP * (GROUP * WARP)
     return places
 
 

@@ -9,16 +9,16 @@ from enum import IntEnum
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Int32, Int64, offsets, owners, run_starts
+from cfrc_formats.arrays import Array, Bool, Int32, Int64, offsets, owners, run_starts
 from cfrc_runtime.engines.tree.forest import Forest
 from cfrc_runtime.engines.tree.gpu_cells import PLAN_LEVELS, WARP, Cells, chop, lay_out_cells
 from cfrc_runtime.engines.tree.gpu_partition import Partition, partition
-from cfrc_runtime.engines.tree.gpu_rows import Role, Sums, lay_out_sums
+from cfrc_runtime.engines.tree.gpu_rows import GROUP, Role, Sums, lay_out_sums
 
 # These mirror operations.cuh and kernels.cu.
 START, ITERATE, EVALUATE = PROGRAMS = range(3)
 IDLE, SUM, SUM_RESULT, LEARN, PLAN, NORMALISE, RESPOND, IMPORT = range(8)
-BARRIER, TICK, POST = 1 << 4, 1 << 5, 1 << 6
+BARRIER, TICK, POST, LAST = 1 << 4, 1 << 5, 1 << 6, 1 << 7
 _IMPORTS_PER_WARP = 4 * WARP
 _STAGED_FACTOR_BYTES = 64 * 32
 
@@ -43,6 +43,7 @@ class GpuSchedule:
     operations: Int32  # [operations, 4] sorted by block, program and stage
     stage_start: Int64  # [stages + 1] -> operation
     stage_program: Int64  # [stages] block * 3 + program
+    stage_waits: Bool  # [stages] whether a barrier follows it
     sums: Sums
     ancestors: Int32  # [units, 4]
     unit_infoset: Int64  # [units] -> infoset
@@ -52,17 +53,19 @@ class GpuSchedule:
         return _STAGED_FACTOR_BYTES + self.sums.cells * (8 + 3 * real) + self.sums.work_size * real
 
     def rounds(self, warps: int) -> tuple[Int32, Int32]:
-        """For a resident launch: [rounds, warps, 4] operations, and [blocks, 4] program bounds."""
+        """For a resident launch: [rounds, warps, 4] operations, and [blocks, 3] first rounds."""
         stage, counts = owners(self.stage_start), np.diff(self.stage_start)
         first_round = offsets(-(-counts // warps))
-        table = np.zeros((first_round[-1] + 1, warps, 4), np.int32)  # a spare one to prefetch
+        table = np.zeros((first_round[-1], warps, 4), np.int32)
         place = first_round[stage] * warps + np.arange(len(stage)) - self.stage_start[stage]
         table.reshape(-1, 4)[place] = self.operations
         table[:, :, 0] &= ~TICK
-        table[first_round[stage[self.operations[:, 0] & TICK > 0]], :, 0] |= TICK
-        table[first_round[1:] - 1, :, 0] |= BARRIER
-        programs = np.arange(self.blocks)[:, None] * 3 + np.arange(4)
-        return table, first_round[np.searchsorted(self.stage_program, programs)].astype(np.int32)
+        if self.blocks > 1:
+            table[first_round[stage[self.operations[:, 0] & TICK > 0]], :, 0] |= TICK
+        table[first_round[1:][self.stage_waits] - 1, :, 0] |= BARRIER
+        program_start = first_round[run_starts(self.stage_program)]
+        table[program_start[1:] - 1, :, 0] |= LAST
+        return table, program_start[:-1].reshape(self.blocks, 3).astype(np.int32)
 
     def stages(self, program: int) -> list[tuple[int, int]]:
         """For streaming: the first operation, and the count, of each stage."""
@@ -88,6 +91,11 @@ def schedule_for_gpu(
     order = np.lexsort([-cost, step, phase, turn, program, block])
     stage_start = run_starts(*(key[order] for key in (block, program, turn, phase, step)))
 
+    # Imports touch nothing that planning does, so they need not wait for its last stage.
+    stage_phase = phase[order[stage_start[:-1]]]
+    plans = np.isin(stage_phase, (Phase.FIRST_PLAN, Phase.NEXT_PLAN))
+    last_plan = plans & (stage_phase != np.append(stage_phase[1:], -1))
+
     unit, slot, cell = cells.actions(np.arange(len(cells.choice)))
     cell_slot = np.full(blocks * sums.cells, forest.slots.count)
     cell_slot[cells.block[unit] * sums.cells + cell] = slot
@@ -97,6 +105,7 @@ def schedule_for_gpu(
         operations=np.column_stack(words)[order].astype(np.int32),
         stage_start=stage_start,
         stage_program=(block * 3 + program)[order[stage_start[:-1]]],
+        stage_waits=~last_plan | (blocks == 1),
         sums=sums,
         ancestors=cells.ancestors(),
         unit_infoset=forest.infoset[cells.choice],
@@ -139,7 +148,7 @@ def _list_sums(listing: _Listing, sums: Sums, turn_of_player: Int64) -> None:
     kind = np.array([SUM, SUM | POST, SUM, SUM_RESULT])[rows.role]
     phase = np.array([Phase.INNER, Phase.INNER, Phase.TOP, Phase.FINISH])[rows.role]
     first_word = kind | np.diff(sums.tile_start) << 8 | sums.tile_shift << 16
-    words = first_word, np.diff(sums.tile_term) // WARP, row, sums.tile_term[:-1]
+    words = first_word, np.diff(sums.tile_term) // (GROUP * WARP), row, sums.tile_term[:-1] // GROUP
     listing.add(rows.block, EVALUATE, 0, phase, 2 * rows.stage, *words)
     turn, iterated = turn_of_player[rows.player], rows.role != Role.RESULT
     listing.add(rows.block, ITERATE, turn, phase, rows.stage, *words, where=iterated)

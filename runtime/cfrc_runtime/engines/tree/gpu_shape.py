@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cfrc_runtime.engines.tree.forest import Forest
-from cfrc_runtime.engines.tree.gpu_partition import total_work
+from cfrc_runtime.engines.tree.gpu_partition import partition, total_work
 
 # In units of `total_work`, for one turn.
-_MOST_WORK_FOR_ONE_BLOCK = 16_000  # beyond this, more blocks repay their exchanges
-_WORK_PER_BLOCK = 1200
+_MOST_WORK_FOR_ONE_BLOCK = 6000  # beyond this, more blocks repay their exchanges
+_WORK_PER_BLOCK = 900
+_WORK_PER_BLOCK_WITHOUT_TOP = 2800  # fewer blocks are worth it if no tree has to be cut
 _MOST_WORK_PER_BLOCK = 60_000  # beyond this, the tables fall out of L1, and streaming wins
 
 
@@ -27,9 +28,14 @@ def candidate_shapes(
 ) -> Iterator[GpuShape]:
     """The best first. The first that fits in shared memory is used, and streaming always fits."""
     work = total_work(forest) // turns
-    many = min(multiprocessors, max(2, work // _WORK_PER_BLOCK))
+    few, many = (
+        min(multiprocessors, max(2, work // each))
+        for each in (_WORK_PER_BLOCK_WITHOUT_TOP, _WORK_PER_BLOCK)
+    )
     if instances == 1 and _MOST_WORK_FOR_ONE_BLOCK < work <= many * _MOST_WORK_PER_BLOCK:
-        yield GpuShape(many, 0, 4)
+        uncut = few < many and not partition(forest, forest.player * (turns - 1), few).top.any()
+        blocks = few if uncut else many
+        yield GpuShape(blocks, 0, 4 if work < 2000 * blocks else 8)
     if work <= _MOST_WORK_PER_BLOCK:
         yield GpuShape(1, 0, 4 if work < 2000 else 8)
     yield STREAMING

@@ -4,11 +4,11 @@
 
 struct Arguments {
   const int4* operations;     // see Operation
-  const int* rounds;          // [blocks, 4] -> round: where each program starts, and the end
-  const int4* ancestors;      // [units] a plan's cell, then three strategy cells to multiply it by
-  const int* row_cell;        // [rows] -> the cell, or the result, that gets the sum
-  const int* term_source;     // [terms] -> work
-  const int2* imports;        // [imports] -> mailbox, work
+  const int* rounds;          // [blocks, 3] -> the first round of each program
+  const uint4* ancestors;     // [units] a plan's cell, then three strategy cells to multiply it by
+  const unsigned* row_cell;   // [rows] -> the cell, or the result, that gets the sum
+  const uint4* term_source;   // [terms] -> work, in groups of four
+  const uint2* imports;       // [imports] -> mailbox, work
   const Factors* factors;     // [iterations of the rule's window]
   const real* coefficient;    // [instances, terms]
   const real* threshold;      // [instances, units] ties count up to here; negative if locked
@@ -19,8 +19,8 @@ struct Arguments {
   real* results;              // [instances, result_count] parts of the players' payoffs
   unsigned long long* mailbox;  // [2, blocks, cells, words of a real]
   int* clock;                 // when streaming: turns done in the rule's window
-  int blocks;                 // of one instance
-  int cells;
+  unsigned blocks;                 // of one instance
+  unsigned cells;
   int work_size;
   int terms;
   int units;
@@ -33,33 +33,48 @@ struct Arguments {
 };
 
 enum Kind { IDLE, SUM, SUM_RESULT, LEARN, PLAN, NORMALISE, RESPOND, IMPORT };
-enum Flag { BARRIER = 1 << 4, TICK = 1 << 5, POST = 1 << 6 };
+enum Flag { BARRIER = 1 << 4, TICK = 1 << 5, POST = 1 << 6, LAST = 1 << 7 };
 
 struct Operation {
   int4 words;
   __device__ int kind() const { return words.x & 15; }
   __device__ bool has(Flag flag) const { return words.x & flag; }
-  __device__ int items() const { return words.x >> 8 & 255; }  // rows, units or imports
-  __device__ int shift() const { return words.x >> 16; }       // log2 of the lanes of a row
-  __device__ int length() const { return words.y; }            // terms of a lane, or actions
-  __device__ int item() const { return words.z; }              // the first row, unit or import
-  __device__ int start() const { return words.w; }             // the first term, or cell
+  __device__ unsigned items() const { return words.x >> 8 & 255; }  // rows, units or imports
+  __device__ unsigned shift() const { return words.x >> 16; }       // log2 of the lanes of a row
+  __device__ unsigned length() const { return words.y; }  // groups of terms in a lane, or actions
+  __device__ unsigned item() const { return words.z; }    // the first row, unit or import
+  __device__ unsigned start() const { return words.w; }   // the first group of terms, or cell
+};
+
+// Independent loads go out in groups of this many, so that their latencies overlap.
+constexpr int GROUP = 4;
+struct alignas(16) Coefficients {
+  real x, y, z, w;
 };
 
 // One instance's numbers as one block sees them: in shared memory, or in global when streaming.
 struct Memory {
-  const real* coefficient;
+  const Coefficients* coefficient;
   const real* threshold;
   real* results;
   real* regret;
   real* strategy;
   double* average;
   real* value;  // [cells] of each action
-  real* work;   // [cells] plans, then [cells] strategy * value, then imports
+  real* work;   // [cells] plans, then `share`, then imports
+  real* share;  // [cells] strategy * value
 };
 
-// Independent loads go out in groups of this many, so that their latencies overlap.
-constexpr int GROUP = 4;
+// An iteration's factors, in the types in which they are used.
+struct alignas(16) Discounts {
+  real keep_positive, keep_negative, predict;
+  double fade;
+
+  __device__ static Discounts of(const Factors& factors) {
+    return {real(factors.keep_positive), real(factors.keep_negative), real(factors.predict),
+            factors.fade};
+  }
+};
 
 // Blocks exchange numbers as letters: 32 bits of a number beside a stamp, in one atomic word.
 // A reader polls for the stamp, which takes half the time of a barrier and then a load.
@@ -69,33 +84,41 @@ union Halves {
   unsigned words[WORDS];
 };
 
-__device__ __forceinline__ volatile unsigned long long* letters(const Arguments& a, unsigned stamp) {
-  return a.mailbox + (stamp & 1) * a.blocks * a.cells * WORDS;
-}
+struct Mail {
+  unsigned stamp;
+  volatile unsigned long long* inbox;   // every block's letters
+  volatile unsigned long long* outbox;  // this block's
 
-__device__ __forceinline__ void post(const Arguments& a, unsigned stamp, int cell, real number) {
-  const Halves halves = {number};
-  const int at = (blockIdx.x * a.cells + cell) * WORDS;
+  __device__ __forceinline__ void open(const Arguments& a, unsigned next_stamp) {
+    stamp = next_stamp;
+    inbox = a.mailbox + (stamp & 1) * a.blocks * a.cells * WORDS;
+    outbox = inbox + blockIdx.x * a.cells * WORDS;
+  }
+
+  __device__ __forceinline__ void post(unsigned cell, real number) const {
+    const Halves halves = {number};
 #pragma unroll
-  for (int w = 0; w < WORDS; w++)
-    letters(a, stamp)[at + w] = (unsigned long long)stamp << 32 | halves.words[w];
-}
+    for (int w = 0; w < WORDS; w++)
+      outbox[cell * WORDS + w] = (unsigned long long)stamp << 32 | halves.words[w];
+  }
+};
 
-__device__ __forceinline__ void import_letters(
-    const Arguments& a, const Memory& m, Operation op, unsigned stamp, int lane) {
-  int2 route[GROUP];
+__device__ __forceinline__ void import_letters(const Arguments& a, const Memory& m, Operation op,
+                                               const Mail& mail, unsigned lane) {
+  uint2 route[GROUP];
 #pragma unroll
   for (int k = 0; k < GROUP; k++)
-    route[k] = __ldg(a.imports + op.item() + min(k * WARP + lane, op.items() - 1));
+    route[k] = __ldg(a.imports + (op.item() + min(k * WARP + lane, op.items() - 1)));
   unsigned long long letter[GROUP][WORDS];
   bool arrived;
   do {
     arrived = true;
 #pragma unroll
     for (int k = 0; k < GROUP * WORDS; k++)
-      letter[k / WORDS][k % WORDS] = letters(a, stamp)[route[k / WORDS].x * WORDS + k % WORDS];
+      letter[k / WORDS][k % WORDS] = mail.inbox[route[k / WORDS].x * WORDS + k % WORDS];
 #pragma unroll
-    for (int k = 0; k < GROUP * WORDS; k++) arrived &= letter[k / WORDS][k % WORDS] >> 32 == stamp;
+    for (int k = 0; k < GROUP * WORDS; k++)
+      arrived &= letter[k / WORDS][k % WORDS] >> 32 == mail.stamp;
   } while (!__all_sync(WHOLE_WARP, arrived));
 #pragma unroll
   for (int k = 0; k < GROUP; k++) {
@@ -106,142 +129,172 @@ __device__ __forceinline__ void import_letters(
   }
 }
 
-// Action values: payoffs times the opponent's plan, plus the children's strategy * value.
-__device__ __forceinline__ void sum_rows(
-    const Arguments& a, const Memory& m, Operation op, unsigned stamp, int lane) {
-  const int row = lane >> op.shift();
-  const bool leads = row < op.items() && row << op.shift() == lane;
-  const int cell = leads ? __ldg(a.row_cell + op.item() + row) : 0;
-  const int* source = a.term_source + op.start() + lane;
-  const real* coefficient = m.coefficient + op.start() + lane;
-  real sum = 0;
-  for (int first = 0; first < op.length(); first += GROUP) {
-    int from[GROUP];
-    real by[GROUP];
-#pragma unroll
-    for (int k = 0; k < GROUP; k++) {
-      const bool inside = first + k < op.length();
-      from[k] = inside ? __ldg(source + (first + k) * WARP) : 0;
-      by[k] = inside ? __ldg(coefficient + (first + k) * WARP) : real(0);
-    }
-#pragma unroll
-    for (int k = 0; k < GROUP; k++) sum += by[k] * m.work[from[k]];
-  }
-  const real probability = op.kind() == SUM ? m.strategy[cell] : real(1);
-  for (int lanes = 1; lanes < 1 << op.shift(); lanes *= 2)
-    sum += __shfl_xor_sync(WHOLE_WARP, sum, lanes);
-  if (!leads) return;
-  if (op.kind() == SUM_RESULT) {
-    m.results[cell] = sum;
-  } else if (op.has(POST)) {
-    post(a, stamp, cell, sum);
+// Action values: payoffs times the opponent's plan, plus the children's shares.
+template <bool EVALUATES>
+__device__ __forceinline__ void sum_rows(const Arguments& a, const Memory& m, Operation op,
+                                         const Mail& mail, unsigned lane) {
+  const unsigned row = lane >> op.shift(), first = op.start() + lane;
+  const unsigned cell = __ldg(a.row_cell + (op.item() + min(row, op.items() - 1)));
+  const auto group = [&](unsigned at) {
+    const uint4 from = __ldg(a.term_source + at);
+    const Coefficients by = m.coefficient[at];
+    return (by.x * m.work[from.x] + by.y * m.work[from.y]) +
+           (by.z * m.work[from.z] + by.w * m.work[from.w]);
+  };
+  const bool is_result = EVALUATES && op.kind() == SUM_RESULT;
+  real sum;
+  if (op.length() == 1) {
+    sum = group(first);
   } else {
+    sum = group(first) + group(first + WARP);
+#pragma unroll 2
+    for (unsigned k = 2; k < op.length(); k++) sum += group(first + k * WARP);
+  }
+  const real probability = m.strategy[is_result ? 0 : cell];
+#pragma unroll
+  for (int k = 0; k < 5; k++) {
+    if (k >= op.shift()) break;
+    sum += __shfl_xor_sync(WHOLE_WARP, sum, 1 << k);
+  }
+  const bool leads = row < op.items() && row << op.shift() == lane;
+  if (leads && is_result) m.results[cell] = sum;
+  if (leads && op.has(POST)) mail.post(cell, sum);
+  if (leads && !is_result) {
     m.value[cell] = sum;
-    m.work[a.cells + cell] = probability * sum;
+    m.share[cell] = probability * sum;
   }
 }
 
-// A lane's infoset in a tile: action k is at cell + k * stride.
+// A lane's infoset in a tile. With N > 0 it has exactly N actions, and every loop over them turns
+// into straight code. An iteration is a chain of short stages, so each branch saved shows.
+template <int N>
 struct Infoset {
-  int cell, stride, actions;
+  static constexpr int CHUNK = N ? N : GROUP;
+  unsigned cell, stride, count;
 
-  // Actions first .. first + GROUP - 1, and 0 past the last.
-  template <class T>
-  __device__ __forceinline__ void load(const T* cells, int first, T (&out)[GROUP]) const {
-#pragma unroll
-    for (int k = 0; k < GROUP; k++) out[k] = first + k < actions ? cells[at(first + k)] : T(0);
+  __device__ __forceinline__ unsigned actions() const { return N ? N : count; }
+  __device__ __forceinline__ unsigned at(unsigned action) const { return cell + action * stride; }
+
+  // Calls `use` with the first action of each chunk.
+  template <class Use>
+  __device__ __forceinline__ void chunks(Use use) const {
+#pragma unroll 1
+    for (unsigned first = 0; first < actions(); first += CHUNK) use(first);
   }
-  __device__ __forceinline__ int at(int action) const { return cell + action * stride; }
+
+  // Calls `use` with the place in the chunk, and the cell, of each of its actions.
+  template <class Use>
+  __device__ __forceinline__ void each(unsigned first, Use use) const {
+#pragma unroll
+    for (int k = 0; k < CHUNK; k++)
+      if (k == 0 || first + k < actions()) use(k, at(first + k));
+  }
+
+  // Past the last action, it repeats.
+  template <class T>
+  __device__ __forceinline__ void load(const T* cells, unsigned first, T (&out)[CHUNK]) const {
+#pragma unroll
+    for (int k = 0; k < CHUNK; k++) out[k] = cells[at(min(first + k, actions() - 1))];
+  }
 };
 
-// Regrets, the average and the next strategy. Weights wait in `strategy` for their total.
-__device__ __forceinline__ void learn(
-    const Arguments& a, const Memory& m, Infoset set, real threshold, const Factors& factors) {
-  const real keep_positive = factors.keep_positive, keep_negative = factors.keep_negative;
-  const real predict = factors.predict;
-  const double fade = factors.fade;
-  real mean = 0, total = 0, weight[GROUP];
-  for (int first = 0; first < set.actions; first += GROUP) {
-    real share[GROUP];
-    set.load(m.work + a.cells, first, share);
-    mean += (share[0] + share[1]) + (share[2] + share[3]);
-  }
-  for (int first = 0; first < set.actions; first += GROUP) {
-    real value[GROUP], regret[GROUP], plan[GROUP];
-    double average[GROUP];
+template <class Use>
+__device__ __forceinline__ void with_infoset(Operation op, unsigned lane, Use use) {
+  const unsigned cell = op.start() + lane, stride = op.items(), actions = op.length();
+  if (actions == 2) use(Infoset<2>{cell, stride});
+  else if (actions == 3) use(Infoset<3>{cell, stride});
+  else if (actions == 4) use(Infoset<4>{cell, stride});
+  else if (actions == 5) use(Infoset<5>{cell, stride});
+  else use(Infoset<0>{cell, stride, actions});
+}
+
+// Regrets, the average and the next strategy.
+template <int N>
+__device__ __forceinline__ void learn(const Memory& m, Infoset<N> set, real threshold,
+                                      const Discounts& rule) {
+  constexpr int CHUNK = Infoset<N>::CHUNK;
+  real mean = 0, total = 0, weight[CHUNK];
+  set.chunks([&](unsigned first) {
+    real share[CHUNK];
+    set.load(m.share, first, share);
+    set.each(first, [&](int k, unsigned) { mean += share[k]; });
+  });
+  set.chunks([&](unsigned first) {
+    real value[CHUNK], regret[CHUNK], plan[CHUNK];
+    double average[CHUNK];
     set.load(m.value, first, value);
     set.load(m.regret, first, regret);
     set.load(m.work, first, plan);
     set.load(m.average, first, average);
-#pragma unroll
-    for (int k = 0; k < GROUP; k++) {
-      if (first + k >= set.actions) break;
-      const int cell = set.at(first + k);
+    set.each(first, [&](int k, unsigned cell) {
       const real gain = value[k] - mean;
-      m.regret[cell] = regret[k] = discounted(regret[k] + gain, keep_positive, keep_negative);
-      m.average[cell] = average[k] * fade + plan[k];
-      total += weight[k] = positive_part(regret[k] + predict * gain);
-      if (set.actions > GROUP && threshold >= 0) m.strategy[cell] = weight[k];
-    }
-  }
+      const real kept = discounted(regret[k] + gain, rule.keep_positive, rule.keep_negative);
+      total += weight[k] = positive_part(kept + rule.predict * gain);
+      m.regret[cell] = kept;
+      m.average[cell] = average[k] * rule.fade + plan[k];
+      if (!N && threshold >= 0) m.strategy[cell] = weight[k];  // to wait for the total
+    });
+  });
   if (threshold < 0) return;
   const bool matches = total > threshold;
-  const real scale = reciprocal(matches ? total : real(set.actions));
-  for (int first = 0; first < set.actions; first += GROUP) {
-    if (set.actions > GROUP) set.load(m.strategy, first, weight);
-#pragma unroll
-    for (int k = 0; k < GROUP; k++)
-      if (first + k < set.actions) m.strategy[set.at(first + k)] = matches ? weight[k] * scale : scale;
-  }
+  const real scale = reciprocal(matches ? total : real(set.actions()));
+  set.chunks([&](unsigned first) {
+    if (!N) set.load(m.strategy, first, weight);
+    set.each(first, [&](int k, unsigned cell) {
+      m.strategy[cell] = matches ? weight[k] * scale : scale;
+    });
+  });
 }
 
 // The realization plan. A product over ancestors does four levels between two barriers.
-__device__ __forceinline__ void plan(
-    const Arguments& a, const Memory& m, Infoset set, int4 above, bool posts, unsigned stamp) {
+template <int N>
+__device__ __forceinline__ void plan(const Memory& m, Infoset<N> set, uint4 above, bool posts,
+                                     const Mail& mail) {
   const real reach =
       (m.work[above.x] * m.strategy[above.y]) * (m.strategy[above.z] * m.strategy[above.w]);
-  for (int first = 0; first < set.actions; first += GROUP) {
-    real probability[GROUP];
+  set.chunks([&](unsigned first) {
+    real probability[Infoset<N>::CHUNK];
     set.load(m.strategy, first, probability);
-#pragma unroll
-    for (int k = 0; k < GROUP; k++) {
-      if (first + k >= set.actions) break;
-      if (posts) post(a, stamp, set.at(first + k), reach * probability[k]);
-      m.work[set.at(first + k)] = reach * probability[k];
-    }
-  }
+    if (posts) set.each(first, [&](int k, unsigned cell) { mail.post(cell, reach * probability[k]); });
+    set.each(first, [&](int k, unsigned cell) { m.work[cell] = reach * probability[k]; });
+  });
 }
 
 // Play the average strategy.
-__device__ __forceinline__ void normalise(const Memory& m, Infoset set) {
+__device__ __forceinline__ void normalise(const Memory& m, Infoset<0> set) {
   double total = 0;
-  for (int k = 0; k < set.actions; k++) total += m.average[set.at(k)];
-  const double scale = 1 / (total > 1e-290 ? total : set.actions);
-  for (int k = 0; k < set.actions; k++)
+  for (unsigned k = 0; k < set.count; k++) total += m.average[set.at(k)];
+  const double scale = 1 / (total > 1e-290 ? total : set.count);
+  for (unsigned k = 0; k < set.count; k++)
     m.strategy[set.at(k)] = total > 1e-290 ? m.average[set.at(k)] * scale : scale;
 }
 
-// Hand the best action's value up, in place of the mean.
-__device__ __forceinline__ void respond(const Arguments& a, const Memory& m, Infoset set) {
-  real most = m.value[set.cell];
-  for (int k = 1; k < set.actions; k++) most = fmax(most, m.value[set.at(k)]);
-  for (int k = 0; k < set.actions; k++) m.work[a.cells + set.at(k)] = k ? real(0) : most;
+// Hand up the best action's value, in place of the mean.
+__device__ __forceinline__ void respond(const Memory& m, Infoset<0> set) {
+  unsigned best = set.cell;
+  for (unsigned k = 0; k < set.count; k++) {
+    if (m.value[set.at(k)] > m.value[best]) best = set.at(k);
+    m.share[set.at(k)] = 0;
+  }
+  m.share[best] = m.value[best];
 }
 
 template <bool EVALUATES>
-__device__ __forceinline__ void execute(
-    const Arguments& a, const Memory& m, Operation op, unsigned stamp, const Factors* factors) {
-  const int lane = threadIdx.x % WARP, kind = op.kind();
+__device__ __forceinline__ void execute(const Arguments& a, const Memory& m, Operation op,
+                                        const Mail& mail, const Discounts& rule) {
+  const unsigned lane = threadIdx.x % WARP, unit = op.item() + lane;
+  const int kind = op.kind();
   if (kind == IDLE) return;
-  if (kind <= SUM_RESULT) return sum_rows(a, m, op, stamp, lane);
-  if (kind == IMPORT) return import_letters(a, m, op, stamp, lane);
+  if (kind <= SUM_RESULT) return sum_rows<EVALUATES>(a, m, op, mail, lane);
+  if (kind == IMPORT) return import_letters(a, m, op, mail, lane);
   if (lane >= op.items()) return;
-  const Infoset set = {op.start() + lane, op.items(), op.length()};
-  const int unit = op.item() + lane;
-  if (kind == PLAN) return plan(a, m, set, __ldg(a.ancestors + unit), op.has(POST), stamp);
-  const real threshold = __ldg(m.threshold + unit);
-  if (!EVALUATES) return learn(a, m, set, threshold, *factors);
-  if (threshold < 0) return;
-  if (kind == NORMALISE) normalise(m, set);
-  else if (a.best) respond(a, m, set);
+  if (kind == PLAN) {
+    const uint4 above = __ldg(a.ancestors + unit);
+    return with_infoset(op, lane, [&](auto set) { plan(m, set, above, op.has(POST), mail); });
+  }
+  const real threshold = m.threshold[unit];
+  if (!EVALUATES) return with_infoset(op, lane, [&](auto set) { learn(m, set, threshold, rule); });
+  const Infoset<0> set = {op.start() + lane, op.items(), op.length()};
+  if (threshold >= 0 && kind == NORMALISE) normalise(m, set);
+  if (threshold >= 0 && kind == RESPOND && a.best) respond(m, set);
 }
