@@ -157,5 +157,5 @@ inline bool __all_sync(unsigned, bool vote) {
 inline char* shared_memory() { return (char*)emulator::current->block->shared.data(); }
 template <class T> T reciprocal(T value) { return 1 / value; }
 inline void prefetch_to_l1(const void*) {}
-inline void prefetch_to_l2(const void*) {}
+inline void meet_block() { __syncthreads(); }
 inline void wait_for_previous_kernel() {}

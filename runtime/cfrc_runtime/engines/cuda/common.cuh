@@ -13,6 +13,17 @@ struct alignas(16) Factors {
   double keep_positive, keep_negative, fade, predict;
 };
 
+// An iteration's factors, in the types in which they are used.
+struct alignas(16) Discounts {
+  real keep_positive, keep_negative, predict;
+  double fade;
+
+  __device__ static Discounts of(const Factors& factors) {
+    return {real(factors.keep_positive), real(factors.keep_negative), real(factors.predict),
+            factors.fade};
+  }
+};
+
 // Step 3 of a rule's update.
 __device__ __forceinline__ real discounted(real regret, real keep_positive, real keep_negative) {
   return regret > 0 ? regret * keep_positive : regret < -TINY ? regret * keep_negative : real(0);
@@ -44,9 +55,8 @@ __device__ __forceinline__ void prefetch_to_l1(const void* address) {
   asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
 }
 
-__device__ __forceinline__ void prefetch_to_l2(const void* address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
+// As __syncthreads, but threads may meet from different places in the code.
+__device__ __forceinline__ void meet_block() { asm volatile("barrier.sync 0;" ::: "memory"); }
 
 // On Hopper and later, a kernel may start before the one ahead of it in the stream has ended.
 // Up to this call it may read only tables that no kernel writes.

@@ -19,8 +19,8 @@ from cfrc_runtime.ranks import Ranks
 
 _ITERATIONS_PER_GRAPH = 8
 _MOST_JOBS_PER_BLOCK = 8  # more spread the cost of loading a board's tables, but even out worse
-_BLOCKS_PER_MULTIPROCESSOR = 16  # that a launch should have before its blocks take several jobs
-_MOST_DECISION_WARPS = 8
+_BLOCKS_PER_MULTIPROCESSOR = 3  # that a launch should have before its blocks take several jobs
+_DECISION_WARPS = (16, 4)  # of a block, in a small launch and in a large one
 _GATHER_THREADS = 128
 
 
@@ -97,13 +97,12 @@ class GpuHoldemEngine(HoldemEngine):
             return Shape(tasks * parts, threads, shared, chained=True)
         if kernel == "decisions":
             blocks = tasks * -(-width // (WARP * QUAD))
-            few = blocks < 2 * self._gpu.multiprocessors
-            warps = min(
-                values["widest_level"], 2 * _MOST_DECISION_WARPS if few else _MOST_DECISION_WARPS
-            )
+            # Few blocks need more warps each to keep the card busy.
+            many = blocks >= 2 * self._gpu.multiprocessors
+            warps = min(max(values["node_count"], 1), _DECISION_WARPS[many])
             return Shape(blocks, warps * WARP, chained=True)
-        items = tasks * values["exits"] * width
-        return Shape(-(-items // _GATHER_THREADS), _GATHER_THREADS, chained=True)
+        blocks = tasks * values["exits"] * -(-width // WARP)
+        return Shape(blocks, _GATHER_THREADS, 8 * _GATHER_THREADS, chained=True)
 
     def _arguments(self, street: int, work: Pass) -> dict[str, Any]:
         """See `Arguments` in rows.cuh."""
@@ -112,7 +111,6 @@ class GpuHoldemEngine(HoldemEngine):
         above, below = max(street - 1, 0), min(street + 1, self._streets[-1])
         tasks = self._instances * len(self._window[street])
         enough_blocks = _BLOCKS_PER_MULTIPROCESSOR * self._gpu.multiprocessors
-        # A batch must not change an instance's arithmetic, and how jobs are grouped does not.
         jobs_per_block = min(
             max(tasks * len(tables["jobs"]) // enough_blocks, 1), _MOST_JOBS_PER_BLOCK
         )
@@ -144,7 +142,7 @@ class GpuHoldemEngine(HoldemEngine):
             "street_nodes": len(betting.kind),
             "job_count": len(tables["jobs"]),
             "jobs_per_block": jobs_per_block,
-            "levels": len(tables["level_start"]) - 1,
+            "node_count": len(tables["nodes"]) - 1,
             "rows": betting.rows(player),
             "their_rows": betting.rows(other),
             "child_rows": program.betting[below].rows(player),
@@ -176,8 +174,10 @@ class GpuHoldemEngine(HoldemEngine):
         buffers = {
             name: self._gpu.upload(table, table.dtype.name) for name, table in tables.items()
         }
-        widest_level = int(np.diff(schedule["level_start"]).max(initial=1))
-        return buffers | {"threads": threads, "widest_level": widest_level}
+        return buffers | {
+            "threads": threads,
+            "levels": int(schedule["nodes"][:, 2].max() >> 16) + 1,
+        }
 
     def _load_locks(self, lock_at: list[Int32], rows: Float64) -> None:
         self._lock_at = [

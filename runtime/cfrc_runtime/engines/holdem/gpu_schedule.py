@@ -1,10 +1,11 @@
-"""One player's pass over a street's betting, as the jobs and levels that the kernels read.
+"""One player's pass over a street's betting, as the jobs and decisions that the kernels read.
 
 The values array has a row for each of the player's actions, then one for each entry. One job
 writes each action's direct value, and a decision leaves its own value in its first row.
 """
 
-from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,65 +13,93 @@ from cfrc_formats.arrays import Array, offsets
 from cfrc_formats.holdem.betting import DEAL, FOLDED, Betting
 from cfrc_runtime.engines.holdem.terminals import fold_payoff, showdown_stake
 
-Step = tuple[int, int, int, int]
+Step = tuple[int, int, int, int]  # the opponent's node, first row, actions, and the one taken
+
+
+class _Visit(NamedTuple):
+    node: int
+    entry: int
+    line: tuple[Step, ...]
+    row: int  # of the player's last action, or of the entry
 
 
 def schedule_pass(betting: Betting, player: int, pot: int) -> dict[str, Array]:
     """Tables named as in rows.cuh."""
-    rows, first_row = betting.rows(player), betting.first_row.tolist()
-    jobs: list[list[int]] = []
-    stakes: list[tuple[float, float]] = []
-    steps: list[Step] = []
-    levels: dict[int, list[Step]] = defaultdict(list)
-    below: list[list[int]] = [[] for _ in range(rows + len(betting.entries))]
+    visits = list(_preorder(betting, player))
+    return _jobs(betting, player, pot, visits) | _decisions(betting, player, visits)
 
-    def add_job(node: int, entry: int, line: tuple[Step, ...], row: int) -> None:
-        children, own = betting.children[node], betting.kind[node] == player
-        kinds = betting.kind[children].tolist()
+
+def _preorder(betting: Betting, player: int) -> Iterator[_Visit]:
+    """The decisions, and the entries at which nobody acts."""
+    rows, roots = betting.rows(player), betting.entries.tolist()
+    stack = [_Visit(root, entry, (), rows + entry) for entry, root in enumerate(roots)][::-1]
+    while stack:
+        yield (visit := stack.pop())
+        children, first_row = betting.children[visit.node], int(betting.first_row[visit.node])
+        for action, child in reversed(list(enumerate(children))):
+            if betting.kind[child] >= FOLDED:
+                continue
+            if betting.kind[visit.node] == player:
+                stack.append(visit._replace(node=child, row=first_row + action))
+            else:
+                step = visit.node, first_row, len(children), action
+                stack.append(visit._replace(node=child, line=(*visit.line, step)))
+
+
+def _jobs(betting: Betting, player: int, pot: int, visits: list[_Visit]) -> dict[str, Array]:
+    jobs, stakes, steps = [], [], list[Step]()
+    before = None
+    for visit in visits:
+        children, own = betting.children[visit.node], betting.kind[visit.node] == player
+        kinds, first_row = betting.kind[children].tolist(), max(betting.first_row[visit.node], 0)
         ending = next((action for action, kind in enumerate(kinds) if kind > FOLDED), -1)
         folding = kinds.index(FOLDED) if FOLDED in kinds else -1
         if own and ending < 0:
-            return
-        end = children[ending] if ending >= 0 else node
-        leaves_by = int(np.searchsorted(betting.exits, end)) if betting.kind[end] == DEAL else -1
-        end_row = first_row[node] + ending if own else row
-        fold_row = first_row[node] + folding if own and folding >= 0 else -1
-        decision = [node, max(first_row[node], 0), 0 if own else len(children), ending, folding]
+            continue
+        end = children[ending] if ending >= 0 else visit.node
+        leaves_by = np.searchsorted(betting.exits, end) if betting.kind[end] == DEAL else -1
+        end_row = first_row + ending if own else visit.row
+        fold_row = first_row + folding if own and folding >= 0 else -1
         jobs.append(
-            [len(steps), len(steps) + len(line), entry, leaves_by, *decision, end_row, fold_row, 0]
+            [
+                [len(steps), len(visit.line), _shared_steps(before, visit), visit.entry],
+                [visit.node, first_row, 0 if own else len(children), leaves_by],
+                [ending, folding, end_row, fold_row],
+            ]
         )
         fold = fold_payoff(betting, children[folding], player, pot) if folding >= 0 else 0.0
         stakes.append((showdown_stake(betting, end, pot), fold))
-        steps.extend(line)
+        steps += visit.line
+        before = visit
+    spare = (0, 0, 0, 0)  # to prefetch
+    return {"jobs": np.array(jobs), "stakes": np.array(stakes), "steps": np.array([*steps, spare])}
 
-    for entry, root in enumerate(betting.entries.tolist()):
-        # The node, the opponent's steps to it, the player's last row, and the player's moves.
-        stack: list[tuple[int, tuple[Step, ...], int, int]] = [(root, (), rows + entry, 0)]
-        if betting.kind[root] == 1 - player:
-            levels[-1].append((root, rows + entry, 0, rows + entry))
-        while stack:
-            node, line, row, moves = stack.pop()
-            children, own = betting.children[node], betting.kind[node] == player
-            add_job(node, entry, line, row)
-            if own:
-                value_row = row if node == root else first_row[node]
-                levels[moves].append((node, first_row[node], len(children), value_row))
-                below[row] += [value_row] if node != root else []
-            for action, child in reversed(list(enumerate(children))):
-                if betting.kind[child] < FOLDED and own:
-                    stack.append((child, line, first_row[node] + action, moves + 1))
-                elif betting.kind[child] < FOLDED:
-                    stack.append(
-                        (child, (*line, (node, first_row[node], len(children), action)), row, moves)
-                    )
 
-    deepest_first = [levels[level] for level in sorted(levels, reverse=True)]
+def _shared_steps(before: _Visit | None, visit: _Visit) -> int:
+    if before is None or before.entry != visit.entry:
+        return -1
+    return sum(theirs == ours for theirs, ours in zip(before.line, visit.line, strict=False))
+
+
+def _decisions(betting: Betting, player: int, visits: list[_Visit]) -> dict[str, Array]:
+    below: list[list[int]] = [[] for _ in range(betting.rows(player) + len(betting.entries))]
+    height = [0] * len(below)  # [rows] the levels of decisions below each
+    nodes = []
+    for node, _, _, row in reversed(visits):
+        is_root, first_row = betting.parent[node] < 0, int(betting.first_row[node])
+        if betting.kind[node] == player:
+            actions = len(betting.children[node])
+            level = max(height[first_row : first_row + actions])
+            nodes.append((level, node, first_row, actions, row if is_root else first_row))
+            below[row] += [] if is_root else [first_row]
+            height[row] = max(height[row], level + 1)
+        elif is_root and below[row]:
+            nodes.append((height[row], node, row, 0, row))
+    table = [
+        (node, first, count | level << 16, out) for level, node, first, count, out in sorted(nodes)
+    ]
     return {
-        "jobs": np.array(jobs),
-        "stakes": np.array(stakes),
-        "steps": np.array([*steps, (0, 0, 0, 0)]),  # with a spare one to prefetch, as in `below`
-        "nodes": np.array([node for level in deepest_first for node in level], int),
-        "level_start": offsets(np.array([len(level) for level in deepest_first], int)),
-        "below_start": offsets(np.array([len(values) for values in below])),
+        "nodes": np.array([*table, (0, 0, 0, 0)]),  # each ends in a spare item to prefetch
         "below": np.array([row for values in below for row in values] + [0]),
+        "below_start": offsets(np.array([len(values) for values in below])),
     }

@@ -2,40 +2,56 @@
 
 import numpy as np
 
-from cfrc_formats.arrays import Array
+from cfrc_formats.arrays import Array, spans
 from cfrc_formats.holdem.cards import DECK
 from cfrc_runtime.engines.holdem.lanes import Lanes
 
 # These mirror the kernels.
-WARP, QUAD, MEMBERS, MOST_WARPS = 32, 4, 8, 12
+WARP, QUAD, MEMBERS, MOST_WARPS, KEPT_STEPS = 32, 4, 8, 16, 4
 _BOARDS_AT_ONCE = 64  # bounds the temporaries
 
 
 def shared_bytes(threads: int, real: int) -> int:
-    return real * (QUAD * MOST_WARPS + 2 * (DECK + 2) + (3 * QUAD + MEMBERS) * threads)
+    return real * (((KEPT_STEPS + 3) * QUAD + MEMBERS) * threads + 2 * MOST_WARPS + DECK)
 
 
 def terminal_tables(own: Lanes, opponent: Lanes) -> tuple[int, dict[str, Array]]:
     """The threads of a block, and tables named as in rows.cuh."""
     boards, width = opponent.hand.shape
-    live = np.broadcast_to((opponent.hand >= 0)[:, :, None], opponent.cards.shape)
-    holders = (np.arange(boards)[:, None, None] * DECK + opponent.cards)[live]
-    sizes = np.bincount(holders, minlength=boards * DECK).reshape(boards, DECK)
-    # [boards, 53] -> thread; an empty list takes one too, to mark its edge.
-    list_start = np.pad(np.maximum(-(-sizes // MEMBERS), 1).cumsum(axis=1), ((0, 0), (1, 0)))
-    # One thread more than the lists or lanes need, so that the place after the last exists.
-    most = max(list_start.max(initial=0), width // QUAD, own.hand.shape[1] // QUAD - 1) + 1
+    first, end = _list_threads(opponent)
+    # There is a place after the last lane, and after each list's last member.
+    most = max(end.max(initial=0), width // QUAD + 1, own.hand.shape[1] // QUAD)
     threads = int(-(-most // WARP) * WARP)
 
-    card_started = np.full((boards, threads), -1, np.int16)
-    np.put_along_axis(card_started, list_start, np.arange(DECK + 1, dtype=np.int16), axis=1)
+    lists = np.tile(np.arange(threads) % WARP * (1 + WARP) | DECK << 10, (boards, 1))
+    words = first % WARP | (end - 1) % WARP << 5 | np.arange(DECK) << 10
+    counts, starts = (end - first).ravel(), first + threads * np.arange(boards)[:, None]
+    lists.ravel()[spans(starts.ravel(), counts)] = np.repeat(words.ravel(), counts)
+
     members = np.full((boards, threads * MEMBERS), _place(width, QUAD, threads), np.uint16)
     lookups = np.zeros((*own.hand.shape, 8), np.uint16)
-    for first in range(0, boards, _BOARDS_AT_ONCE):
-        part = slice(first, first + _BOARDS_AT_ONCE)
-        _fill(own, opponent, part, list_start[part] * MEMBERS, members[part], lookups[part])
-    lookups = np.take_along_axis(lookups, own.twin[:, :, None], axis=1)
-    return threads, {"members": members, "card_started": card_started, "lookups": lookups}
+    for at in range(0, boards, _BOARDS_AT_ONCE):
+        part = slice(at, at + _BOARDS_AT_ONCE)
+        _fill(own, opponent, part, first[part] * MEMBERS, members[part], lookups[part])
+    by_thread = own.twin.reshape(boards, own.twin.shape[1] // QUAD, QUAD).swapaxes(1, 2)
+    lookups = np.take_along_axis(lookups, by_thread.reshape(*own.twin.shape, 1), axis=1)
+    return threads, {"members": members, "lists": lists.astype(np.uint16), "lookups": lookups}
+
+
+def _list_threads(opponent: Lanes) -> tuple[Array, Array]:
+    """[boards, 52] the first thread of each card's list, and the one after its last."""
+    boards = len(opponent.hand)
+    live = np.broadcast_to((opponent.hand >= 0)[:, :, None], opponent.cards.shape)
+    holders = (np.arange(boards)[:, None, None] * DECK + opponent.cards)[live]
+    counts = np.bincount(holders, minlength=boards * DECK).reshape(boards, DECK) // MEMBERS + 1
+    first, board = np.zeros((boards, DECK), np.int64), np.arange(boards)
+    used = np.zeros((boards, MOST_WARPS), np.int64)
+    for card in np.argsort(-counts, axis=1, kind="stable").T:  # longest first, each where it fits
+        count = counts[board, card]
+        warp = (used + count[:, None] <= WARP).argmax(axis=1)
+        first[board, card] = warp * WARP + used[board, warp]
+        used[board, warp] += count
+    return first, first + counts
 
 
 def _fill(

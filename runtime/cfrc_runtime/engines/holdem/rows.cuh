@@ -5,16 +5,15 @@ struct Arguments {
   const int4* jobs;           // [jobs, 3] see Job
   const real* stakes;         // [jobs, 2] the showdown's stake, and the fold's payoff
   const int4* steps;          // [steps] the opponent's node, first row, actions, and the one taken
-  const int4* nodes;          // [own nodes] node, first row, actions, value row; deepest level first
-  const int* level_start;     // [levels + 1] -> own node
+  const int4* nodes;          // [own nodes] see Decision
   const int* below_start;     // [rows + entries + 1] -> below
   const int* below;           // -> the value row of an own node that follows a row
   const short* hand;          // [boards, their_width] -> the opponent's hand, or -1
   const short* parent_lane;   // [boards, their_width]
   const short* twin;          // [boards, width]
   const uint4* members;       // [boards, threads] eight places in the reach array
-  const short* card_started;  // [boards, threads] the card whose list starts there, or -1
-  const uint4* lookups;       // [boards, width] see Lookup
+  const short* lists;         // [boards, threads] see List
+  const uint4* lookups;       // [boards, QUAD, width / QUAD] see Lookup
   const int* from_child;      // [boards, 52, width] child board << 16 | lane, or -1
   const int* parent_board;    // [boards]
   const int* lock_at;         // [boards, street_nodes] -> locks, or -1; null without locks
@@ -45,6 +44,7 @@ struct Arguments {
   int street_nodes;
   int job_count;
   int jobs_per_block;
+  int node_count;
   int levels;
   int rows;
   int their_rows;
@@ -76,37 +76,58 @@ struct alignas(8) ShortQuad {
 __device__ __forceinline__ Quad load(const real* from) { return *(const Quad*)from; }
 __device__ __forceinline__ void store(real* to, const Quad& value) { *(Quad*)to = value; }
 
-// Regret matching at one node, for one thread's lanes. With N > 0 the node has exactly N actions,
-// and the loops over them unroll, so that their loads overlap.
+// One thread's lanes of a node's rows. With N > 0 the node has exactly N actions: the rows are
+// loaded together and kept in registers, and loops over them unroll.
+template <int N>
+struct Rows {
+  const real* first;
+  int width;
+  Quad held[N ? N : 1];
+
+  __device__ __forceinline__ Rows(const real* first, int width) : first(first), width(width) {
+#pragma unroll
+    for (int action = 0; action < N; action++) held[action] = load(first + action * width);
+  }
+
+  __device__ __forceinline__ Quad operator[](int action) const {
+    return N ? held[action] : load(first + action * width);
+  }
+};
+
+// Regret matching at one node.
 template <int N>
 struct Strategy {
-  const real* rows;
-  const real* lock;  // null, or laid out as `rows`
-  int width, count;
+  Rows<N> rows;
+  const real* lock;  // null, or laid out as the rows
+  int count;
   Quad scale, uniform;
 
-  __device__ __forceinline__ Strategy(const real* rows, const real* lock, int width, int actions,
-                                      real threshold)
-      : rows(rows), lock(lock), width(width), count(N ? N : actions) {
+  __device__ __forceinline__ Strategy(const real* first, const real* lock, int width, int actions)
+      : rows(first, width), lock(N ? nullptr : lock), count(actions) {}
+
+  __device__ __forceinline__ int actions() const { return N ? N : count; }
+
+  // Apart from loading, so that other loads can go out before this waits for the rows.
+  __device__ __forceinline__ void match(real threshold) {
     Quad total = {};
 #pragma unroll
-    for (int action = 0; action < (N ? N : count); action++) {
+    for (int action = 0; action < actions(); action++) {
       const Quad weights = weight(action);
       EACH_LANE total.at[k] += weights.at[k];
     }
     EACH_LANE {
       const bool matches = total.at[k] > threshold;
-      const real share = reciprocal(matches ? total.at[k] : real(count));
+      const real share = reciprocal(matches ? total.at[k] : real(actions()));
       scale.at[k] = matches ? share : 0;
       uniform.at[k] = matches ? 0 : share;
     }
   }
 
   __device__ __forceinline__ Quad weight(int action) const {
-    Quad weights = load(rows + action * width);
+    Quad weights = rows[action];
     EACH_LANE weights.at[k] = positive_part(weights.at[k]);
-    if (N == 0 && lock) {
-      const Quad fixed = load(lock + action * width);
+    if (lock) {
+      const Quad fixed = load(lock + action * rows.width);
       EACH_LANE if (fixed.at[k] >= 0) weights.at[k] = fixed.at[k];
     }
     return weights;
@@ -117,15 +138,17 @@ struct Strategy {
     EACH_LANE share.at[k] = share.at[k] * scale.at[k] + uniform.at[k];
     return share;
   }
+
+  __device__ __forceinline__ Rows<N> rows_at(const real* first) const { return {first, rows.width}; }
 };
 
-// Calls `use` with the Strategy of a node. Only the general form looks at locks.
+// Calls `use` with the Strategy of a node, not yet matched. Only the general form takes a lock.
 template <class Use>
 __device__ __forceinline__ void with_strategy(const Arguments& a, int board, int node, int lane,
                                               const real* rows, int width, int actions, Use use) {
   const int at = a.lock_at ? __ldg(a.lock_at + board * a.street_nodes + node) : -1;
-  if (at < 0 && actions == 2) use(Strategy<2>(rows, nullptr, width, 2, a.threshold));
-  else if (at < 0 && actions == 3) use(Strategy<3>(rows, nullptr, width, 3, a.threshold));
-  else if (at < 0 && actions == 4) use(Strategy<4>(rows, nullptr, width, 4, a.threshold));
-  else use(Strategy<0>(rows, at < 0 ? nullptr : a.locks + at + lane, width, actions, a.threshold));
+  if (at < 0 && actions == 2) use(Strategy<2>(rows, nullptr, width, 2));
+  else if (at < 0 && actions == 3) use(Strategy<3>(rows, nullptr, width, 3));
+  else if (at < 0 && actions == 4) use(Strategy<4>(rows, nullptr, width, 4));
+  else use(Strategy<0>(rows, at < 0 ? nullptr : a.locks + at + lane, width, actions));
 }

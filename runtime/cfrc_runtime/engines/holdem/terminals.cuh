@@ -1,18 +1,20 @@
 // The opponent's side of a pass: reach, the average, and the values of showdowns and folds.
 //
 // A job is one decision's ways to end the betting: a check or call, and perhaps a fold. It finds
-// the opponent's reach as a product along the line, so jobs do not wait for one another.
+// the opponent's reach as a product along the line, so blocks do not wait for one another.
 //
 // Lanes are sorted by strength, so what a hand beats is a prefix sum of the opponent's reach, less
-// the same over the hands that hold either of its cards. Those 52 lists lie end to end, eight
-// members a thread, and one scan serves them all, as only differences within a list are used.
+// the same over the hands that hold either of its cards. Each of those 52 lists lies within a warp,
+// eight members a thread. Prefix sums are stored less half their total, so that wins minus losses
+// is just the sum at "weaker" plus the sum at "not stronger".
 
-constexpr int MEMBERS = 8, DECK = 52, MOST_WARPS = 12;
+constexpr int MEMBERS = 8, DECK = 52, MOST_WARPS = 16;
+constexpr int KEPT_STEPS = 4;  // reaches along the line that the next job can start from
 
-struct Job {
-  int first_step, end_step, entry, exit;  // exit is -1 unless a card follows
-  int node, first_row, actions, ending;   // actions is 0 unless the node is the opponent's
-  int folding, end_row, fold_row, unused; // ending and folding are actions; rows -> values, or -1
+struct alignas(16) Job {
+  int first_step, steps, shared_steps, entry;  // the job before took the first `shared_steps` too
+  int node, first_row, actions, exit;          // actions is 0 unless the node is the opponent's
+  int ending, folding, end_row, fold_row;      // two actions, and -> values; each -1 if none
 };
 
 // Where a hand finds its sums.
@@ -26,7 +28,15 @@ struct Lookup {
   __device__ bool is_padding() const { return card(0) == card(1); }
 };
 
-// The reach of the check or call, and of the fold.
+// The card list that a thread works on.
+struct List {
+  unsigned short word;
+  __device__ int first_lane() const { return word & 31; }
+  __device__ int last_lane() const { return word >> 5 & 31; }
+  __device__ int card() const { return word >> 10; }  // DECK for a thread without a list
+};
+
+// For the reach of the check or call, and for that of the fold.
 struct alignas(2 * sizeof(real)) Pair {
   real end, fold;
 };
@@ -34,190 +44,217 @@ struct alignas(2 * sizeof(real)) Pair {
 // Item k of thread t is at k * threads + t, which keeps stores free of bank conflicts.
 // The size is mirrored by `gpu_tables.shared_bytes`.
 struct Shared {
-  Pair* reach;     // [QUAD * threads]
-  Pair* edge;      // [DECK + 2] the sum before each card's list
-  Quad* partial;   // [MOST_WARPS] each warp's totals
-  real* prefix;    // [(QUAD + MEMBERS) * threads] over all lanes, then over the lists
+  Quad* line;     // [KEPT_STEPS, threads] the reach after 0, 1, ... steps
+  Pair* partial;  // [MOST_WARPS] each warp's totals
+  Pair* reach;    // [QUAD * threads] weighted
+  real* prefix;   // [(QUAD + MEMBERS) * threads] over all lanes, then over the lists
+  real* folded;   // [DECK] each list's total
 
   __device__ __forceinline__ Shared() {
-    partial = (Quad*)shared_memory();
-    edge = (Pair*)(partial + MOST_WARPS);
-    reach = edge + DECK + 2;
+    line = (Quad*)shared_memory();
+    partial = (Pair*)(line + KEPT_STEPS * blockDim.x);
+    reach = partial + MOST_WARPS;
     prefix = (real*)(reach + QUAD * blockDim.x);
+    folded = prefix + (QUAD + MEMBERS) * blockDim.x;
   }
 };
 
 struct Place {
-  size_t task;
-  int instance, board, lane;
+  int task, board, lane;
+  size_t rows;  // -> the opponent's state
 };
 
-__device__ __forceinline__ void opposing_reach(const Arguments& a, const Place& p, const Job& job,
-                                               ShortQuad parent, Quad& end, Quad& fold) {
-  const size_t rows = p.task * a.their_rows * a.their_width + p.lane;
-  const bool averages = a.averaged >= 0 && job.actions;
-  real* average = a.average + rows + job.first_row * a.their_width;
-  for (int action = 0; action < job.actions; action++) {
-    prefetch_to_l1(a.opposed + rows + (job.first_row + action) * a.their_width);
-    if (averages) prefetch_to_l1(average + action * a.their_width);
+// The opponent's reach at the job's node. `known` steps, or -1, are in `s.line` already.
+__device__ __forceinline__ Quad line_reach(const Arguments& a, const Shared& s, const Place& p,
+                                           const Job& job, int known) {
+  Quad reach, *kept = s.line + threadIdx.x;
+  if (known >= 0) {
+    reach = kept[known * blockDim.x];
+  } else {
+    const ShortQuad parent = *(const ShortQuad*)(a.parent_lane + p.board * a.their_width + p.lane);
+    EACH_LANE reach.at[k] = parent.at[k] >= 0;
+    if (a.entry_reach) {
+      const size_t above = p.task / a.boards * a.parent_boards + __ldg(a.parent_board + p.board);
+      const real* entry = a.entry_reach + (above * a.entries + job.entry) * a.parent_width;
+      EACH_LANE if (parent.at[k] >= 0) reach.at[k] = entry[parent.at[k]];
+    }
+    kept[known = 0] = reach;
   }
-
-  Quad reach;
-  EACH_LANE reach.at[k] = parent.at[k] >= 0;
-  if (a.entry_reach) {
-    const size_t above = size_t(p.instance) * a.parent_boards + __ldg(a.parent_board + p.board);
-    const real* entry = a.entry_reach + (above * a.entries + job.entry) * a.parent_width;
-    EACH_LANE if (parent.at[k] >= 0) reach.at[k] = entry[parent.at[k]];
-  }
-  for (int at = job.first_step; at < job.end_step; at++) {
-    const int4 step = __ldg(a.steps + at);
-    const real* opposed = a.opposed + rows + step.y * a.their_width;
-    with_strategy(a, p.board, step.x, p.lane, opposed, a.their_width, step.z, [&](auto strategy) {
-      const Quad share = strategy.probability(step.w);
-      EACH_LANE reach.at[k] *= share.at[k];
-    });
-  }
-  end = fold = reach;
-  if (!job.actions) return;
-
-  const real fade = averages ? a.factors[a.clock[a.player] + a.averaged].fade : 0;
-  const real* opposed = a.opposed + rows + job.first_row * a.their_width;
-  with_strategy(a, p.board, job.node, p.lane, opposed, a.their_width, job.actions, [&](auto strategy) {
+  for (int taken = known; taken < job.steps; taken++) {
+    const int4 step = __ldg(a.steps + job.first_step + taken);
+    const real* rows = a.opposed + p.rows + step.y * a.their_width;
+    with_strategy(a, p.board, step.x, p.lane, rows, a.their_width, step.z, [&](auto strategy) {
+      strategy.match(a.threshold);
 #pragma unroll
-    for (int action = 0; action < strategy.count; action++) {
-      Quad plan = strategy.probability(action);
-      EACH_LANE plan.at[k] *= reach.at[k];
+      for (int action = 0; action < strategy.actions(); action++) {
+        // A product and not an index, which would move the rows out of registers.
+        const Quad share = strategy.probability(action);
+        EACH_LANE reach.at[k] *= action == step.w ? share.at[k] : real(1);
+      }
+    });
+    if (taken + 1 < KEPT_STEPS) kept[(taken + 1) * blockDim.x] = reach;
+  }
+  return reach;
+}
+
+// At the opponent's node: split the reach between the actions, and add it to the average.
+__device__ __forceinline__ void split(const Arguments& a, const Place& p, const Job& job, real fade,
+                                      const Quad reach, Quad& end, Quad& fold) {
+  const size_t rows = p.rows + job.first_row * a.their_width;
+  const real* opposed = a.opposed + rows;
+  with_strategy(a, p.board, job.node, p.lane, opposed, a.their_width, job.actions, [&](auto strategy) {
+    const bool averages = a.averaged >= 0;
+    const auto average = strategy.rows_at(averages ? a.average + rows : opposed);
+    strategy.match(a.threshold);
+#pragma unroll
+    for (int action = 0; action < strategy.actions(); action++) {
+      Quad plan = strategy.probability(action), sum = average[action];
+      EACH_LANE {
+        plan.at[k] *= reach.at[k];
+        sum.at[k] = sum.at[k] * fade + plan.at[k];
+      }
       if (action == job.ending) end = plan;
       if (action == job.folding) fold = plan;
-      if (!averages) continue;
-      Quad sum = load(average + action * a.their_width);
-      EACH_LANE sum.at[k] = sum.at[k] * fade + plan.at[k];
-      store(average + action * a.their_width, sum);
+      if (averages) store(a.average + rows + action * a.their_width, sum);
     }
   });
 }
 
-// Inclusive, over the first `lanes` lanes of a warp, for three sums at once.
+// An inclusive scan over runs of up to LANES lanes that start at `first_lane`.
 template <int LANES>
-__device__ __forceinline__ void scan(Quad& sums) {
+__device__ __forceinline__ Pair scan(Pair sums, int first_lane) {
 #pragma unroll
   for (int distance = 1; distance < LANES; distance *= 2) {
-#pragma unroll
-    for (int k = 0; k < 3; k++) {
-      const real earlier = __shfl_up_sync(WHOLE_WARP, sums.at[k], distance);
-      if (threadIdx.x % WARP >= distance) sums.at[k] += earlier;
-    }
+    const real end = __shfl_up_sync(WHOLE_WARP, sums.end, distance);
+    const real fold = __shfl_up_sync(WHOLE_WARP, sums.fold, distance);
+    if (int(threadIdx.x % WARP) - distance >= first_lane) sums = {sums.end + end, sums.fold + fold};
   }
+  return sums;
 }
 
-// Fills the prefix sums from the weighted reach in `s.reach`; returns the total of each reach.
-__device__ __forceinline__ Pair sum_reach(const Shared& s, const Quad& end, uint4 members, int card) {
-  const int thread = threadIdx.x, threads = blockDim.x, lane = thread % WARP, warp = thread / WARP;
-  const unsigned words[] = {members.x, members.y, members.z, members.w};
-  real in_lanes[QUAD], in_list[MEMBERS];
-  Quad own = {};  // lanes' end, the list's end, the list's fold
+// Shares a thread's weighted reach, and returns the sum of `end` over its warp's earlier lanes.
+__device__ __forceinline__ real share_reach(const Shared& s, const Quad& end, const Quad& fold) {
+  Pair own = {};
   EACH_LANE {
-    in_lanes[k] = own.at[0];
-    own.at[0] += end.at[k];
+    s.reach[k * blockDim.x + threadIdx.x] = {end.at[k], fold.at[k]};
+    own = {own.end + end.at[k], own.fold + fold.at[k]};
   }
+  const Pair through = scan<WARP>(own, 0);
+  if (threadIdx.x % WARP == WARP - 1) s.partial[threadIdx.x / WARP] = through;
+  return through.end - own.end;
+}
+
+// Stores the prefix sums over all lanes, and returns the fold's total reach.
+__device__ __forceinline__ real sum_lanes(const Shared& s, const Quad& end, real before) {
+  const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+  Pair part = lane % MOST_WARPS < blockDim.x / WARP ? s.partial[lane % MOST_WARPS] : Pair{};
+  // Half the warp adds up what comes before it, less half of all; the other half, the folds.
+  real sum = lane < MOST_WARPS ? part.end * real(lane < warp ? 0.5 : -0.5) : part.fold;
+#pragma unroll
+  for (int distance = 1; distance < MOST_WARPS; distance *= 2)
+    sum += __shfl_xor_sync(WHOLE_WARP, sum, distance);
+  const real other = __shfl_xor_sync(WHOLE_WARP, sum, MOST_WARPS);
+  before += lane < MOST_WARPS ? sum : other;
+  EACH_LANE {
+    s.prefix[k * blockDim.x + threadIdx.x] = before;
+    before += end.at[k];
+  }
+  return lane < MOST_WARPS ? other : sum;
+}
+
+// Stores the prefix sums over the cards' lists.
+__device__ __forceinline__ void sum_lists(const Shared& s, uint4 members, List list) {
+  const unsigned words[] = {members.x, members.y, members.z, members.w};
+  real earlier[MEMBERS];
+  Pair own = {};
 #pragma unroll
   for (int k = 0; k < MEMBERS; k++) {
     const Pair reach = s.reach[words[k / 2] >> 16 * (k & 1) & 0xffff];
-    in_list[k] = own.at[1];
-    own.at[1] += reach.end;
-    own.at[2] += reach.fold;
+    earlier[k] = own.end;
+    own = {own.end + reach.end, own.fold + reach.fold};
   }
-  Quad before = own;
-  scan<WARP>(before);
-  if (lane == WARP - 1) s.partial[warp] = before;
-  __syncthreads();
-
-  Quad warps = lane < threads / WARP ? s.partial[lane] : Quad{};
-  scan<16>(warps);
+  const Pair through = scan<8>(own, list.first_lane());
+  const real total = __shfl_sync(WHOLE_WARP, through.end, list.last_lane());
+  const real before = (through.end - own.end) - total / 2;
 #pragma unroll
-  for (int k = 0; k < 3; k++) {
-    const real earlier = __shfl_sync(WHOLE_WARP, warps.at[k], max(warp - 1, 0));
-    before.at[k] = (warp ? earlier : real(0)) + (before.at[k] - own.at[k]);
-  }
-  EACH_LANE s.prefix[k * threads + thread] = before.at[0] + in_lanes[k];
-#pragma unroll
-  for (int k = 0; k < MEMBERS; k++) s.prefix[(QUAD + k) * threads + thread] = before.at[1] + in_list[k];
-  if (card >= 0) s.edge[card] = {before.at[1], before.at[2]};
-  // Each hand is in two lists.
-  return {__shfl_sync(WHOLE_WARP, warps.at[0], 15), __shfl_sync(WHOLE_WARP, warps.at[2], 15) / 2};
+  for (int k = 0; k < MEMBERS; k++)
+    s.prefix[(QUAD + k) * blockDim.x + threadIdx.x] = before + earlier[k];
+  if (threadIdx.x % WARP == list.last_lane() && list.card() < DECK) s.folded[list.card()] = through.fold;
 }
 
-// For one hand: its wins less its losses at the showdown, and the reach that it does not block.
-__device__ __forceinline__ Pair look_up(const Shared& s, Lookup hand, Pair total, real same) {
-  Pair sums = {s.prefix[hand.place(0)] + s.prefix[hand.place(1)] - total.end, total.fold + same};
-#pragma unroll
-  for (int k = 0; k < 2; k++) {
-    const Pair first = s.edge[hand.card(k)], next = s.edge[hand.card(k) + 1];
-    sums.end -= (s.prefix[hand.place(2 * k + 2)] - first.end) -
-                (next.end - s.prefix[hand.place(2 * k + 3)]);
-    sums.fold -= next.fold - first.fold;
-  }
-  return hand.is_padding() ? Pair{} : sums;
-}
-
-extern "C" __global__ void __launch_bounds__(MOST_WARPS * WARP, 2) terminals(const Arguments a) {
+extern "C" __global__ void __launch_bounds__(MOST_WARPS * WARP, sizeof(real) == 4 ? 2 : 1) terminals(const Arguments a) {
   // The blocks of a task are adjacent, so that they find its rows in L2.
   const int parts = (a.job_count + a.jobs_per_block - 1) / a.jobs_per_block;
-  const int task = blockIdx.x / parts, first_job = blockIdx.x % parts * a.jobs_per_block;
-  const Place p = {size_t(task), task / a.boards, task % a.boards, int(threadIdx.x) * QUAD};
-  const bool has_theirs = p.lane < a.their_width, has_ours = p.lane < a.width;
+  const int task = blockIdx.x / parts, lane = threadIdx.x * QUAD;
+  const int first_job = blockIdx.x % parts * a.jobs_per_block;
+  const int end_job = min(first_job + a.jobs_per_block, a.job_count);
+  const Place p = {task, task % a.boards, lane, size_t(task) * a.their_rows * a.their_width + lane};
+  const bool has_theirs = lane < a.their_width, has_ours = lane < a.width;
   const Shared s;
-
-  ShortQuad parent = {}, hand = {{-1, -1, -1, -1}};
-  if (has_theirs) {
-    parent = *(const ShortQuad*)(a.parent_lane + p.board * a.their_width + p.lane);
-    hand = *(const ShortQuad*)(a.hand + p.board * a.their_width + p.lane);
-  }
-  const uint4 members = __ldg(a.members + p.board * blockDim.x + threadIdx.x);
-  const int card = a.card_started[p.board * blockDim.x + threadIdx.x];
-  Lookup lookups[QUAD] = {};
-  if (has_ours) EACH_LANE lookups[k].words = __ldg(a.lookups + p.board * a.width + p.lane + k);
-  const real* range = a.weights + size_t(p.instance) * a.their_hands;
-  Quad weight;
-  EACH_LANE weight.at[k] = hand.at[k] >= 0 ? range[hand.at[k]] : real(0);
   const Job* jobs = (const Job*)a.jobs;
-  prefetch_to_l1(jobs + first_job);
-  prefetch_to_l1(a.steps + jobs[first_job].first_step);
-  wait_for_previous_kernel();
 
-  for (int at = first_job; at < min(first_job + a.jobs_per_block, a.job_count); at++) {
-    const Job job = jobs[at];
+  Quad weight = {};
+  if (has_theirs) {
+    const ShortQuad hand = *(const ShortQuad*)(a.hand + p.board * a.their_width + lane);
+    const real* range = a.weights + size_t(task / a.boards) * a.their_hands;
+    EACH_LANE if (hand.at[k] >= 0) weight.at[k] = range[hand.at[k]];
+    prefetch_to_l1(a.parent_lane + p.board * a.their_width + lane);
+    prefetch_to_l1(a.steps + jobs[first_job].first_step);
+  }
+  const uint4* members = a.members + p.board * blockDim.x + threadIdx.x;
+  const uint4* lookups = a.lookups + p.board * a.width + threadIdx.x;
+  const List list = {(unsigned short)a.lists[p.board * blockDim.x + threadIdx.x]};
+  if (a.jobs_per_block == 1 && !a.descends) {  // a small launch, bound by latency
+    prefetch_to_l1(members);
+    if (has_ours) EACH_LANE prefetch_to_l1(lookups + k * (a.width / QUAD));
+  }
+  wait_for_previous_kernel();
+  const real fade = a.averaged >= 0 ? a.factors[a.clock[a.player] + a.averaged].fade : 0;
+
+  for (int at = first_job; at < end_job; at++) {
+    const Job& job = jobs[at];
     Quad end = {}, fold = {};
-    if (has_theirs) opposing_reach(a, p, job, parent, end, fold);
+    if (has_theirs) {
+      end = fold = line_reach(a, s, p, job, at > first_job ? min(job.shared_steps, KEPT_STEPS - 1) : -1);
+      if (job.actions) split(a, p, job, fade, end, end, fold);
+    }
+    const size_t exit = size_t(task) * a.exits + job.exit;
     if (a.descends) {
-      if (has_theirs && job.exit >= 0)
-        store(a.exit_reach + (p.task * a.exits + job.exit) * a.their_width + p.lane, end);
+      if (has_theirs && job.exit >= 0) store(a.exit_reach + exit * a.their_width + lane, end);
       continue;
     }
 
+    const uint4 own_members = __ldg(members);
+    Lookup hands[QUAD] = {};
+    if (has_ours) EACH_LANE hands[k].words = __ldg(lookups + k * (a.width / QUAD));
     EACH_LANE {
       end.at[k] *= weight.at[k];
-      s.reach[k * blockDim.x + threadIdx.x] = {end.at[k], fold.at[k] * weight.at[k]};
+      fold.at[k] *= weight.at[k];
     }
+    const real before = share_reach(s, end, fold);
     __syncthreads();
+    const real all_folds = sum_lanes(s, end, before);
+    sum_lists(s, own_members, list);
     // The same combo holds both of a hand's cards, so the lists take it away twice.
-    Quad same;
-    EACH_LANE same.at[k] = s.reach[lookups[k].same()].fold;
-    const Pair total = sum_reach(s, end, members, card);
+    if (has_ours) EACH_LANE fold.at[k] = all_folds + s.reach[hands[k].same()].fold;
     __syncthreads();
     if (!has_ours) continue;
 
     const real stake = __ldg(a.stakes + 2 * at), fold_payoff = __ldg(a.stakes + 2 * at + 1);
     EACH_LANE {
-      const Pair sums = look_up(s, lookups[k], total, same.at[k]);
-      end.at[k] = stake * sums.end;
-      fold.at[k] = fold_payoff * sums.fold;
+      const Lookup hand = hands[k];
+      const auto margin = [&](int pair) {
+        return s.prefix[hand.place(2 * pair)] + s.prefix[hand.place(2 * pair + 1)];
+      };
+      const real unblocked = fold.at[k] - s.folded[hand.card(0)] - s.folded[hand.card(1)];
+      end.at[k] = (hand.is_padding() ? 0 : stake) * (margin(0) - margin(1) - margin(2));
+      fold.at[k] = (hand.is_padding() ? 0 : fold_payoff) * unblocked;
     }
     if (job.exit >= 0) {
-      const ShortQuad twin = *(const ShortQuad*)(a.twin + p.board * a.width + p.lane);
-      EACH_LANE end.at[k] = a.exit_value[(p.task * a.exits + job.exit) * a.width + twin.at[k]];
+      const ShortQuad twin = *(const ShortQuad*)(a.twin + p.board * a.width + lane);
+      EACH_LANE end.at[k] = a.exit_value[exit * a.width + twin.at[k]];
     }
-    real* values = a.values + p.task * (a.rows + a.entries) * a.width + p.lane;
+    real* values = a.values + size_t(task) * (a.rows + a.entries) * a.width + lane;
     if (job.fold_row >= 0) store(values + job.fold_row * a.width, fold);
     else EACH_LANE end.at[k] += fold.at[k];
     store(values + job.end_row * a.width, end);

@@ -19,6 +19,8 @@ from cfrc_runtime.engines.tree.gpu_cells import ONE, WARP
 from cfrc_runtime.engines.tree.gpu_schedule import (
     EVALUATE,
     ITERATE,
+    KIND,
+    LEARN,
     START,
     GpuSchedule,
     schedule_for_gpu,
@@ -208,10 +210,12 @@ class _Streaming:
         instances: int,
         values: dict[str, Any],
     ) -> None:
-        def graph(program: int, kernel: str, **changes: Any) -> Callable[[], None]:
+        def graph(program: int, **changes: Any) -> Callable[[], None]:
             launches = [
                 gpu.kernels(_FILE, real).prepare(
-                    kernel,
+                    "learning_stage"
+                    if plan.operations[first, 0] & KIND == LEARN
+                    else "other_stage",
                     Shape(-(-count // warps) * instances, warps * WARP, chained=True),
                     values | changes | {"first": first, "count": count},
                 )
@@ -227,10 +231,8 @@ class _Streaming:
         # An evaluation has its own strategy and work, and leaves the iteration's alone.
         scoring = {"work": values["scoring_work"], "strategy": values["scoring_strategy"]}
         values["work"][:, ONE] = scoring["work"][:, ONE] = 1
-        self._start, self._iterate = graph(START, "iterate_stage"), graph(ITERATE, "iterate_stage")
-        self._evaluate = [
-            graph(EVALUATE, "evaluate_stage", **scoring, best=best) for best in (0, 1)
-        ]
+        self._start, self._iterate = graph(START, clock=None), graph(ITERATE)
+        self._evaluate = [graph(EVALUATE, **scoring, clock=None, best=best) for best in (0, 1)]
         self._values, self._turns = values, plan.turns
 
     def restart(self) -> None:

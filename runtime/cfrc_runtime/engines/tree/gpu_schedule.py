@@ -18,6 +18,7 @@ from cfrc_runtime.engines.tree.gpu_rows import GROUP, Role, Sums, lay_out_sums
 # These mirror operations.cuh and kernels.cu.
 START, ITERATE, EVALUATE = PROGRAMS = range(3)
 IDLE, SUM, SUM_RESULT, LEARN, PLAN, NORMALISE, RESPOND, IMPORT = range(8)
+KIND = 15
 BARRIER, TICK, POST, LAST = 1 << 4, 1 << 5, 1 << 6, 1 << 7
 _IMPORTS_PER_WARP = 4 * WARP
 _STAGED_FACTOR_BYTES = 64 * 32
@@ -87,7 +88,7 @@ def schedule_for_gpu(
     _list_sums(listing, sums, turn_of_player)
     _list_exchanges(listing, sums, blocks, len(turns))
     block, program, turn, phase, step, *words = np.concatenate(listing.parts, axis=1)
-    cost = words[1] * (words[0] & 15 != IDLE)
+    cost = words[1] * (words[0] & KIND != IDLE)
     order = np.lexsort([-cost, step, phase, turn, program, block])
     stage_start = run_starts(*(key[order] for key in (block, program, turn, phase, step)))
 

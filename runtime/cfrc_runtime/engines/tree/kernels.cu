@@ -9,6 +9,7 @@
 
 enum Program { START, ITERATE, EVALUATE, PROGRAMS };
 constexpr int STAGED_FACTORS = 64;  // iterations' worth kept in shared memory
+constexpr int EARLY_BLOCKS = 1024;  // about those that start while the stage before still runs
 
 __device__ __forceinline__ Memory global_memory(const Arguments& a, int instance, int block) {
   const size_t cell = (size_t(instance) * a.blocks + block) * a.cells;
@@ -60,7 +61,7 @@ struct Runner {
   }
 
   // Runs a program to its LAST round, and gets ready for the one that starts at `then`.
-  template <bool EVALUATES>
+  template <bool LEARNS>
   __device__ __forceinline__ void run(const Arguments& a, const Memory& m, const int4* then,
                                       const Discounts& rule) {
     Operation op;
@@ -74,7 +75,7 @@ struct Runner {
         mail.open(a, mail.stamp + 1);
         if (threadIdx.x == blockDim.x - 1) mail.post(0, 1);
       }
-      execute<EVALUATES>(a, m, op, mail, rule);
+      execute<LEARNS>(a, m, op, mail, rule);
       if (op.has(BARRIER)) __syncthreads();
     } while (!op.has(LAST));
   }
@@ -94,7 +95,7 @@ extern "C" __global__ void __launch_bounds__(1024) iterate_resident(const Argume
         staged[k] = Discounts::of(a.factors[a.first + iteration + k]);
       __syncthreads();
     }
-    runner.run<false>(a, m, iteration_start, staged[place]);
+    runner.run<true>(a, m, iteration_start, staged[place]);
   }
   __syncthreads();
   for (unsigned cell = threadIdx.x; cell < a.cells; cell += blockDim.x) {
@@ -108,26 +109,27 @@ extern "C" __global__ void __launch_bounds__(1024) evaluate_resident(const Argum
   const int block = blockIdx.x % a.blocks;
   Runner runner(a, a.rounds[block * PROGRAMS + EVALUATE]);
   const Memory m = load_block(a, global_memory(a, blockIdx.x / a.blocks, block));
-  runner.run<true>(a, m, runner.at, {});
+  runner.run<false>(a, m, runner.at, {});
 }
 
-template <bool EVALUATES>
+template <bool LEARNS>
 __device__ __forceinline__ void run_stage(const Arguments& a) {
   const int warps = blockDim.x / WARP, blocks = (a.count + warps - 1) / warps;
   const int number = blockIdx.x % blocks * warps + warp_number();
   const Operation op = {number < a.count ? __ldg(a.operations + a.first + number) : int4{}};
+  const Memory m = global_memory(a, blockIdx.x / blocks, 0);
+  if (blockIdx.x < EARLY_BLOCKS) prefetch_tables(a, m, op);
   wait_for_previous_kernel();
   // A stage that ticks learns nothing, so none of its warps reads the clock.
-  if (op.has(TICK) && blockIdx.x < blocks && threadIdx.x % WARP == 0 && !EVALUATES) ++*a.clock;
-  Discounts rule = {};
-  if (op.kind() == LEARN) rule = Discounts::of(a.factors[*a.clock / a.turns]);
-  execute<EVALUATES>(a, global_memory(a, blockIdx.x / blocks, 0), op, {}, rule);
+  if (op.has(TICK) && a.clock && blockIdx.x < blocks && threadIdx.x % WARP == 0) ++*a.clock;
+  execute<LEARNS>(a, m, op, {}, LEARNS ? Discounts::of(a.factors[*a.clock / a.turns]) : Discounts{});
 }
 
-extern "C" __global__ void __launch_bounds__(256) iterate_stage(const Arguments a) {
-  run_stage<false>(a);
-}
-
-extern "C" __global__ void __launch_bounds__(256) evaluate_stage(const Arguments a) {
+extern "C" __global__ void __launch_bounds__(256) learning_stage(const Arguments a) {
   run_stage<true>(a);
+}
+
+// Apart, as it needs half the registers, and so keeps twice the loads in flight.
+extern "C" __global__ void __launch_bounds__(256, sizeof(real) == 4 ? 8 : 5) other_stage(const Arguments a) {
+  run_stage<false>(a);
 }

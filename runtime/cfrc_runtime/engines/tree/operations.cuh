@@ -18,7 +18,7 @@ struct Arguments {
   real* work;                 // [instances, work_size], when streaming
   real* results;              // [instances, result_count] parts of the players' payoffs
   unsigned long long* mailbox;  // [2, blocks, cells, words of a real]
-  int* clock;                 // when streaming: turns done in the rule's window
+  int* clock;                 // when streaming: turns done in the rule's window; or null
   unsigned blocks;                 // of one instance
   unsigned cells;
   int work_size;
@@ -63,17 +63,6 @@ struct Memory {
   real* value;  // [cells] of each action
   real* work;   // [cells] plans, then `share`, then imports
   real* share;  // [cells] strategy * value
-};
-
-// An iteration's factors, in the types in which they are used.
-struct alignas(16) Discounts {
-  real keep_positive, keep_negative, predict;
-  double fade;
-
-  __device__ static Discounts of(const Factors& factors) {
-    return {real(factors.keep_positive), real(factors.keep_negative), real(factors.predict),
-            factors.fade};
-  }
 };
 
 // Blocks exchange numbers as letters: 32 bits of a number beside a stamp, in one atomic word.
@@ -130,7 +119,7 @@ __device__ __forceinline__ void import_letters(const Arguments& a, const Memory&
 }
 
 // Action values: payoffs times the opponent's plan, plus the children's shares.
-template <bool EVALUATES>
+template <bool LEARNS>
 __device__ __forceinline__ void sum_rows(const Arguments& a, const Memory& m, Operation op,
                                          const Mail& mail, unsigned lane) {
   const unsigned row = lane >> op.shift(), first = op.start() + lane;
@@ -141,7 +130,7 @@ __device__ __forceinline__ void sum_rows(const Arguments& a, const Memory& m, Op
     return (by.x * m.work[from.x] + by.y * m.work[from.y]) +
            (by.z * m.work[from.z] + by.w * m.work[from.w]);
   };
-  const bool is_result = EVALUATES && op.kind() == SUM_RESULT;
+  const bool is_result = !LEARNS && op.kind() == SUM_RESULT;
   real sum;
   if (op.length() == 1) {
     sum = group(first);
@@ -279,13 +268,14 @@ __device__ __forceinline__ void respond(const Memory& m, Infoset<0> set) {
   m.share[best] = m.value[best];
 }
 
-template <bool EVALUATES>
+// A kernel that LEARNS leaves out the operations of an evaluation, and the other way round.
+template <bool LEARNS>
 __device__ __forceinline__ void execute(const Arguments& a, const Memory& m, Operation op,
                                         const Mail& mail, const Discounts& rule) {
   const unsigned lane = threadIdx.x % WARP, unit = op.item() + lane;
   const int kind = op.kind();
   if (kind == IDLE) return;
-  if (kind <= SUM_RESULT) return sum_rows<EVALUATES>(a, m, op, mail, lane);
+  if (kind <= SUM_RESULT) return sum_rows<LEARNS>(a, m, op, mail, lane);
   if (kind == IMPORT) return import_letters(a, m, op, mail, lane);
   if (lane >= op.items()) return;
   if (kind == PLAN) {
@@ -293,8 +283,21 @@ __device__ __forceinline__ void execute(const Arguments& a, const Memory& m, Ope
     return with_infoset(op, lane, [&](auto set) { plan(m, set, above, op.has(POST), mail); });
   }
   const real threshold = m.threshold[unit];
-  if (!EVALUATES) return with_infoset(op, lane, [&](auto set) { learn(m, set, threshold, rule); });
+  if (LEARNS) return with_infoset(op, lane, [&](auto set) { learn(m, set, threshold, rule); });
   const Infoset<0> set = {op.start() + lane, op.items(), op.length()};
   if (threshold >= 0 && kind == NORMALISE) normalise(m, set);
   if (threshold >= 0 && kind == RESPOND && a.best) respond(m, set);
+}
+
+// Starts an operation's tables on their way from memory.
+__device__ __forceinline__ void prefetch_tables(const Arguments& a, const Memory& m, Operation op) {
+  const unsigned lane = threadIdx.x % WARP, item = op.item() + min(lane, op.items() - 1);
+  if (op.kind() == IDLE) return;
+  if (op.kind() == PLAN) return prefetch_to_l1(a.ancestors + item);
+  if (op.kind() > SUM_RESULT) return prefetch_to_l1(m.threshold + item);
+  prefetch_to_l1(a.row_cell + item);
+  for (unsigned k = 0; k < op.length(); k++) {
+    prefetch_to_l1(a.term_source + op.start() + k * WARP + lane);
+    prefetch_to_l1(m.coefficient + op.start() + k * WARP + lane);
+  }
 }
