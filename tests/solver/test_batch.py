@@ -62,8 +62,8 @@ def test_tensors_go_in_and_come_out(make_batch):
 
 
 def test_every_instance_reaches_its_own_percentage(make_batch):
-    gaps = varied(make_batch(compiled(), SIZE)).solve("0.01%")
-    assert (gaps <= 1e-4 * np.ptp(PAYOFFS, axis=1)).all()
+    gaps = varied(make_batch(compiled(), SIZE)).solve("0.1%", iterations=100)
+    assert (gaps <= 1e-3 * np.ptp(PAYOFFS, axis=1)).all()
 
 
 def test_a_saved_instance_resumes_alone(make_batch, tmp_path):

@@ -69,6 +69,15 @@ def test_new_ranges(solver, weights):
     check(solver, with_root(SPEC, weights))
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_new_payoffs_vastly_smaller_than_the_compiled_ones(make_solver, engine_setup, request):
+    if engine_setup.options["engine"] == "dataflow":
+        request.applymarker(pytest.mark.xfail(reason="it scales the old payoffs", strict=True))
+    solver = make_solver(cfrc.compile(spec_of(decide(0, "root", a=1e19, b=0))))
+    solver.set_payoffs([1e-300, 3e-300])
+    assert solver.value() == pytest.approx(2e-300, abs=0)
+
+
 def test_changes_add_up_and_can_be_undone(solver):
     solver.set_root_ranges([1, 1, 1, 1])
     solver.set_payoffs(FRESH)
@@ -92,7 +101,7 @@ def test_merged_leaves_that_cancelled_when_compiled(make_solver):
     gamble = chance(win=(0.5, 1), lose=(0.5, -1))
     solver = make_solver(cfrc.compile(spec_of(decide(0, "play", gamble=gamble, rest=0.5))))
     solver.set_payoffs([5, -1, 0.5])
-    assert solver.solve(1e-6).value == pytest.approx(2, abs=2e-6)
+    assert solver.solve(iterations=50).value == pytest.approx(2, abs=2e-6)
 
 
 def test_a_change_touches_neither_the_pack_nor_the_callers_array(make_solver, solver):
@@ -130,7 +139,7 @@ def test_a_locked_mistake_is_exploited(make_solver):
     solver = make_solver(cfrc.compile(spec_of(root)))
     solver.lock(1, "second", {"paper": 1})
     solver.lock(1, "second", {"rock": 0.75, "scissors": 0.25})
-    result = solver.solve(1e-6)
+    result = solver.solve(1e-6, iterations=50)
     assert (result.reached, result.value) == (True, pytest.approx(0.5, abs=2e-6))
     assert solver.counterfactual_values(1) == pytest.approx([-0.5], abs=2e-6)
 

@@ -45,7 +45,9 @@ def test_a_chain_5000_deep_is_solved(chain):
     assert abs(result.value - 0.5) <= 2 * result.exploitability + 1e-12
 
 
-def test_engines_agree_on_a_chain_5000_deep(make_solver, chain):
+def test_engines_agree_on_a_chain_5000_deep(make_solver, engine_setup, chain):
+    if engine_setup.emulated:
+        pytest.skip("the emulator takes too long over 5,000 levels")
     solver, fused = make_solver(chain), Solver(chain, engine="fused", device="cpu")
     solver.step(3)
     fused.step(3)

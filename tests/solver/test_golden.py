@@ -39,7 +39,9 @@ def test_sizes(name):
 
 
 @pytest.mark.parametrize(("name", "entry"), ENTRIES)
-def test_trajectory(make_solver, name, entry):
+def test_trajectory(make_solver, engine_setup, name, entry):
+    if engine_setup.emulated and name != "kuhn_poker" and entry["rule"] != "pcfr+":
+        pytest.skip("the emulator is slow, so it runs one rule on the larger games")
     settings = {key: entry["settings"][key] for key in ("updates", "gamma")}
     solver = make_solver(compiled(name), rule=entry["rule"], dtype="float64", **settings)
     for point in entry["points"]:

@@ -50,7 +50,7 @@ def test_a_device_that_is_not_there():
 def test_a_solver_names_its_engine_and_device(make_solver, engine_setup):
     solver = make_solver(cfrc.compile(kuhn()))
     assert solver.engine == engine_setup.options["engine"]
-    assert solver.device == engine_setup.options["device"]
+    assert solver.device == ("cuda" if engine_setup.gpu else "cpu")
 
 
 def test_a_game_that_does_not_fit_is_refused_before_any_array_is_read(make_solver, monkeypatch):

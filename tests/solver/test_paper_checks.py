@@ -47,7 +47,7 @@ def test_games_without_decisions(make_solver, tmp_path, tree, value):
     solver = make_solver(cfrc.compile(spec_of(tree)))
     solver.step(5)
     solver.save(tmp_path / "solved.cfrpack")
-    result = make_solver(tmp_path / "solved.cfrpack", resume=True).solve()
+    result = make_solver(tmp_path / "solved.cfrpack", resume=True).solve(0, iterations=10)
     assert (result.value, result.exploitability, result.reached) == (value, 0, True)
 
 
@@ -65,7 +65,7 @@ def test_best_responses_against_every_pure_strategy(make_solver, spec):
 def test_a_range_of_only_the_nuts_wins_half_the_pot(make_solver):
     solver = make_solver(cfrc.compile(kuhn()))
     solver.set_root_ranges([deal[0] == "K" for deal in solver.root_branches()])
-    assert solver.solve(1e-5).value == pytest.approx(1, abs=2e-5)
+    assert solver.solve(iterations=100).value == pytest.approx(1, abs=2e-5)
 
 
 def test_the_value_certificate(make_solver):
@@ -80,5 +80,5 @@ def test_the_value_is_in_the_games_own_payoffs(make_solver):
         return decide(1, "guess", heads=(heads, 10 - heads), tails=(tails, 10 - tails))
 
     pack = cfrc.compile(spec_of(decide(0, "hide", heads=guess(9, 5), tails=guess(6, 7))))
-    result = make_solver(pack, rule="pcfr+").solve(1e-6)
+    result = make_solver(pack, rule="pdcfr+").solve(iterations=200)
     assert result.value == pytest.approx((9 * 7 - 5 * 6) / (9 + 7 - 5 - 6), abs=2e-6)

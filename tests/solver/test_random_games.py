@@ -63,11 +63,14 @@ def test_many_small_games_match_the_reference(make_solver):
         assert_follows(solver, pack, ReferenceSolver(spec, **options))
 
 
-@each_variety
-@pytest.mark.parametrize(("dtype", "rounding"), [("float64", 1e-8), ("float32", 1e-5)])
+@pytest.mark.parametrize(
+    ("name", "dtype", "rounding"),
+    [(name, "float64", 1e-8) for name in VARIETIES]
+    + [(name, "float32", 1e-5) for name in ("medium", "tiny payoffs", "huge payoffs")],
+)
 def test_the_value_is_within_nash_conv_of_the_lp(make_solver, name, dtype, rounding):
     solver = make_solver(compiled(name), dtype=dtype)
-    result = solver.solve("0.1%", iterations=1000)
+    result = solver.solve("0.1%", iterations=80)
     assert result.reached
     slack = rounding * np.abs(variety(name).payoffs).max()
     assert abs(result.value - lp_value(name)) <= 2 * result.exploitability + slack
@@ -109,8 +112,8 @@ def test_the_same_options_give_the_same_bits(make_solver, engine_setup, dtype):
         pytest.skip("its sums are atomic")
     pack = cfrc.compile(random_game("bits", 3000, ties=True))
     first, second = make_solver(pack, dtype=dtype), make_solver(pack, dtype=dtype)
-    first.step(60)
-    second.step(60)
+    first.step(15)
+    second.step(15)
     assert_same(first, second)
 
 

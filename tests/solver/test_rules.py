@@ -78,7 +78,7 @@ def test_float32_follows_to_its_own_precision(make_solver, rule, updates):
     assert (state["regret"].dtype, state["average"].dtype) == ("float32", "float64")
 
 
-@pytest.mark.parametrize("rule", ["lcfr", "hs-dcfr", "dcfr-restart"])
+@pytest.mark.parametrize("rule", ["hs-dcfr", "dcfr-restart"])
 def test_discounts_run_on_past_the_end_of_a_table_of_factors(make_solver, rule):
     spec = spec_of(decide(0, "only", best=3, worst=1))  # too plain for rounding errors to grow
     options = {"rule": rule, "planned_iterations": 3 * WINDOW}

@@ -79,7 +79,7 @@ def test_a_target_met_on_the_last_iteration_counts(solver):
 
 
 def test_a_target_under_the_rounding_error_ends():
-    result = kuhn_solver(dtype="float32").solve(1e-30)
+    result = kuhn_solver(rule="pdcfr+", dtype="float32").solve(1e-30)
     assert result.stopped_by == ("target" if result.exploitability == 0 else "stalled")
 
 

@@ -17,6 +17,10 @@ class Setup:
     gpu: bool = False
 
     @property
+    def emulated(self):
+        return self.options["device"] == "cuda" and not self.gpu
+
+    @property
     def repeatable(self):
         """Whether runs repeat bit for bit. The dataflow engine's sums on a GPU are atomic."""
         return not (self.gpu and self.options["engine"] == "dataflow")
