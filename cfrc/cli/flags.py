@@ -109,7 +109,7 @@ def _seconds(text: str) -> float:
     return float(text)
 
 
-def _target(text: str) -> str:
+def checked_target(text: str) -> str:
     try:
         parse_target(text)
     except ArgumentError as error:
@@ -137,7 +137,7 @@ solve_flags = _gathered(
     SolveFlags,
     click.option(
         "--target",
-        type=_target,
+        type=checked_target,
         metavar="X|X%",
         help="Stop at this exploitability: in payoffs, or in % of the pot or payoff range.",
     ),

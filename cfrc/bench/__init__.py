@@ -1,0 +1,1 @@
+"""The measurements behind `cfrc bench`. Each study is a module of `cfrc.bench.studies`."""

@@ -1,0 +1,10 @@
+"""A study is a module with `measure(game, setup)`, which yields the rows of one game.
+
+It may also have `summarise(rows)`, which yields rows about all of them, and `games(setup)`,
+which gives games of its own in place of the user's.
+"""
+
+STUDIES = (
+    *("suite", "speed", "threads", "batch", "rules"),
+    *("convergence", "hands", "compile", "ranks"),
+)
