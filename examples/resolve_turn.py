@@ -15,6 +15,7 @@ import numpy as np
 import cfrc
 from cfrc_runtime import Solver
 
+SOLVES = 100
 ITERATIONS = 1000
 
 
@@ -27,6 +28,7 @@ def resolve(pack: Path, device: str, solves: int) -> tuple[Solver, list[float]]:
         averaging="linear",
         dtype="float32",
         device=device,
+        planned_iterations=SOLVES * ITERATIONS,  # tells `auto` that a GPU is worth starting
     )
     # A branch of the root is a deal, such as "AhKd QsQc".
     hands = np.array([deal.split() for deal in solver.root_branches()])  # [deals, players]
@@ -43,7 +45,7 @@ def resolve(pack: Path, device: str, solves: int) -> tuple[Solver, list[float]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Re-solve the turn subgame with fresh ranges.")
     parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
-    parser.add_argument("--solves", type=int, default=100)
+    parser.add_argument("--solves", type=int, default=SOLVES)
     arguments = parser.parse_args()
     if arguments.solves < 1:
         parser.error("--solves must be 1 or more")

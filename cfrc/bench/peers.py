@@ -1,7 +1,10 @@
 """Other solvers' alternating float64 CFR+, and the check that they solved the same game."""
 
-import io
-from contextlib import redirect_stdout
+import ctypes
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol
@@ -14,6 +17,7 @@ from cfrc_formats.text.efg_writer import write_efg
 from cfrc_formats.text.liteefg_writer import write_liteefg
 from cfrc_runtime import Solver
 
+_STDOUT = 1
 _ROUNDING = 1e-9  # of the largest payoff
 _WRITERS = {".efg": write_efg, ".game": write_liteefg}
 
@@ -31,13 +35,11 @@ class LiteEfg:
     _AVERAGE = "linear-avg-iterate"
 
     def __init__(self, path: Path) -> None:
-        from LiteEFG import FileEnv
-        from LiteEFG.baselines import CFRplus
-
-        with redirect_stdout(io.StringIO()):  # it prints a banner
-            self._graph = CFRplus.graph()
-        self._environment = FileEnv(str(path), traverse_type="Enumerate")
-        self._environment.set_graph(self._graph)
+        with _muted():
+            self._graph = import_module("LiteEFG.baselines.CFRplus").graph()
+            liteefg = import_module("LiteEFG")
+            self._environment = liteefg.FileEnv(str(path), traverse_type="Enumerate")
+            self._environment.set_graph(self._graph)
         self._strategy = self._graph.current_strategy()
 
     def step(self, iterations: int) -> None:
@@ -110,3 +112,17 @@ def certificate(name: str, peer: Peer, solver: Solver, contents: TreeContents) -
         "bound": bound,
         "holds": abs(ours - theirs) <= bound,
     }
+
+
+@contextmanager
+def _muted() -> Iterator[None]:
+    """Drop what a peer prints, from Python or from C++."""
+    with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere):
+        stdout = os.dup(_STDOUT)
+        os.dup2(nowhere.fileno(), _STDOUT)
+        try:
+            yield
+        finally:
+            ctypes.CDLL(None).fflush(None)
+            os.dup2(stdout, _STDOUT)
+            os.close(stdout)

@@ -1,6 +1,7 @@
 """`cfrc bench`."""
 
 import json
+import math
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,12 @@ from cfrc_runtime.options import DEVICES
 
 if TYPE_CHECKING:
     from cfrc.bench.study import Row
+
+
+def _cap(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ValueError(f"{text} is not a finite number above 0")
+    return float(text)
 
 
 @command
@@ -38,7 +45,7 @@ if TYPE_CHECKING:
 @click.option("--target", type=checked_target, metavar="X|X%", help="Where timed solves stop.")
 @click.option(
     "--seconds",
-    type=click.FloatRange(0, min_open=True),
+    type=_cap,
     metavar="S",
     help="The cap on each solve.  [default: 30 in speed, 2 in rules, 1 in convergence]",
 )

@@ -12,7 +12,7 @@ import numpy as np
 from cfrc.bench.games import Game
 from cfrc.bench.solvers import driver_of, on, warmed
 from cfrc.bench.study import Row, Setup, UnsuitedError
-from cfrc.bench.timing import FEW_REPEATS, medians, timed
+from cfrc.bench.timing import FEW_REPEATS, Trial, medians, timed
 from cfrc_formats.arrays import Float64
 from cfrc_formats.contents import HoldemContents
 from cfrc_formats.holdem.cards import COMBOS
@@ -31,6 +31,10 @@ def measure(game: Game, setup: Setup) -> Iterator[Row]:
     batch.step(2)
     values = np.empty(len(sample))
 
+    def set_alone() -> None:
+        for own in sample:
+            solo.set_root_ranges(*own)
+
     def iterate_alone() -> float:
         seconds = 0.0
         for instance, own in enumerate(sample):
@@ -39,10 +43,10 @@ def measure(game: Game, setup: Setup) -> Iterator[Row]:
             values[instance] = solo.value()
         return seconds
 
-    trials = {
+    trials: dict[str, Trial] = {
         "batch_ranges": partial(timed, partial(batch.set_root_ranges, *ranges)),
         "batch": partial(timed, partial(batch.step, _ITERATIONS)),
-        "solo_ranges": partial(timed, lambda: [solo.set_root_ranges(*own) for own in sample]),
+        "solo_ranges": partial(timed, set_alone),
         "solo": iterate_alone,
     }
     seconds, scale = medians(trials, FEW_REPEATS), size / len(sample)
@@ -62,14 +66,14 @@ def measure(game: Game, setup: Setup) -> Iterator[Row]:
 
 def seeded_ranges(pack: Pack, size: int) -> list[Float64]:
     """The arguments of `Batch.set_root_ranges`: the game's own weights, each scaled at random."""
-    contents, draw = pack.contents, partial(np.random.default_rng(0).uniform, 0.1, 1)
+    contents, rng = pack.contents, np.random.default_rng(0)
     if not isinstance(contents, HoldemContents):
         if not contents.leaves.chance_root:
             raise UnsuitedError("its root is not a chance node, so it has no ranges")
-        return [contents.leaves.root * draw((size, len(contents.leaves.root)))]
+        return [contents.leaves.root * rng.uniform(0.1, 1, (size, len(contents.leaves.root)))]
     program, ranges = contents.program, [np.zeros((size, COMBOS)) for _ in range(2)]
     for player, hands in enumerate(program.hands):
         # Hands that differ only by a merged suit must keep equal weights.
-        scales = draw((size, len(hands)))[:, program.lowest_twins[player]]
+        scales = rng.uniform(0.1, 1, (size, len(hands)))[:, program.lowest_twins[player]]
         ranges[player][:, hands] = contents.situation.weights[player] * scales
     return ranges

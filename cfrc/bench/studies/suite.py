@@ -82,7 +82,7 @@ def _count_operations(engine: "DataflowEngine") -> int:
 
     operations = []
 
-    class Counting(TorchDispatchMode):
+    class Counting(TorchDispatchMode):  # type: ignore[no-untyped-call]
         def __torch_dispatch__(self, func, types, args=(), kwargs=None):  # type: ignore[no-untyped-def]
             operations.append(func)
             return func(*args, **kwargs or {})

@@ -1,0 +1,154 @@
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import cfrc
+from cfrc.bench import peers, timing
+from cfrc.bench.studies import batch, hands, rules, speed, suite
+from cfrc.bench.study import mean_ratios
+from cfrc_runtime.rules import RULES
+from support.spots import spot_text
+
+KUHN_VALUE = -1 / 18
+TURN = "Ks Js Th 7d"
+
+
+@pytest.fixture
+def spot():
+    def write(**keys):
+        Path("spot.toml").write_text(spot_text(**keys))
+        return "spot.toml"
+
+    return write
+
+
+def test_trials_take_turns_and_give_medians():
+    clock = iter([1, 10, 9, 20, 2, 90])
+    assert timing.medians({"a": clock.__next__, "b": clock.__next__}, 3) == {"a": 2, "b": 20}
+
+
+def test_a_mean_covers_the_games_that_have_the_ratio():
+    (row,) = mean_ratios([{"x_ratio": 2, "x_us": 5}, {"x_ratio": 8}, {"x_us": 1}])
+    assert row == {"ratio": "x_ratio", "games": 2, "geometric_mean": pytest.approx(4), "least": 2}
+
+
+@pytest.mark.parametrize("game", ["kuhn", "builtin:kuhn"])
+def test_the_suite_certifies_each_peer(measure, game):
+    pytest.importorskip("pyspiel")
+    found = measure(game)
+    (row,), certificates = found["game"], found["certificate"]
+    assert row["nodes"] == 58
+    assert len(certificates) == 1 + peers.has_liteefg()
+    for each in certificates:
+        assert each["holds"]
+        assert abs(each["peer_value"] - KUHN_VALUE) <= each["bound"]
+        assert row[f"{each['peer']}_ratio"] == row[f"{each['peer']}_us"] / row["fused_us"]
+
+
+def test_a_peer_with_another_value_fails_the_run(measure, monkeypatch):
+    pytest.importorskip("pyspiel")
+    monkeypatch.setattr(peers.OpenSpiel, "value", lambda _: 2.0)
+    certificates = measure("kuhn", status=1)["certificate"]
+    assert [row["peer"] for row in certificates if not row["holds"]] == ["openspiel"]
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def test_the_papers_protocol_stays_within_its_operations(device, monkeypatch):
+    pytest.importorskip("torch")
+    monkeypatch.setattr(suite, "_TIMED", dict.fromkeys(suite._TIMED, 5))
+    row = suite.papers_protocol(cfrc.compile("builtin:kuhn"), device)
+    assert 2 * 5 < row["aten_operations"] <= row["paper_operations"] == 8 * 5 + 32
+    assert row["graph_path"] == {"cpu": "eager", "cuda": "CUDA graph"}[device]
+
+
+def test_speed_sets_an_iteration_beside_its_traffic(measure, spot, monkeypatch):
+    monkeypatch.setattr(speed, "_COPIED_BYTES", 2**20)
+    found = measure("builtin:kuhn", spot(), "--study", "speed")
+    tree, holdem = found["game"]
+    cells = cfrc.compile("spot.toml").summary.cells
+    for row, traffic in ((tree, 16 * 30 + 28 * 26), (holdem, 20 * cells)):
+        assert row["floor_us"] * row["copy_gb_per_second"] * 1e3 == pytest.approx(traffic)
+        assert 0 < row["allocated_bytes"] <= row["planned_bytes"]
+    assert (tree["rule"], holdem["rule"]) == ("cfr+", "dcfr")
+    assert [row["target"] for row in found["target"]] == ["0.5%", "0.1%"] * 2
+    assert all(
+        row["exploitability_percent"] <= float(row["target"][:-1]) for row in found["target"]
+    )
+
+
+def test_a_batch_gives_the_values_of_its_solo_solves(measure, spot):
+    rows = measure("builtin:kuhn", spot(), "--study", "batch", "--instances", 20)["game"]
+    assert [(row["instances"], row["solo_sampled"]) for row in rows] == [(20, 16)] * 2
+    assert all(row["value_difference"] < 1e-3 for row in rows)
+
+
+def test_seeded_ranges_differ_but_keep_merged_suits_equal(spot):
+    pack = cfrc.compile(spot(board="Ks Js Ts 7s"))
+    assert pack.summary.symmetries == 6
+    oop, ip = batch.seeded_ranges(pack, 3)
+    assert len(np.unique(oop, axis=0)) == 3
+    batch.Batch(pack, 3, device="cpu").set_root_ranges(oop, ip)
+
+
+def test_rules_tries_each_rule_in_both_orders(measure, spot):
+    found = measure("builtin:kuhn", spot(), "--study", "rules", "--target", "5%")
+    assert len(found["game"]) == len(found["summary"]) == 2 * 2 * len(RULES)
+    assert all(row["reached"] for row in found["game"])
+    assert sum(row["wins"] for row in found["summary"]) >= 2
+
+
+def test_a_rule_that_misses_never_wins_or_leads():
+    runs = [
+        ("a", "steady", True, 1.0),
+        ("a", "uneven", True, 0.25),
+        ("b", "steady", True, 1.0),
+        ("b", "uneven", False, 2.0),
+        ("c", "steady", False, 2.0),
+        ("c", "uneven", False, 2.0),
+    ]
+    shared = {"family": "tree", "updates": "alternating"}
+    keys = "game", "rule", "reached", "wall_seconds"
+    steady, uneven = rules.summarise([shared | dict(zip(keys, run, strict=True)) for run in runs])
+    keys = "rule", "wins", "misses", "lower_bound", "relative_time"
+    assert [steady[key] for key in keys] == ["steady", 1, 1, False, pytest.approx(2)]
+    assert [uneven[key] for key in keys] == ["uneven", 1, 2, True, pytest.approx(2**0.5)]
+
+
+def test_convergence_draws_a_panel_for_each_game(measure, spot):
+    matplotlib = pytest.importorskip("matplotlib")
+    pytest.importorskip("torch")
+    cfrc.compile("builtin:kuhn").save("$x_$.cfrpack")
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        words = "--study", "convergence", "--target", "5%", "--seconds", 60, "--plot", "x.svg"
+        found = measure("$x_$.cfrpack", spot(), *words)
+    assert [row["engine"] for row in found["game"]] == ["fused", "dataflow", "fused"]
+    assert found["game"][0]["exploitability"] <= 0.05 * 4 < found["point"][0]["exploitability"]
+    assert {"$x_$", "spot.toml"} <= set(ElementTree.parse("x.svg").getroot().itertext())
+
+
+def test_hands_grows_the_turn_subgame(measure, monkeypatch):
+    monkeypatch.setattr(hands, "HANDS", (1, 2))
+    small, large = measure("--study", "hands")["game"]
+    assert (small["hands"], large["hands"]) == (1, 2)
+    assert (large["nodes"] - 1) / (small["nodes"] - 1) in (2, 3, 4)  # a subtree for each deal
+
+
+def test_compile_times_exports_here_and_other_sources_in_a_child(measure, spot):
+    pytest.importorskip("pyspiel")
+    found = measure("kuhn", spot(), "--study", "compile", "--expand")
+    assert {"from_efg_seconds", "from_game_seconds", "start_seconds"} <= set(found["game"][0])
+    assert [row["holds"] for row in found.get("certificate", [])] == [True] * peers.has_liteefg()
+    (source,) = found["source"]
+    assert source["nodes"] == cfrc.compile("spot.toml", expand=True).summary.nodes
+    assert source["peak_resident_bytes"] > 2**20
+
+
+def test_two_ranks_each_hold_a_share(measure, spot):
+    pytest.importorskip("torch")
+    (row,) = measure(spot(board=TURN), "--study", "ranks")["game"]
+    assert 0.5 <= row["state_share"] < 1
+    # Each player's float32 values cross once for each way into the river.
+    summary = cfrc.compile("spot.toml").summary
+    assert row["exchanged_bytes"] == 4 * summary.entries[1] * sum(summary.widths[:2])
