@@ -11,7 +11,7 @@ from cfrc_formats.arrays import Float64
 # Columns of the table.
 KEEP_POSITIVE, KEEP_NEGATIVE, FADE, PREDICT = range(4)
 # Tables cover fixed windows, so an iteration's factors never depend on how a run is split.
-WINDOW = 2048
+WINDOW = 8192
 
 AVERAGINGS = {"uniform": 0.0, "linear": 1.0, "quadratic": 2.0}
 
@@ -47,21 +47,21 @@ RULES = {
 def factors(rule: Rule, window: int) -> Float64:
     """[WINDOW + 1, 4] for the iterations from window * WINDOW + 1, and one to look ahead."""
     t = np.arange(WINDOW + 1.0) + (window * WINDOW + 1)
-    elapsed = np.minimum(t / rule.horizon, 1)
     alpha, beta, gamma = (
-        start + drift * elapsed
+        start + drift * np.minimum(t / rule.horizon, 1) if drift and math.isfinite(start) else start
         for start, drift in zip((rule.alpha, rule.beta, rule.gamma), rule.drift, strict=True)
     )
-    averaged = t - (4.0 ** ((np.frexp(t)[1] - 1) // 2) if rule.restart else 1)
+    # The iterates already in the average.
+    earlier = t - (4.0 ** ((np.frexp(t)[1] - 1) // 2) if rule.restart else 1)
     table = np.empty((WINDOW + 1, 4))
     table[:, KEEP_POSITIVE], table[:, KEEP_NEGATIVE] = _kept(t, alpha), _kept(t, beta)
-    table[:, FADE] = np.where(averaged > 0, (averaged / (averaged + 1)) ** gamma, 0)
+    table[:, FADE] = (earlier / (earlier + 1)) ** gamma * (earlier > 0)
     table[:, PREDICT] = rule.predict
     return table
 
 
-def _kept(t: Float64, power: Float64) -> Float64 | float:
-    if math.isinf(power[0]):
-        return float(power[0] > 0)
+def _kept(t: Float64, power: Float64 | float) -> Float64 | float:
+    if isinstance(power, float) and math.isinf(power):
+        return float(power > 0)
     with np.errstate(over="ignore"):
         return 1 / (1 + t**-power)

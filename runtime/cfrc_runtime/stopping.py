@@ -16,7 +16,8 @@ from cfrc_runtime.options import check_count
 
 Target = float | str  # in the game's payoffs, or as text that may end in %
 
-_CHECK_SECONDS = 1.5e-4  # what a check costs beyond the arithmetic
+_CHECK_ITERATIONS = {"tree": 1.5, "holdem": 1.1}  # what a check's arithmetic costs
+_CHECK_SECONDS = 1.5e-4  # and what it costs besides
 _ITERATING_PER_CHECK = 12  # times a check's cost
 _LEAST_ITERATIONS_TO_STALL = 20_000
 _LOG_STEP = 2**0.25
@@ -92,7 +93,7 @@ class Stopping:
         iteration = iteration_seconds(driver.pack.summary, on_gpu, instances)
         if driver.engine.name == "dataflow":  # its launches alone take as long as a check
             iteration += _CHECK_SECONDS
-        cost = 1.1 + _CHECK_SECONDS / iteration
+        cost = _CHECK_ITERATIONS[driver.pack.summary.kind] + _CHECK_SECONDS / iteration
         return max(int(_ITERATING_PER_CHECK * cost), done // 32)
 
     def _interrupted(self) -> bool:

@@ -70,9 +70,7 @@ def test_new_ranges(solver, weights):
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-def test_new_payoffs_vastly_smaller_than_the_compiled_ones(make_solver, engine_setup, request):
-    if engine_setup.options["engine"] == "dataflow":
-        request.applymarker(pytest.mark.xfail(reason="it scales the old payoffs", strict=True))
+def test_new_payoffs_vastly_smaller_than_the_compiled_ones(make_solver):
     solver = make_solver(cfrc.compile(spec_of(decide(0, "root", a=1e19, b=0))))
     solver.set_payoffs([1e-300, 3e-300])
     assert solver.value() == pytest.approx(2e-300, abs=0)

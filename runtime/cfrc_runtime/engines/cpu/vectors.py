@@ -11,6 +11,7 @@ from typing import Any, cast
 import numba
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from cfrc_formats.jit import Function
@@ -92,6 +93,21 @@ def zeros(_: Any, array: Any, lanes: Any) -> _Typed:
         raise numba.errors.RequireLiteralValue(lanes)
     vector = VectorType(array.dtype, lanes.literal_value)
     return vector(array, lanes), lambda context, *_: context.get_value_type(vector)(None)
+
+
+@primitive
+def local_array(_: Any, like: Any, size: Any) -> _Typed:
+    """Items of the array's type on the stack. At constant indices they end up in registers."""
+    if not isinstance(size, types.IntegerLiteral):
+        raise numba.errors.RequireLiteralValue(size)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        array = context.make_array(like)(context, builder, values[0])
+        items = ir.ArrayType(context.get_value_type(like.dtype), size.literal_value)
+        array.data = builder.bitcast(cgutils.alloca_once(builder, items), array.data.type)
+        return array._getvalue()
+
+    return like(like, size), emit
 
 
 @primitive

@@ -90,9 +90,10 @@ class DataflowEngine:
     def load(self, inputs: Sequence[TreeInputs]) -> None:
         (self._inputs,) = inputs
         program, changed = self._contents.dataflow, self._inputs.leaves
-        template = program.template / self._inputs.scale
+        template = program.template.copy()
         if changed is not None:
-            template[program.leaf_node] = changed.reach() * changed.payoff / self._inputs.scale
+            template[program.leaf_node] = changed.reach() * changed.payoff
+        template /= self._inputs.scale
         # No total exceeds infinity, so a locked infoset keeps playing its first strategy.
         threshold = np.where(self._inputs.threshold == LOCKED, np.inf, self._inputs.threshold)
         self._template.copy_(torch.tensor(template))

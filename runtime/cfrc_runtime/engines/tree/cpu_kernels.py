@@ -17,6 +17,7 @@ from cfrc_runtime.engines.cpu.vectors import (
     lanes_of,
     larger,
     load,
+    local_array,
     splat,
     store,
     where_above,
@@ -34,6 +35,8 @@ from cfrc_runtime.engines.tree.cpu_schedule import (
     Tables,
 )
 from cfrc_runtime.rules import FADE, KEEP_NEGATIVE, KEEP_POSITIVE, PREDICT
+
+_THREE_VECTORS = 3 * LANES
 
 
 class Numbers(NamedTuple):
@@ -66,16 +69,23 @@ def iterate(
 ) -> None:
     """One thread's steps, for each row of factors. `scratch` is [most actions * LANES]."""
     vector, scalar = zeros(scratch, LANES), zeros(scratch, 1)
+    registers = local_array(scratch, _THREE_VECTORS)
     for iteration in range(len(factors)):
         rule = factors[iteration]
         for step in range(len(steps)):
             first, end = item(steps, 3 * step + 1), item(steps, 3 * step + 2)
             if item(steps, 3 * step) == UP:
                 for tile in range(first, end):
+                    actions = _tile(tables, tile)[ACTIONS]
+                    # A constant count of actions unrolls the loops over them.
                     if _is_lone(tables, tile):
-                        _learn(tables, numbers, cells, tile, rule, tiny, scratch, scalar)
+                        _learn(tables, numbers, cells, tile, actions, rule, tiny, scratch, scalar)
+                    elif actions == 2:
+                        _learn(tables, numbers, cells, tile, 2, rule, tiny, registers, vector)
+                    elif actions == 3:
+                        _learn(tables, numbers, cells, tile, 3, rule, tiny, registers, vector)
                     else:
-                        _learn(tables, numbers, cells, tile, rule, tiny, scratch, vector)
+                        _learn(tables, numbers, cells, tile, actions, rule, tiny, scratch, vector)
             else:
                 _plan_tiles(tables, cells, first, end)
             if threads > 1:
@@ -148,13 +158,14 @@ def _learn(
     numbers: Numbers,
     cells: Cells,
     tile: int,
+    actions: int,
     rule: Float64,
     tiny: float,
     scratch: Array,
     zero: Vector,
 ) -> None:
     """Values, regrets, the average and the next strategy of one tile."""
-    first, actions, row, unit = _tile(tables, tile)
+    first, _, row, unit = _tile(tables, tile)
     lanes = lanes_of(zero)
     value = total = zero
     for action in range(actions):
@@ -190,15 +201,20 @@ def _learn(
 @inlined
 def _plan_tiles(tables: Tables, cells: Cells, first: int, end: int) -> None:
     for tile in range(end - 1, first - 1, -1):
+        actions, vector = _tile(tables, tile)[ACTIONS], zeros(cells.work, LANES)
         if _is_lone(tables, tile):
-            _plan(tables, cells, tile, zeros(cells.work, 1))
+            _plan(tables, cells, tile, actions, zeros(cells.work, 1))
+        elif actions == 2:
+            _plan(tables, cells, tile, 2, vector)
+        elif actions == 3:
+            _plan(tables, cells, tile, 3, vector)
         else:
-            _plan(tables, cells, tile, zeros(cells.work, LANES))
+            _plan(tables, cells, tile, actions, vector)
 
 
 @inlined
-def _plan(tables: Tables, cells: Cells, tile: int, zero: Vector) -> None:
-    first, actions, _, unit = _tile(tables, tile)
+def _plan(tables: Tables, cells: Cells, tile: int, actions: int, zero: Vector) -> None:
+    first, _, _, unit = _tile(tables, tile)
     reach = gather(cells.work, 0, tables.unit_parent, unit, zero)
     for action in range(actions):
         cell = first + action * lanes_of(zero)
