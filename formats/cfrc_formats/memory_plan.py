@@ -57,7 +57,7 @@ def _plan_dataflow(game: TreeSummary, real: int) -> MemoryPlan:
             "reach, values and template": game.nodes * 4 * real,
             "edge indices": game.nodes * (14 * 8 + real),
             "temporaries of one iteration": game.nodes * 6 * real + game.slots * 8 * real,
-            "best response": game.entries * 48 + game.slots * 96 + _SCHEDULE_ALLOWANCE,
+            "best response": game.entries * 56 + game.slots * 96 + _SCHEDULE_ALLOWANCE,
         }
     )
 

@@ -61,8 +61,8 @@ class Driver:
         self.engine.reset()
         self.iterations, self.seconds = 0, 0.0
 
-    def advance(self, count: int, interrupted: Callable[[], bool] | None = None) -> bool:
-        """Run `count` iterations; False if `interrupted`, asked after each burst, cut them short."""
+    def advance(self, count: int, interrupted: Callable[[], bool] | None = None) -> None:
+        """Run `count` iterations, unless `interrupted`, asked after each burst, cuts them short."""
         end = self.iterations + count
         while self.iterations < end:
             burst = min(self._burst, end - self.iterations, WINDOW - self.iterations % WINDOW)
@@ -74,8 +74,7 @@ class Driver:
                 self.seconds += elapsed
             self._burst = max(1, int(burst * _BURST_SECONDS / max(elapsed, 1e-9)))
             if interrupted and interrupted():
-                return False
-        return True
+                return
 
     def save(self, path: PathLike, instance: int, with_state: bool) -> None:
         outcome = Outcome(

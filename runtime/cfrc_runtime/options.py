@@ -17,8 +17,8 @@ UPDATES = ("alternating", "simultaneous")
 DEVICES = ("auto", "cpu", "cuda")
 ENGINES = ("auto", "fused", "dataflow")
 # The winners of the rule study in docs/benchmarks.md.
-DEFAULT_TREE_RULE = "dcfr+"
-DEFAULT_HOLDEM_RULE = "dcfr+"
+DEFAULT_TREE_RULE = "sapcfr+"
+DEFAULT_HOLDEM_RULE = "dcfr"
 
 _PARAMETERS = ("alpha", "beta", "gamma", "predict")
 
@@ -150,7 +150,7 @@ def _overrides(options: Options) -> dict[str, Any]:
             overrides[key] = float(value)
         elif value is not None:
             raise ArgumentError(f"{key} must be a number, not {value!r}")
-    if averaging := options.get("averaging"):
-        if overrides.setdefault("gamma", AVERAGINGS[averaging]) != AVERAGINGS[averaging]:
-            raise ArgumentError(f"{averaging} averaging contradicts gamma {overrides['gamma']:g}")
+    averaging = options.get("averaging")
+    if averaging and overrides.setdefault("gamma", AVERAGINGS[averaging]) != AVERAGINGS[averaging]:
+        raise ArgumentError(f"{averaging} averaging contradicts gamma {overrides['gamma']:g}")
     return overrides

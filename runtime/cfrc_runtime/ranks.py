@@ -1,5 +1,6 @@
 """The processes that share one solve, on `torch.distributed`."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -19,12 +20,14 @@ class Ranks:
 
     def __init__(self, distributed: bool) -> None:
         self.distributed, self.rank, self.count = distributed, 0, 1
+        self.on_this_host = 1
         if distributed:
             import torch.distributed as group
 
             if not group.is_initialized():
                 raise DeviceError("call torch.distributed.init_process_group before the solver")
             self.rank, self.count = group.get_rank(), group.get_world_size()
+            self.on_this_host = int(os.environ.get("LOCAL_WORLD_SIZE", self.count))
             self.backend = str(group.get_backend())
 
     def share(self, items: int) -> range:

@@ -1,4 +1,4 @@
-"""The range-against-range engines, against the explicit tree of the same spot and against a peer."""
+"""The range-against-range engines, against the same spot as a tree and against a peer."""
 
 from dataclasses import replace
 
@@ -109,7 +109,7 @@ def test_the_dataflow_engine_runs_an_expanded_spot():
 
 
 def test_nuts_or_air_against_a_bluff_catcher(on):
-    """Half the range is the nuts and bets; half as much air bluffs, and all of that wins the pot."""
+    """The nuts, half the range, bet; half as much air bluffs, and all of that wins the pot."""
     keys = {"board": "2s 3h 8d Jc 6c", "pot": 100, "stack": 100, "oop": "AA,99", "ip": "KK"}
     spot = make_spot('[river]\nbet = ["allin"]', **keys)
     result = Solver(cfrc.compile(spot), **on).solve("0.5%")
@@ -150,7 +150,9 @@ def test_threads_change_no_bit():
 
 def test_new_ranges_equal_a_new_compile(on):
     fresh = jittered_spot("river", seed=5)
-    fresh = replace(fresh, ranges=(fresh.ranges[0] * (parse_range("KK") == 0), jittered("99,AA", 1)))
+    fresh = replace(
+        fresh, ranges=(fresh.ranges[0] * (parse_range("KK") == 0), jittered("99,AA", 1))
+    )
     pack = cfrc.compile(make_spot(RIVER, **RANGES), allow_ip="99", isomorphism=False)
     reused, compiled = (Solver(p, dtype="float64", **on) for p in (pack, cfrc.compile(fresh)))
     reused.step(3)
@@ -233,7 +235,9 @@ def test_a_batch_equals_its_solo_solves(on, tensors):
     for instance, spot in enumerate(spots):
         solo = Solver(cfrc.compile(spot), dtype="float64", device="cpu")
         solo.step(8)
-        for result, expected in zip(results, (*scores(solo), solo.counterfactual_values(1)), strict=True):
+        for result, expected in zip(
+            results, (*scores(solo), solo.counterfactual_values(1)), strict=True
+        ):
             assert result[instance].tolist() == pytest.approx(expected, abs=1e-9)
 
 

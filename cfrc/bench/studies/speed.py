@@ -62,6 +62,7 @@ def _steady_state(pack: Pack, options: Options, device: str) -> Row:
         "floor_ratio": iteration / floor,
         "exploitability_us": micros["check"],
         "exploitability_ratio": micros["check"] / iteration,
+        "round_trip_us": None if device == "cpu" else _round_trip_micros(),
         "allocated_bytes": driver.engine.allocated,
         "planned_bytes": plan.total,
     }
@@ -72,6 +73,20 @@ def _copy_rate(device: str) -> float:
     """Bytes read and written in a second."""
     copy = _cpu_copy() if device == "cpu" else _gpu_copy()
     return 2e6 * _COPIED_BYTES / micros_each({"copy": copy}, FEW_REPEATS)["copy"]
+
+
+@cache
+def _round_trip_micros() -> float:
+    """The least that any question to a GPU costs: one launch, and one read-back."""
+    import torch
+
+    number = torch.zeros(1, device="cuda")
+
+    def ask(count: int) -> None:
+        for _ in range(count):
+            number.add_(1).cpu().numpy()
+
+    return micros_each({"ask": ask}, FEW_REPEATS)["ask"]
 
 
 def _cpu_copy() -> Step:

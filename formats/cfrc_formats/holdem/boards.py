@@ -41,7 +41,7 @@ def deal_boards(board: tuple[int, ...], symmetries: Int16) -> list[Boards]:
         cards = np.column_stack([cards[above], card]).astype(np.int16)
         parent, kept_by = (
             above.astype(np.int32),
-            kept_by[above] & (image[:, card].T == card[:, None]),
+            kept_by[above] & (card[:, None] == image[:, card].T),
         )
     none = np.full((len(cards), DECK), -1, np.int32)
     return [*streets, Boards(cards, parent, kept_by, none, np.zeros(none.shape, np.int16))]

@@ -50,8 +50,7 @@ def parse_cards(text: str) -> list[int]:
 
 def blocked_by(cards: Iterable[int]) -> Bool:
     """[combos] whether the combo uses one of the cards."""
-    blocked: Bool = np.isin(COMBO_CARDS, list(cards)).any(axis=1)
-    return blocked
+    return np.asarray(np.isin(COMBO_CARDS, list(cards)).any(axis=1))
 
 
 def swap_cards(cards: Array, suits: Array) -> Int16:

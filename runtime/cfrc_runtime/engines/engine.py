@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
+import numpy as np
+
 from cfrc_formats.arrays import Float64
 from cfrc_formats.container.section import LazyArray
 
@@ -21,10 +23,13 @@ class Engine(Protocol):
 
     name: str  # "fused" or "dataflow"
     device: str  # as torch names it
-    path: str  # how it runs there, for people
     allocated: int  # bytes
     # Whether payoffs of 0 take part in the sums. That moves their rounding, so a state records it.
     schedules_zeros: bool
+
+    @property
+    def path(self) -> str:
+        """How it runs on its device, for people."""
 
     def load(self, inputs: Sequence[Any]) -> None:
         """Take each instance's payoffs, ranges and locks, in place."""
@@ -46,3 +51,9 @@ class Engine(Protocol):
 
     def import_state(self, state: State) -> None:
         """Overwrite those parts of the only instance's state that are given."""
+
+
+def exploitability(best_responses: Float64) -> Float64:
+    """[instances] from [instances, 2] zero-sum payoffs. Only rounding can make it negative."""
+    half_sum: Float64 = np.maximum(best_responses.sum(axis=1) / 2, 0)
+    return half_sum

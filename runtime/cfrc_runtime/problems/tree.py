@@ -74,21 +74,25 @@ class TreeProblem:
     def counterfactual_values(
         self, engine: Any, inputs: Sequence[TreeInputs], player: int, tensors: bool
     ) -> Any:
-        """[instances, the player's infosets], with player 1 paid the negative of player 0."""
+        """[instances, the player's infosets] in that player's own payoffs."""
         slots, program = self.contents.slots, self.contents.sequence
+        constant_sum = self.contents.summary.constant_sum
         own = slice(slots.infosets_of(player).start, slots.infosets_of(player).stop)
         if tensors and hasattr(engine, "averages"):
             from cfrc_runtime.engines.dataflow.sequence_form import SequenceForm
 
             form = SequenceForm(slots, program, engine.device)
-            form.load(inputs)
+            form.load(inputs, constant_sum)
             return form.sweep(engine.averages(), best=False)[1][:, own]
         values = []
         for instance, each in enumerate(inputs):
             average = engine.export_state(instance)["average"].read(0, slots.count)
             locks = each.start * (each.threshold == LOCKED)[slots.infoset]
-            strategy, payoff = average_strategy(slots, average, locks), each.payoff * each.scale
-            values.append(sweep_up(slots, program, strategy, (payoff, -payoff))[1][own])
+            strategy, payoffs = (
+                average_strategy(slots, average, locks),
+                each.own_payoffs(constant_sum),
+            )
+            values.append(sweep_up(slots, program, strategy, payoffs)[1][own])
         return np.stack(values)
 
     def section(self, situation: TreeSituation) -> Section:
@@ -106,7 +110,9 @@ class TreeProblem:
             threshold[slots.totals(situation.locks) > 0] = LOCKED
         compiled = situation.payoffs is None and situation.root is None
         leaves = None if compiled else self.contents.leaves_in(situation)
-        return TreeInputs(scale, coefficients.payoff / scale, threshold, start, leaves)
+        return TreeInputs(
+            scale, coefficients.payoff / scale, coefficients.chance, threshold, start, leaves
+        )
 
     def _payoffs_below(self, magnitude: Float64) -> Float64:
         """[infosets] the sum of |chance * payoff| over the leaves below. Uses up `magnitude`."""

@@ -230,7 +230,7 @@ def larger(left: Vector, right: Vector) -> Vector:
 def discounted(
     regret: Vector, keep_positive: Vector, keep_negative: Vector, tiny: Vector
 ) -> Vector:
-    """Step 3 of a rule's update. A negative regret that keeps halving ends at 0, not in denormals."""
+    """Step 3 of a rule's update. A regret that keeps halving ends at 0, not in denormals."""
     zero = splat(0, regret)
     negative = where_above(zero - tiny, regret, regret * keep_negative, zero)
     return where_above(regret, zero, regret * keep_positive, negative)

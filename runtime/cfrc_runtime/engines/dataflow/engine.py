@@ -13,7 +13,7 @@ from cfrc_formats.container.section import LazyArray
 from cfrc_formats.contents import TreeContents
 from cfrc_runtime.engines.dataflow.replay import Replay
 from cfrc_runtime.engines.dataflow.sequence_form import SequenceForm
-from cfrc_runtime.engines.engine import State
+from cfrc_runtime.engines.engine import State, exploitability
 from cfrc_runtime.engines.tree.inputs import LOCKED, TreeInputs
 from cfrc_runtime.options import Method
 from cfrc_runtime.rules import WINDOW, factors
@@ -125,7 +125,7 @@ class DataflowEngine:
         return self._form.payoffs(self._average[None], best=False)[:, 0]
 
     def exploitabilities(self) -> Float64:
-        return np.maximum(self._form.payoffs(self._average[None], best=True).sum(axis=1) / 2, 0)
+        return exploitability(self._form.payoffs(self._average[None], best=True))
 
     def export_state(self, instance: int) -> State:
         self._match_regrets()

@@ -29,11 +29,12 @@ class SequenceForm:
             for first, end in pairwise(slots.level_start.tolist())
         ]
 
-    def load(self, inputs: Sequence[TreeInputs]) -> None:
-        def stacked(arrays: list[Float64]) -> Tensor:
+    def load(self, inputs: Sequence[TreeInputs], constant_sum: float = 0) -> None:
+        def stacked(arrays: Sequence[Float64]) -> Tensor:
             return torch.from_numpy(np.stack(arrays)).to(self._device)
 
-        self._payoff = stacked([each.payoff * each.scale for each in inputs])
+        first, second = zip(*(each.own_payoffs(constant_sum) for each in inputs), strict=True)
+        self._payoffs = stacked(first), stacked(second)
         self._start = stacked([each.start for each in inputs])
         self._locked = stacked([each.threshold for each in inputs]) == LOCKED
 
@@ -52,8 +53,8 @@ class SequenceForm:
             plan[:, slots] *= plan[:, self._parent[self._infoset[slots]]]
 
         value = torch.zeros_like(plan)
-        value.index_add_(1, self._row, self._payoff * plan[:, self._column])
-        value.index_add_(1, self._column, self._payoff * plan[:, self._row], alpha=-1)
+        value.index_add_(1, self._row, self._payoffs[0] * plan[:, self._column])
+        value.index_add_(1, self._column, self._payoffs[1] * plan[:, self._row])
         for level, slots in reversed(self._levels):
             owner, actions = self._infoset[slots] - level.start, value[:, slots]
             mean = infosets[:, level].index_add(1, owner, strategy[:, slots] * actions)

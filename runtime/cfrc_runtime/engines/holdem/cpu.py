@@ -40,7 +40,7 @@ class CpuHoldemEngine(HoldemEngine):
         super().__init__(program, method, instances, ranks, window)
         river = self._state["regret"][-1][0]
         useful = min(river.size // _CELLS_PER_THREAD, river.shape[0] * river.shape[1])
-        self._team = Team(threads or max(1, min(available_threads() // ranks.count, useful)))
+        self._team = Team(threads or max(1, min(available_threads() // ranks.on_this_host, useful)))
         self.path = f"{self._team.size} thread{'s' * (self._team.size > 1)}"
 
         # An odd number of vectors, so that scratch rows do not fight over the same cache sets.
@@ -75,7 +75,8 @@ class CpuHoldemEngine(HoldemEngine):
         if count == 0:  # loads the kernels
             self._factors = table
             self._solve(0, Pass(0, Mode.PLAY))
-            self._gather(0, 0) if len(self._streets) > 1 else None
+            if len(self._streets) > 1:
+                self._gather(0, 0)
         for iteration in range(count):
             self._factors = table[iteration:]
             if iteration == 0:

@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from cfrc_formats.holdem.cards import COMBOS, DECK
 from cfrc_formats.holdem.lines import find_place
 from cfrc_formats.holdem.program import Lock, RangeProgram, Situation
 from cfrc_formats.holdem.ranges import compatible
-from cfrc_runtime.engines.engine import TIE, TINY, State
+from cfrc_runtime.engines.engine import TIE, TINY, State, exploitability
 from cfrc_runtime.engines.holdem.lanes import Window, build_lanes, window_below
 from cfrc_runtime.options import Method
 from cfrc_runtime.ranks import Ranks
@@ -74,14 +75,18 @@ class HoldemEngine(ABC):
             for _ in range(2)
         )
         self._weights = [self._zeros((instances, len(hands))) for hands in program.hands]
+        # [instances, player, width] the values at the root, and what turns them into chips
+        self._roots = self._zeros((instances, 2, max(program.widths[0])))
+        self._root_weights = np.zeros(self._roots.shape)
         self._locks: tuple[Lock, ...] | None = None
 
     def load(self, inputs: Sequence[Situation]) -> None:
         ranges = (np.stack([each.weights[player] for each in inputs]) for player in (0, 1))
-        self._ranges = [weights / weights.max(axis=1, keepdims=True) for weights in ranges]
-        self._deals = (self._ranges[0] @ self._compatible * self._ranges[1]).sum(axis=1)
-        for buffer, weights in zip(self._weights, self._ranges, strict=True):
-            self._put(buffer, weights)
+        oop, ip = (weights / weights.max(axis=1, keepdims=True) for weights in ranges)
+        chips = self._program.pot / (oop @ self._compatible * ip).sum(axis=1, keepdims=True)
+        for player, weights in enumerate((oop, ip)):
+            self._put(self._weights[player], weights)
+            self._root_weights[:, player, self._root_lanes(player)] = weights * chips
         if self._locks != inputs[0].locks:  # a batch shares its locks
             self._load_locks(*self._lock_tables(inputs[0].locks))
             self._locks = inputs[0].locks
@@ -91,11 +96,10 @@ class HoldemEngine(ABC):
             buffer[...] = 0
 
     def values(self) -> Float64:
-        return self._payoffs(Pass(0, Mode.PLAY)) + self._program.pot / 2
+        return self._payoffs(Mode.PLAY)[:, 0] + self._program.pot / 2
 
     def exploitabilities(self) -> Float64:
-        gains = self._payoffs(Pass(0, Mode.BEST)) + self._payoffs(Pass(1, Mode.BEST))
-        return np.maximum(gains / 2, 0)
+        return exploitability(self._payoffs(Mode.BEST))
 
     def counterfactual_values(self, player: int) -> Buffer:
         """[instances, combos] zero-sum chips, against the opponent's range scaled to sum to 1."""
@@ -121,8 +125,9 @@ class HoldemEngine(ABC):
             own, offset = buffer.reshape(-1), self._offset(street, buffer)
             if name in state and len(own):
                 # Cut where the file's chunks are, so that none is decoded twice.
-                cuts = [0, *range(-offset % CHUNK_ITEMS, len(own), CHUNK_ITEMS), len(own)]
-                for first, end in zip(cuts, cuts[1:], strict=False):
+                first_cut = CHUNK_ITEMS - offset % CHUNK_ITEMS
+                cuts = [0, *range(first_cut, len(own), CHUNK_ITEMS), len(own)]
+                for first, end in pairwise(cuts):
                     self._put(own[first:end], state[name].read(offset + first, offset + end))
 
     def _begin(self) -> None:
@@ -158,12 +163,17 @@ class HoldemEngine(ABC):
                 self._ranks.add_up(self._exit_value[0][work.player])
             self._solve(street, work._replace(averaged=NOT_AVERAGED))
 
-    def _payoffs(self, work: Pass) -> Float64:
-        """[instances] the player's zero-sum payoff in chips."""
-        self._sweep(work)
-        values = self._get(self._root_values(work.player))[:, self._root_lanes(work.player)]
-        total: Float64 = (values * self._ranges[work.player]).sum(axis=1)
-        return total * self._program.pot / self._deals
+    def _payoffs(self, mode: Mode) -> Float64:
+        """[instances, 2] zero-sum payoffs in chips."""
+        self._score(mode)
+        payoffs: Float64 = np.vecdot(self._root_weights, self._get(self._roots))
+        return payoffs
+
+    def _score(self, mode: Mode) -> None:
+        """Fill `_roots`. As played, player 0's half says it all."""
+        for player in (0, 1) if mode == Mode.BEST else (0,):
+            self._sweep(Pass(player, mode))
+            self._roots[:, player, : self._program.widths[0][player]] = self._root_values(player)
 
     def _played(self, street: int, player: int, mode: Mode) -> Buffer:
         """The rows whose positive parts a strategy is in proportion to."""
@@ -193,7 +203,7 @@ class HoldemEngine(ABC):
         return (self._program.boards[street].parent[self._window[street]] - first).astype(np.int32)
 
     def _lock_tables(self, locks: tuple[Lock, ...]) -> tuple[list[Int32], Float64]:
-        """[street][boards, nodes] -> item, or -1; there start rows with -1 in lanes that are free."""
+        """[street][boards, nodes] -> a node's lock rows, or -1; and the rows, -1 where free."""
         sizes = zip(self._window, self._program.betting, strict=True)
         lock_at = [np.full((len(boards), len(each.kind)), -1, np.int32) for boards, each in sizes]
         rows = [np.zeros(16)]

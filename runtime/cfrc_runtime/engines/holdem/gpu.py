@@ -13,19 +13,26 @@ from cfrc_runtime.engines.cuda.gpu import Gpu, Launch, Shape
 from cfrc_runtime.engines.cuda.rule_table import RuleTable
 from cfrc_runtime.engines.holdem.engine import HoldemEngine, Mode, Pass
 from cfrc_runtime.engines.holdem.gpu_schedule import schedule_pass
-from cfrc_runtime.engines.holdem.gpu_tables import QUAD, WARP, shared_bytes, terminal_tables
+from cfrc_runtime.engines.holdem.gpu_tables import (
+    MOST_WARPS,
+    QUAD,
+    WARP,
+    shared_bytes,
+    terminal_tables,
+)
 from cfrc_runtime.options import Method
 from cfrc_runtime.ranks import Ranks
 
 _ITERATIONS_PER_GRAPH = 8
 _MOST_JOBS_PER_BLOCK = 8  # more spread the cost of loading a board's tables, but even out worse
 _BLOCKS_PER_MULTIPROCESSOR = 3  # that a launch should have before its blocks take several jobs
-_DECISION_WARPS = (16, 4)  # of a block, in a small launch and in a large one
+_DECISIONS_PER_WARP = 8
 _GATHER_THREADS = 128
 
 
 class GpuHoldemEngine(HoldemEngine):
     path = "CUDA graph"
+    _graphs: list[Callable[[], None]]
 
     def __init__(
         self, program: RangeProgram, method: Method, instances: int, ranks: Ranks, gpu: Gpu
@@ -58,6 +65,11 @@ class GpuHoldemEngine(HoldemEngine):
             for step in (begin, *[several] * many, *[one] * rest, last):
                 step()
         self._gpu.wait()
+
+    def _score(self, mode: Mode) -> None:
+        if mode not in self._scoring:
+            self._scoring[mode] = self._recorded(partial(super()._score, mode))
+        self._scoring[mode]()
 
     def _iterate_times(self, count: int) -> None:
         for _ in range(count):
@@ -97,9 +109,9 @@ class GpuHoldemEngine(HoldemEngine):
             return Shape(tasks * parts, threads, shared, chained=True)
         if kernel == "decisions":
             blocks = tasks * -(-width // (WARP * QUAD))
-            # Few blocks need more warps each to keep the card busy.
-            many = blocks >= 2 * self._gpu.multiprocessors
-            warps = min(max(values["node_count"], 1), _DECISION_WARPS[many])
+            # With blocks enough to fill the card, fewer warps waste less time at barriers.
+            nodes, many = values["node_count"], blocks >= 2 * self._gpu.multiprocessors
+            warps = min(max(nodes // _DECISIONS_PER_WARP, 4) if many else nodes + 1, MOST_WARPS)
             return Shape(blocks, warps * WARP, chained=True)
         blocks = tasks * values["exits"] * -(-width // WARP)
         return Shape(blocks, _GATHER_THREADS, 8 * _GATHER_THREADS, chained=True)
@@ -185,7 +197,8 @@ class GpuHoldemEngine(HoldemEngine):
         ]
         self._lock_rows = self._gpu.upload(rows, self._method.dtype)
         self._launches: dict[tuple[str, int, Pass, bool], Launch] = {}
-        self._graphs: list[Callable[[], None]] = []
+        self._scoring: dict[Mode, Callable[[], None]] = {}
+        self._graphs = []
 
     def _zeros(self, shape: tuple[int, ...], counted: bool = True) -> Tensor:
         buffer = self._gpu.zeros(shape, self._method.dtype)

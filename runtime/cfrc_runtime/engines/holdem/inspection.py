@@ -1,8 +1,12 @@
 """The values at one public node of a solved spot, from just the boards below it."""
 
+import math
+
 from cfrc_formats.arrays import Float64
 from cfrc_formats.holdem.lines import Place
 from cfrc_formats.holdem.program import RangeProgram, Situation
+from cfrc_formats.memory import free_host_bytes
+from cfrc_formats.memory_plan import MemoryPlan
 from cfrc_runtime.engines.engine import State
 from cfrc_runtime.engines.holdem.cpu import CpuHoldemEngine
 from cfrc_runtime.engines.holdem.lanes import window_below
@@ -22,6 +26,13 @@ def action_values(
     # Sums of nearly equal totals decide a blocked hand's value, so float32 would show its noise.
     method = Method("cfr", RULES["cfr"], "alternating", "float64")
     window = window_below(program, place.street, range(place.board, place.board + 1))
+    cells = sum(
+        len(boards) * math.prod(program.state_shape(street, player)[1:])
+        for street, boards in enumerate(window)
+        for player in (0, 1)
+    )
+    # The engine's regrets are never touched, so they take no memory.
+    MemoryPlan({"average": 8 * cells}).enforce(free_host_bytes(), "the host")
     engine = CpuHoldemEngine(program, method, 1, Ranks(False), None, window)
     engine.load([situation])
     engine.import_state(average)

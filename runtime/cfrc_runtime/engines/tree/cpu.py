@@ -15,7 +15,7 @@ from cfrc_runtime.engines.engine import TINY
 from cfrc_runtime.engines.tree import cpu_kernels
 from cfrc_runtime.engines.tree.cpu_kernels import Cells, Numbers
 from cfrc_runtime.engines.tree.cpu_schedule import LANES, schedule_for_cpu, thread_steps
-from cfrc_runtime.engines.tree.forest import Forest
+from cfrc_runtime.engines.tree.forest import Forest, fill_coefficients
 from cfrc_runtime.engines.tree.fused import FusedTreeEngine
 from cfrc_runtime.engines.tree.inputs import LOCKED, TreeInputs
 from cfrc_runtime.options import Method
@@ -93,9 +93,11 @@ class CpuTreeEngine(FusedTreeEngine):
     def _pack_numbers(self, inputs: TreeInputs) -> Numbers:
         plan, real = self._plan, self._method.dtype
         shared_items = len(plan.shared_source) * LANES
+        terms = np.empty(len(plan.term_payoff))
+        fill_coefficients(inputs.payoff, plan.term_payoff, terms)
         coefficients = np.bincount(
             plan.term_place,
-            inputs.signed_payoffs("float64")[plan.term_payoff],
+            terms,
             shared_items + len(plan.tables.gathered_source),
         ).astype(real, copy=False)
         vectors = coefficients[:shared_items].reshape(-1, LANES)

@@ -167,7 +167,7 @@ def _learn(
     """Values, regrets, the average and the next strategy of one tile."""
     first, _, row, unit = _tile(tables, tile)
     lanes = lanes_of(zero)
-    value = total = zero
+    value = total = splat(-0.0, zero)  # adding to this, unlike to 0, compiles to nothing
     for action in range(actions):
         action_value = _row_sum(tables, numbers, cells.work, row + action, zero)
         store(scratch, action * lanes, action_value)

@@ -15,7 +15,7 @@ import numpy as np
 
 from cfrc_formats.arrays import Array, Int32, Int64, offsets, owners, run_starts, spans
 from cfrc_formats.jit import jit
-from cfrc_runtime.engines.tree.forest import Forest
+from cfrc_runtime.engines.tree.forest import UNIT_PAYOFF, Forest
 
 LANES = 8
 # Columns of `Tables.tiles`.
@@ -23,7 +23,8 @@ CELL, ACTIONS, ROW, UNIT, TILE_FIELDS = range(5)
 UP, DOWN = 0, 1
 
 _SHARED_TERMS_PER_GATHERED = 5  # that take the same time
-_LEAST_WORK_TO_SPLIT = 4000  # a level with less is not worth a barrier
+_BANDS = 8
+_LEAST_WORK_TO_SPLIT = 500  # a level with less is not worth a barrier
 
 
 class Tables(NamedTuple):
@@ -48,7 +49,7 @@ class CpuSchedule:
     shared_source: Int32  # [shared terms] -> work; each row has an even number
     # Coefficients are LANES for each shared term, and then one for each gathered item.
     term_place: Int64  # [terms] -> coefficient
-    term_payoff: Int32  # [terms] -> `TreeInputs.signed_payoffs`
+    term_payoff: Int32  # [terms] as `Forest.term_payoff`
     tile_level: Int64  # [tiles]
     player_tiles: Int64  # [3] -> tile
 
@@ -65,9 +66,7 @@ class CpuSchedule:
 
 
 def schedule_for_cpu(forest: Forest) -> CpuSchedule:
-    order = np.lexsort((_neighbourhoods(forest), forest.actions, -forest.level, forest.player))
-    classes = run_starts(forest.player[order], forest.level[order], forest.actions[order])
-    lane = (np.arange(len(order)) - classes[owners(classes)]) % LANES
+    order, lane = _order_choices(forest)
     tile, leader = np.cumsum(lane == 0) - 1, order[lane == 0]
     lanes = np.where(np.bincount(tile) > 1, LANES, 1)
     actions = forest.actions[leader]
@@ -132,6 +131,20 @@ def thread_steps(schedule: CpuSchedule, turns: tuple[tuple[int, ...], ...], thre
     return np.array(table, np.int32).reshape(threads, len(steps), 3)
 
 
+def _order_choices(forest: Forest) -> tuple[Int64, Int64]:
+    """The choices in tile order, and the lane of each."""
+    order = np.lexsort((_neighbourhoods(forest), forest.actions, -forest.level, forest.player))
+    player, level = forest.player[order], forest.level[order]
+    classes = run_starts(player, level, forest.actions[order])
+    kind = owners(classes)
+    tile, lane = np.divmod(np.arange(len(order)) - classes[kind], LANES)
+    # A level takes a band of every class in turn, so that a thread's range of it is one part of
+    # the game, and mostly reads what that thread wrote.
+    band = tile * LANES * _BANDS // np.diff(classes)[kind]
+    banded = np.lexsort((band, -level, player))
+    return order[banded], lane[banded]
+
+
 def _neighbourhoods(forest: Forest) -> Int64:
     """[choices] a label that choices share if payoffs link them, as on one betting line."""
     label = _spread_labels(forest.term_start, forest.term_source)
@@ -157,7 +170,7 @@ def _terms(forest: Forest, sequence_work: Int64, choice_work: Int64) -> tuple[In
     children = np.bincount(forest.parent, minlength=len(payoffs))
     start = offsets(payoffs + children)
     source = np.empty(start[-1], np.int32)
-    payoff = np.full(start[-1], -2, np.int32)  # the 1 that follows the payoffs
+    payoff = np.full(start[-1], UNIT_PAYOFF, np.int32)
     is_child = np.zeros(start[-1], np.bool_)
     is_child[spans(start[:-1] + payoffs, children)] = True
     source[is_child] = choice_work[np.argsort(forest.parent, kind="stable")]

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Bool, Int32, Int64, offsets, spans
+from cfrc_formats.arrays import Array, Bool, Float64, Int32, Int64, offsets, spans
 from cfrc_formats.jit import jit
 from cfrc_formats.programs.sequence import SequenceProgram
 from cfrc_formats.programs.slots import Slots
+
+# Beside the codes of `Forest.term_payoff`: 1 for plain sums, and 0 for padding.
+UNIT_PAYOFF, NO_PAYOFF = -2, -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +43,8 @@ class Forest:
 
     def choice_terms(self) -> Int64:
         """[choices] the terms of all its actions."""
-        return self.term_start[self.first + self.actions] - self.term_start[self.first]
+        counts: Int64 = self.term_start[self.first + self.actions] - self.term_start[self.first]
+        return counts
 
 
 def build_forest(slots: Slots, program: SequenceProgram, included: Bool) -> Forest:
@@ -70,6 +74,16 @@ def build_forest(slots: Slots, program: SequenceProgram, included: Bool) -> Fore
         term_start,
         *_sort_terms(term_start, row, column, entry, len(included)),
     )
+
+
+@jit
+def fill_coefficients(payoff: Float64, term_payoff: Int32, out: Array) -> None:
+    """The number that each of `term_payoff` stands for."""
+    for term in range(len(out)):
+        code = term_payoff[term]
+        theirs = code >= len(payoff)
+        value = payoff[np.uint64(max(code - theirs * len(payoff), 0))] * (1 - 2 * theirs)
+        out[term] = (code >= 0) * value + (code == UNIT_PAYOFF)  # branches would mispredict
 
 
 @jit

@@ -8,7 +8,7 @@ import numpy as np
 from cfrc_formats.arrays import Array, Float64, Int64
 from cfrc_formats.container.section import LazyArray
 from cfrc_formats.contents import TreeContents
-from cfrc_runtime.engines.engine import State
+from cfrc_runtime.engines.engine import State, exploitability
 from cfrc_runtime.engines.tree.forest import Forest, build_forest
 from cfrc_runtime.engines.tree.inputs import TreeInputs
 from cfrc_runtime.options import Method
@@ -44,7 +44,7 @@ class FusedTreeEngine(ABC):
         return self._evaluate(best=False)[:, 0] * self._scales
 
     def exploitabilities(self) -> Float64:
-        return np.maximum(self._evaluate(best=True).sum(axis=1) / 2 * self._scales, 0)
+        return exploitability(self._evaluate(best=True)) * self._scales
 
     def export_state(self, instance: int) -> State:
         state = {}

@@ -1,6 +1,6 @@
 """The fused engine for explicit trees on a GPU: resident in shared memory, or streaming."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,25 +10,21 @@ from torch import Tensor
 from cfrc_formats.arrays import Array, Float64
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.memory_plan import MemoryPlan
-from cfrc_runtime.engines.cuda.gpu import Gpu, Launch, Shape
+from cfrc_runtime.engines.cuda.gpu import Gpu
 from cfrc_runtime.engines.cuda.rule_table import RuleTable
 from cfrc_runtime.engines.tree import gpu_shape
-from cfrc_runtime.engines.tree.forest import Forest
+from cfrc_runtime.engines.tree.forest import Forest, fill_coefficients
 from cfrc_runtime.engines.tree.fused import FusedTreeEngine
-from cfrc_runtime.engines.tree.gpu_cells import ONE, WARP
+from cfrc_runtime.engines.tree.gpu_cells import ONE
+from cfrc_runtime.engines.tree.gpu_runners import Resident, Streaming
 from cfrc_runtime.engines.tree.gpu_schedule import (
-    EVALUATE,
     ITERATE,
-    KIND,
-    LEARN,
-    START,
     GpuSchedule,
     schedule_for_gpu,
 )
 from cfrc_runtime.engines.tree.inputs import TreeInputs
 from cfrc_runtime.options import Method
 
-_FILE = "tree/kernels.cu"
 _BUFFER_NAMES = {"regret": "regret", "current": "strategy", "average": "average"}
 
 
@@ -61,10 +57,10 @@ class GpuTreeEngine(FusedTreeEngine):
             plan = schedule_for_gpu(forest, turns, max(shape.blocks, 1), shape.terms_per_lane)
             if plan.shared_bytes(np.dtype(real).itemsize) <= gpu.shared_bytes or not shape.blocks:
                 break
-        kind = _Resident if shape.blocks else _Streaming
+        kind = Resident if shape.blocks else Streaming
         warps = shape.warps or _fitting_warps(plan, instances)
         sums, cells = plan.sums, (instances, len(plan.cell_slot))
-        tables = kind.tables(plan, warps) | {
+        tables: dict[str, Array] = kind.tables(plan, warps) | {
             "ancestors": plan.ancestors,
             "row_cell": sums.rows.target,
             "term_source": sums.term_source,
@@ -75,7 +71,7 @@ class GpuTreeEngine(FusedTreeEngine):
             "threshold": ((instances, len(plan.unit_infoset)), real),
             "results": ((instances, len(sums.result_player)), real),
             "average": (cells, "float64"),
-            **{name: (cells, real) for name in ("regret", "strategy", "start")},
+            **dict.fromkeys(("regret", "strategy", "start"), (cells, real)),
         }
         sizes = {name: 4 * table.size for name, table in tables.items()}
         sizes |= {name: int(np.prod(n)) * np.dtype(t).itemsize for name, (n, t) in blanks.items()}
@@ -95,7 +91,8 @@ class GpuTreeEngine(FusedTreeEngine):
             "result_count": len(sums.result_player),
             "turns": plan.turns,
         }
-        self._runner: _Resident | _Streaming = kind(gpu, real, plan, warps, instances, values)
+        self._runner: Resident | Streaming = kind(gpu, real, plan, warps, instances, values)
+        self._result_owners = np.eye(2)[sums.result_player]  # [results, 2]
         self._plan, self._buffers, self._start = plan, buffers, buffers["start"]
         self.cell_slot, self.allocated, self.path = (
             plan.cell_slot,
@@ -104,21 +101,19 @@ class GpuTreeEngine(FusedTreeEngine):
         )
 
     def _load(self, inputs: Sequence[TreeInputs]) -> None:
-        plan, real = self._plan, self._method.dtype
-        numbers: dict[str, Callable[[TreeInputs], Array]] = {
-            "coefficient": lambda each: each.signed_payoffs(real).take(plan.sums.term_payoff),
-            "threshold": lambda each: each.threshold[plan.unit_infoset],
-            "start": lambda each: self._cells(each.start, 1.0),
-        }
-        for name, make in numbers.items():
-            rows = [make(each) for each in inputs]
-            self._gpu.put(self._buffers[name], np.stack(rows) if len(rows) > 1 else rows[0][None])
+        plan, buffers = self._plan, self._buffers
+        coefficients = np.empty(buffers["coefficient"].shape, self._method.dtype)
+        for each, row in zip(inputs, coefficients, strict=True):
+            fill_coefficients(each.payoff, plan.sums.term_payoff, row)
+        thresholds = np.stack([each.threshold[plan.unit_infoset] for each in inputs])
+        self._gpu.put(buffers["coefficient"], coefficients)
+        self._gpu.put(buffers["threshold"], thresholds)
+        self._gpu.put(buffers["start"], np.stack([self._cells(each.start, 1.0) for each in inputs]))
 
     def _evaluate(self, best: bool) -> Float64:
         self._runner.evaluate(best)
-        results = self._buffers["results"].cpu().numpy().astype(np.float64)
-        theirs = self._plan.sums.result_player == 1
-        return np.column_stack([results[:, ~theirs].sum(axis=1), results[:, theirs].sum(axis=1)])
+        payoffs: Float64 = self._buffers["results"].cpu().numpy() @ self._result_owners
+        return payoffs
 
     def _read(self, instance: int, name: str) -> Array:
         return self._buffers[_BUFFER_NAMES[name]][instance].cpu().numpy()
@@ -132,117 +127,3 @@ def _fitting_warps(plan: GpuSchedule, instances: int) -> int:
     """Enough for the busiest stage to take one round."""
     counts = np.diff(plan.stage_start)[plan.stage_program % 3 == ITERATE]
     return int(min(counts.max(), 32))
-
-
-class _Resident:
-    @staticmethod
-    def tables(plan: GpuSchedule, warps: int) -> dict[str, Array]:
-        return dict(zip(("operations", "rounds"), plan.rounds(warps), strict=True))
-
-    @staticmethod
-    def blanks(
-        plan: GpuSchedule, instances: int, real: str
-    ) -> dict[str, tuple[tuple[int, ...], str]]:
-        return {"mailbox": ((2, len(plan.cell_slot), np.dtype(real).itemsize // 4), "int64")}
-
-    def __init__(
-        self,
-        gpu: Gpu,
-        real: str,
-        plan: GpuSchedule,
-        warps: int,
-        instances: int,
-        values: dict[str, Any],
-    ) -> None:
-        shared = plan.shared_bytes(np.dtype(real).itemsize)
-        shape = Shape(plan.blocks * instances, warps * WARP, shared, cooperative=plan.blocks > 1)
-        self._iterate = gpu.kernels(_FILE, real).prepare("iterate_resident", shape, values)
-        self._evaluate = gpu.kernels(_FILE, real).prepare("evaluate_resident", shape, values)
-        self._mailbox, self._turns, self._epoch = values["mailbox"], plan.turns, 0
-        self.path = f"resident in {plan.blocks} block{'s' * (plan.blocks > 1)} of {warps} warps"
-
-    def restart(self) -> None:
-        """Each launch makes its plans afresh."""
-
-    def iterate(self, row: int, count: int) -> None:
-        self._iterate.arguments.first, self._iterate.arguments.count = row, count
-        self._launch(self._iterate, 1 + count * self._turns)
-
-    def evaluate(self, best: bool) -> None:
-        self._evaluate.arguments.best = best
-        self._launch(self._evaluate, 1)
-
-    def _launch(self, launch: Launch, ticks: int) -> None:
-        if self._epoch + ticks >= 2**32:
-            self._mailbox.zero_()
-            self._epoch = 0
-        launch.arguments.epoch = self._epoch
-        self._epoch += ticks
-        launch.start()
-
-
-class _Streaming:
-    path = "streaming"
-
-    @staticmethod
-    def tables(plan: GpuSchedule, warps: int) -> dict[str, Array]:
-        return {"operations": plan.operations}
-
-    @staticmethod
-    def blanks(
-        plan: GpuSchedule, instances: int, real: str
-    ) -> dict[str, tuple[tuple[int, ...], str]]:
-        work = (instances, plan.sums.work_size + plan.sums.cells), real
-        cells = (instances, plan.sums.cells), real
-        return {
-            "work": work,
-            "scoring_work": work,
-            "scoring_strategy": cells,
-            "clock": ((1,), "int32"),
-        }
-
-    def __init__(
-        self,
-        gpu: Gpu,
-        real: str,
-        plan: GpuSchedule,
-        warps: int,
-        instances: int,
-        values: dict[str, Any],
-    ) -> None:
-        def graph(program: int, **changes: Any) -> Callable[[], None]:
-            launches = [
-                gpu.kernels(_FILE, real).prepare(
-                    "learning_stage"
-                    if plan.operations[first, 0] & KIND == LEARN
-                    else "other_stage",
-                    Shape(-(-count // warps) * instances, warps * WARP, chained=True),
-                    values | changes | {"first": first, "count": count},
-                )
-                for first, count in plan.stages(program)
-            ]
-
-            def launch_all() -> None:
-                for launch in launches:
-                    launch.start()
-
-            return gpu.record(launch_all)
-
-        # An evaluation has its own strategy and work, and leaves the iteration's alone.
-        scoring = {"work": values["scoring_work"], "strategy": values["scoring_strategy"]}
-        values["work"][:, ONE] = scoring["work"][:, ONE] = 1
-        self._start, self._iterate = graph(START, clock=None), graph(ITERATE)
-        self._evaluate = [graph(EVALUATE, **scoring, clock=None, best=best) for best in (0, 1)]
-        self._values, self._turns = values, plan.turns
-
-    def restart(self) -> None:
-        self._values["scoring_strategy"].copy_(self._values["strategy"])  # for the locks
-        self._start()
-
-    def iterate(self, row: int, count: int) -> None:
-        self._values["clock"].fill_(row * self._turns)
-        for _ in range(count):
-            self._iterate()
-
-    def evaluate(self, best: bool) -> None:
-        self._evaluate[best]()

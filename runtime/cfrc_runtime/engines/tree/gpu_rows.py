@@ -10,10 +10,10 @@ from enum import IntEnum
 import numpy as np
 
 from cfrc_formats.arrays import Array, Int32, Int64, offsets, owners, run_starts, spans
+from cfrc_runtime.engines.tree.forest import NO_PAYOFF, UNIT_PAYOFF
 from cfrc_runtime.engines.tree.gpu_cells import ONE, WARP, Cells, chop, numbered_within
 from cfrc_runtime.engines.tree.gpu_partition import Partition
 
-UNIT_PAYOFF, NO_PAYOFF = -2, -1  # -> `TreeInputs.signed_payoffs`
 GROUP = 4  # terms that a lane loads at once
 _RESULT_TERMS = 512  # in one row; the host adds the rows up
 
@@ -63,7 +63,7 @@ class Sums:
     tile_shift: Int64  # [tiles] log2 of the lanes that share a row
     tile_term: Int64  # [tiles + 1] -> term; laid out as [groups, WARP, GROUP]
     term_source: Int32  # [terms] -> work
-    term_payoff: Int32  # [terms] -> `TreeInputs.signed_payoffs`
+    term_payoff: Int32  # [terms] as `Forest.term_payoff`
     imports: Imports
     result_player: Int64  # [results]
 

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from cfrc_formats.arrays import Array, Float64
+from cfrc_formats.arrays import Float64
 from cfrc_formats.programs.leaves import Leaves
 
 LOCKED = -1.0
@@ -16,11 +14,13 @@ class TreeInputs:
 
     scale: float
     payoff: Float64  # [entries]
+    chance: Float64  # [entries] as in Coefficients
     # [infosets] play is uniform unless the positive regrets sum to more than this; or LOCKED
     threshold: Float64
     start: Float64  # [slots] the first strategy: uniform, or the lock
     leaves: Leaves | None  # unscaled; None while payoffs and ranges are the compiled ones
 
-    def signed_payoffs(self, dtype: str) -> Array:
-        """What `Forest.term_payoff` indexes, then a 1 and a 0 for sums and padding."""
-        return np.concatenate([self.payoff, -self.payoff, [1, 0]], dtype=dtype)
+    def own_payoffs(self, constant_sum: float) -> tuple[Float64, Float64]:
+        """[entries] for each player, in the game's units."""
+        first = self.payoff * self.scale
+        return first, constant_sum * self.chance - first
