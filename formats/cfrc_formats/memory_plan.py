@@ -8,6 +8,7 @@ from cfrc_formats.summary import HoldemSummary, Summary, TreeSummary
 
 # Padding and copies in a schedule's tables, which matter only for tiny games.
 _SCHEDULE_ALLOWANCE = 2**20
+_MOST_RESIDENT_TERMS = 2**22
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,9 @@ def _plan_fused(game: TreeSummary, real: int, on_gpu: bool, instances: int) -> M
             "regrets, strategy and average": instances * cells * (3 * real + 8),
             "plans and values": instances * cells * 7 * real,
             "payoff matrix": instances * padded_terms * real,
+            "exchange between blocks": min(terms, _MOST_RESIDENT_TERMS)
+            * 16
+            * (on_gpu and instances == 1),
             "schedule": padded_terms * 4 + cells * 24 + _SCHEDULE_ALLOWANCE,
         }
     )

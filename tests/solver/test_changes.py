@@ -97,7 +97,9 @@ def test_a_change_equals_compiling_the_changed_game(make_solver, engine_setup, s
 
 def test_merged_leaves_that_cancelled_when_compiled(make_solver):
     gamble = chance(win=(0.5, 1), lose=(0.5, -1))
-    solver = make_solver(cfrc.compile(spec_of(decide(0, "play", gamble=gamble, rest=0.5))))
+    solver = make_solver(
+        cfrc.compile(spec_of(decide(0, "play", gamble=gamble, rest=0.5))), rule="dcfr+"
+    )
     solver.set_payoffs([5, -1, 0.5])
     assert solver.solve(iterations=50).value == pytest.approx(2, abs=2e-6)
 
@@ -134,7 +136,7 @@ def test_a_locked_mistake_is_exploited(make_solver):
     root = decide(
         0, "first", rock=answer(0, -1, 1), paper=answer(1, 0, -1), scissors=answer(-1, 1, 0)
     )
-    solver = make_solver(cfrc.compile(spec_of(root)))
+    solver = make_solver(cfrc.compile(spec_of(root)), rule="dcfr+")
     solver.lock(1, "second", {"paper": 1})
     solver.lock(1, "second", {"rock": 0.75, "scissors": 0.25})
     result = solver.solve(1e-6, iterations=50)

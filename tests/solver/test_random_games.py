@@ -69,7 +69,7 @@ def test_many_small_games_match_the_reference(make_solver):
     + [(name, "float32", 1e-5) for name in ("medium", "tiny payoffs", "huge payoffs")],
 )
 def test_the_value_is_within_nash_conv_of_the_lp(make_solver, name, dtype, rounding):
-    solver = make_solver(compiled(name), dtype=dtype)
+    solver = make_solver(compiled(name), dtype=dtype, rule="dcfr+")
     result = solver.solve("0.1%", iterations=80)
     assert result.reached
     slack = rounding * np.abs(variety(name).payoffs).max()

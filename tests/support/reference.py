@@ -43,6 +43,7 @@ class Game:
 
     def __init__(self, spec):
         self.nodes, payoffs = [], iter(spec.payoffs[:, 0].tolist())
+        self.constant_sum = float(spec.payoffs[0].sum())
         self.members = defaultdict(list)
         for at, (parent, actor) in enumerate(zip(spec.parent, spec.actor.tolist(), strict=True)):
             key = (actor, spec.infoset_labels[spec.infoset[at]]) if actor >= 0 else None
@@ -79,8 +80,9 @@ class Game:
 
     def counterfactual_values(self, profile, player):
         reach, sign = self.opponent_reach(profile, player), 1 - 2 * player
+        shift = player * self.constant_sum
         return {
-            key: sign * sum(reach[node] * self.value(profile, node) for node in nodes)
+            key: sum(reach[node] * (shift + sign * self.value(profile, node)) for node in nodes)
             for key, nodes in self.members.items()
             if key[0] == player
         }

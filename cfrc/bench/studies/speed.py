@@ -26,7 +26,10 @@ def measure(game: Game, setup: Setup) -> Iterator[Row]:
     options = single | customary(pack)
     row = _steady_state(pack, options, setup.device)
     start = partial(timed, lambda: Solver(game.path, **options).step(1))
-    yield row | {"start_ms": 1e3 * medians({"start": start}, FEW_REPEATS)["start"]}
+    seconds = start()
+    if seconds < 1:  # short enough for noise to matter
+        seconds = medians({"start": start}, FEW_REPEATS)["start"]
+    yield row | {"start_ms": 1e3 * seconds}
 
     solver = warmed(pack, single)
     for target in [setup.target] if setup.target else _TARGETS:

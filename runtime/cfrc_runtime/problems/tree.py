@@ -99,7 +99,12 @@ class TreeProblem:
         return situation.to_section()
 
     def inputs(self, situation: TreeSituation) -> TreeInputs:
-        slots, coefficients = self.contents.slots, self.contents.coefficients_in(situation)
+        slots, coefficients, leaves = self.contents.slots, self.contents.sequence.coefficients, None
+        if situation.payoffs is not None or situation.root is not None:
+            from cfrc_runtime.problems.merge import merge_quickly
+
+            leaves = self.contents.leaves_in(situation)
+            coefficients = merge_quickly(self.contents, leaves)
         scale = power_of_two_above(coefficients.magnitude.max())
         threshold = TIE[self._dtype] * self._payoffs_below(coefficients.magnitude / scale)
         threshold = np.maximum(threshold, TINY[self._dtype])
@@ -108,8 +113,6 @@ class TreeProblem:
         )
         if situation.locks is not None:
             threshold[slots.totals(situation.locks) > 0] = LOCKED
-        compiled = situation.payoffs is None and situation.root is None
-        leaves = None if compiled else self.contents.leaves_in(situation)
         return TreeInputs(
             scale, coefficients.payoff / scale, coefficients.chance, threshold, start, leaves
         )

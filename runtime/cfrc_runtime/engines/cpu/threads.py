@@ -1,7 +1,10 @@
 """Run kernels on several threads, which may meet at a barrier many times a millisecond."""
 
-from collections.abc import Callable
+import math
+import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import Any
 
 import numba
@@ -10,6 +13,7 @@ from numba import types
 from cfrc_formats.arrays import Int64
 from cfrc_runtime.engines.cpu.vectors import address, inlined, primitive
 
+_RUNS_ALONE = 20  # before the team gets another try
 _SPINS_BEFORE_YIELDING = 4000
 _yield_core = types.ExternalFunction("sched_yield", types.int32())
 
@@ -34,6 +38,31 @@ class Team:
                 wait(others)
         for other in others:
             other.result()
+
+
+class Pace:
+    """Falls back on one thread for a while whenever a team proves slower than that.
+
+    Threads that meet so often crawl if another program takes one of their cores. The number of
+    threads changes no bit of a result, so this may depend on the clock.
+    """
+
+    def __init__(self, threads: int, may_go_alone: bool) -> None:
+        self._threads, self._adapts = threads, may_go_alone and threads > 1
+        self._seconds_alone = math.inf  # an iteration
+        self._runs_alone = 2 * self._adapts  # still to come
+
+    @contextmanager
+    def timing(self, iterations: int) -> Iterator[int]:
+        """Yields the threads to use for a run."""
+        start, alone = time.perf_counter(), self._runs_alone > 0
+        yield 1 if alone else self._threads
+        if self._adapts and iterations:
+            seconds = (time.perf_counter() - start) / iterations
+            if alone:
+                self._seconds_alone, self._runs_alone = seconds, self._runs_alone - 1
+            elif seconds > self._seconds_alone:
+                self._runs_alone = _RUNS_ALONE
 
 
 @primitive

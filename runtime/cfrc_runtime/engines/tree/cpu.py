@@ -10,7 +10,7 @@ from cfrc_formats.contents import TreeContents
 from cfrc_formats.memory import free_host_bytes
 from cfrc_formats.memory_plan import MemoryPlan
 from cfrc_runtime.engines.cpu.memory import aligned_copy, aligned_zeros
-from cfrc_runtime.engines.cpu.threads import Team, available_threads
+from cfrc_runtime.engines.cpu.threads import Pace, Team, available_threads
 from cfrc_runtime.engines.engine import TINY
 from cfrc_runtime.engines.tree import cpu_kernels
 from cfrc_runtime.engines.tree.cpu_kernels import Cells, Numbers
@@ -41,17 +41,18 @@ class CpuTreeEngine(FusedTreeEngine):
 
     def run(self, done: int, count: int) -> None:
         rows = factors(self._method.rule, done // WINDOW)[done % WINDOW :][:count]
-        self._team.run(partial(self._run_member, rows), self._team.size)
+        with self._pace.timing(count) as threads:
+            self._team.run(partial(self._run_member, rows, threads), threads)
 
-    def _run_member(self, rows: Float64, member: int) -> None:
-        together = len(self._steps)
-        instances = [0] if together > 1 else range(member, len(self._state), self._team.size)
+    def _run_member(self, rows: Float64, threads: int, member: int) -> None:
+        together = threads if len(self._state) == 1 else 1
+        instances = [0] if together > 1 else range(member, len(self._state), threads)
         for instance in instances:
             cpu_kernels.iterate(
                 self._plan.tables,
                 self._numbers[instance],
                 self._state[instance],
-                self._steps[member % together],
+                self._steps[together][member % together],
                 rows,
                 TINY[self._method.dtype],
                 self._scratch[member],
@@ -73,7 +74,10 @@ class CpuTreeEngine(FusedTreeEngine):
         useful = int(plan.tile_work()[-1]) * instances // _WORK_PER_THREAD
         threads = self._threads or max(1, min(available_threads(), useful))
         self._team = Team(threads if instances == 1 else min(threads, instances))
-        self._steps = thread_steps(plan, self._method.turns, threads if instances == 1 else 1)
+        self._steps = {
+            count: thread_steps(plan, self._method.turns, count) for count in {1, threads}
+        }
+        self._pace = Pace(self._team.size, may_go_alone=instances == 1 and not self._threads)
         self._arrivals = aligned_zeros(8, np.int64)
         most_actions = int(forest.actions.max(initial=1))
         self._scratch = [aligned_zeros((most_actions + 2) * LANES, real) for _ in range(threads)]

@@ -24,17 +24,16 @@ class FusedTreeEngine(ABC):
         self._contents, self._method = contents, method
         self._scales = np.ones(0)  # [instances]
         # Entries that paid 0 when compiled get no terms until one of them pays something.
+        self._zeros = np.flatnonzero(contents.sequence.coefficients.payoff == 0)
         self.schedules_zeros = False
         self._scheduled: bool | None = None
 
     def load(self, inputs: Sequence[TreeInputs]) -> None:
         program = self._contents.sequence
-        zero = program.coefficients.payoff == 0
-        revived = self.schedules_zeros or any(instance.payoff[zero].any() for instance in inputs)
+        revived = self.schedules_zeros or any(each.payoff[self._zeros].any() for each in inputs)
         if self._scheduled != revived:
-            self._schedule(
-                build_forest(self._contents.slots, program, ~zero | revived), len(inputs)
-            )
+            included = (program.coefficients.payoff != 0) | revived
+            self._schedule(build_forest(self._contents.slots, program, included), len(inputs))
             self._scheduled = self.schedules_zeros = revived
         self._scales = np.array([instance.scale for instance in inputs])
         self._inputs = inputs
