@@ -1,4 +1,4 @@
-"""`Leaves.merge` as one compiled pass, to the same bits. NumPy's takes longer than a GPU's solve."""
+"""`Leaves.merge` as one compiled pass, to the same bits. NumPy's outlasts a GPU's solve."""
 
 import numpy as np
 

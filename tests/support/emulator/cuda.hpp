@@ -17,19 +17,36 @@
 #define __launch_bounds__(...)
 using std::fmax, std::max, std::min;
 
-struct alignas(8) uint2 { unsigned x, y; };
-struct alignas(16) int4 { int x, y, z, w; };
-struct alignas(16) uint4 { unsigned x, y, z, w; };
-static struct { unsigned x; } threadIdx, blockIdx, blockDim;
+struct alignas(8) uint2 {
+  unsigned x, y;
+};
+struct alignas(16) int4 {
+  int x, y, z, w;
+};
+struct alignas(16) uint4 {
+  unsigned x, y, z, w;
+};
+static struct {
+  unsigned x;
+} threadIdx, blockIdx, blockDim;
 
 namespace emulator {
 
 constexpr size_t STACK_BYTES = 32 * 1024;
 constexpr long MOST_TURNS = 2'000'000'000;
 
-struct Barrier { unsigned waiting = 0, passed = 0; };
-struct Warp { Barrier barrier; unsigned long long mail[2][32]; };
-struct Block { Barrier barrier; std::vector<Warp> warps; std::vector<int4> shared; };
+struct Barrier {
+  unsigned waiting = 0, passed = 0;
+};
+struct Warp {
+  Barrier barrier;
+  unsigned long long mail[2][32];
+};
+struct Block {
+  Barrier barrier;
+  std::vector<Warp> warps;
+  std::vector<int4> shared;
+};
 struct Fiber {
   jmp_buf resume;
   ucontext_t start;
@@ -107,7 +124,8 @@ static bool run(unsigned first, unsigned count, unsigned threads, size_t shared_
     bool all_ended = true;
     for (size_t at = 0; at < total; at++) {
       Fiber& fiber = fibers[backwards ? total - 1 - at : at];
-      if (!fiber.ended && !(fiber.asleep_on && *fiber.asleep_on != fiber.until)) give_turn(fiber), turns++;
+      if (!fiber.ended && !(fiber.asleep_on && *fiber.asleep_on != fiber.until))
+        give_turn(fiber), turns++;
       all_ended &= fiber.ended;
     }
     if (all_ended || turns == before) return all_ended;
@@ -132,18 +150,33 @@ static bool launch(void (*kernel)(Arguments), const Arguments* arguments, int bl
 
 inline void __syncthreads() { emulator::meet(emulator::current->block->barrier, blockDim.x); }
 
-template <class T> T __ldg(const T* address) { return *address; }
+template <class T>
+T __ldg(const T* address) {
+  return *address;
+}
 
-template <class T> T __shfl_sync(unsigned, T value, int lane) {
+template <class T>
+T __ldcs(const T* address) {
+  return *address;
+}
+template <class T>
+void __stcs(T* address, T value) {
+  *address = value;
+}
+
+template <class T>
+T __shfl_sync(unsigned, T value, int lane) {
   std::memcpy(&value, emulator::exchange(value) + lane, sizeof value);
   return value;
 }
 
-template <class T> T __shfl_xor_sync(unsigned mask, T value, int bits) {
+template <class T>
+T __shfl_xor_sync(unsigned mask, T value, int bits) {
   return __shfl_sync(mask, value, threadIdx.x % 32 ^ bits);
 }
 
-template <class T> T __shfl_up_sync(unsigned mask, T value, int distance) {
+template <class T>
+T __shfl_up_sync(unsigned mask, T value, int distance) {
   const int lane = threadIdx.x % 32;
   return __shfl_sync(mask, value, lane < distance ? lane : lane - distance);
 }
@@ -155,7 +188,10 @@ inline bool __all_sync(unsigned, bool vote) {
 
 // The hardware's part of common.cuh.
 inline char* shared_memory() { return (char*)emulator::current->block->shared.data(); }
-template <class T> T reciprocal(T value) { return 1 / value; }
+template <class T>
+T reciprocal(T value) {
+  return 1 / value;
+}
 inline void prefetch_to_l1(const void*) {}
 inline void meet_block() { __syncthreads(); }
 inline void wait_for_previous_kernel() {}

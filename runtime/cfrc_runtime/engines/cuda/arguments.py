@@ -10,7 +10,7 @@ _SCALARS = {"int": ctypes.c_int, "unsigned": ctypes.c_uint, "double": ctypes.c_d
 
 
 def kernel_names(source: str) -> list[str]:
-    return re.findall(r"__global__ void __launch_bounds__\(.*?\) (\w+)\(", source)
+    return re.findall(r"__global__ void __launch_bounds__\(.*\)\s+(\w+)\(\s*const", source)
 
 
 def pack_arguments(source: str, kernel: str, values: Mapping[str, Any]) -> ctypes.Structure:
@@ -22,7 +22,7 @@ def pack_arguments(source: str, kernel: str, values: Mapping[str, Any]) -> ctype
 
 @cache
 def _layout(source: str, kernel: str) -> type[ctypes.Structure]:
-    (name,) = re.findall(rf"\b{kernel}\(const (\w+) \w+\) {{", source)
+    (name,) = re.findall(rf"\b{kernel}\(\s*const (\w+) \w+\) {{", source)
     (body,) = re.findall(rf"struct {name} {{(.*?)\n}};", source, re.DOTALL)
     declarations = re.findall(r"(\S+) (\w+);", re.sub("//.*", "", body))
     fields = [

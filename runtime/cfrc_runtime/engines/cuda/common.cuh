@@ -31,6 +31,28 @@ __device__ __forceinline__ real discounted(real regret, real keep_positive, real
 
 __device__ __forceinline__ real positive_part(real value) { return fmax(value, real(0)); }
 
+// For data that is not needed again soon, so that it leaves the L2 cache to data that is.
+template <class T>
+__device__ __forceinline__ T load_once(const T* from) {
+  union {
+    uint4 pieces[sizeof(T) / 16];
+    T whole;
+  } value;
+#pragma unroll
+  for (int k = 0; k < sizeof(T) / 16; k++) value.pieces[k] = __ldcs((const uint4*)from + k);
+  return value.whole;
+}
+
+template <class T>
+__device__ __forceinline__ void store_once(T* to, T whole) {
+  union {
+    T whole;
+    uint4 pieces[sizeof(T) / 16];
+  } value = {whole};
+#pragma unroll
+  for (int k = 0; k < sizeof(T) / 16; k++) __stcs((uint4*)to + k, value.pieces[k]);
+}
+
 // The shuffle tells the compiler that all lanes agree, so that it branches on it without masks.
 __device__ __forceinline__ unsigned warp_number() {
   return __shfl_sync(WHOLE_WARP, threadIdx.x / WARP, 0);

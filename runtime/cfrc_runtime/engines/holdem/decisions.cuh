@@ -10,7 +10,8 @@ struct Decision {
 };
 
 // Adds the values of the player's next decisions below a row.
-__device__ __forceinline__ Quad with_below(const Arguments& a, const real* values, int row, Quad value) {
+__device__ __forceinline__ Quad with_below(const Arguments& a, const real* values, int row,
+                                           Quad value) {
   const int end = __ldg(a.below_start + row + 1);
 #pragma unroll 1
   for (int at = __ldg(a.below_start + row); at < end; at += 2) {
@@ -23,9 +24,9 @@ __device__ __forceinline__ Quad with_below(const Arguments& a, const real* value
 
 // The node's value. `state` is the offset of its first row of regrets.
 template <int N>
-__device__ __forceinline__ Quad decide(const Arguments& a, const Strategy<N>& strategy, Rows<N>& direct,
-                                       const real* values, int first_row, size_t state,
-                                       const Discounts& rule) {
+__device__ __forceinline__ Quad decide(const Arguments& a, const Strategy<N>& strategy,
+                                       Rows<N>& direct, const real* values, int first_row,
+                                       size_t state, const Discounts& rule) {
   if (N) {
 #pragma unroll
     for (int action = 0; action < N; action++)
@@ -71,7 +72,8 @@ __device__ __forceinline__ Quad decide(const Arguments& a, const Strategy<N>& st
 // A warp loads a decision's own rows before it waits for the levels below.
 extern "C" __global__ void __launch_bounds__(512, 1) decisions(const Arguments a) {
   const int slices = (a.width + WARP * QUAD - 1) / (WARP * QUAD), warps = blockDim.x / WARP;
-  const size_t task = blockIdx.x / slices;
+  // Backwards, to start on what `terminals` left in the L2 cache, and to end on where it starts.
+  const size_t task = a.tasks - 1 - blockIdx.x / slices;
   const int wanted = (blockIdx.x % slices * WARP + threadIdx.x % WARP) * QUAD;
   const bool idle = wanted >= a.width;
   const int lane = idle ? 0 : wanted, board = task % a.boards;
@@ -98,13 +100,14 @@ extern "C" __global__ void __launch_bounds__(512, 1) decisions(const Arguments a
     }
     const size_t state = (task * a.rows + first_row) * a.width + lane;
     const int actions = decision.actions();
-    with_strategy(a, board, decision.node(), lane, a.played + state, a.width, actions, [&](auto strategy) {
-      auto direct = strategy.rows_at(values + first_row * a.width);
-      const Discounts rule = Discounts::of(a.factors[iteration]);
-      strategy.match(a.threshold);
-      wait_for_level(decision.level());
-      store(out, decide(a, strategy, direct, values, first_row, state, rule));
-    });
+    with_strategy(a, board, decision.node(), lane, a.played + state, a.width, actions,
+                  [&](auto strategy) {
+                    auto direct = strategy.rows_at(values + first_row * a.width);
+                    const Discounts rule = Discounts::of(a.factors[iteration]);
+                    strategy.match(a.threshold);
+                    wait_for_level(decision.level());
+                    store(out, decide(a, strategy, direct, values, first_row, state, rule));
+                  });
   }
   wait_for_level(a.levels - 1);
   // The other player's kernels read the other clock, so none races with this store.

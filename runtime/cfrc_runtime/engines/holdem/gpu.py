@@ -25,7 +25,7 @@ from cfrc_runtime.ranks import Ranks
 
 _ITERATIONS_PER_GRAPH = 8
 _MOST_JOBS_PER_BLOCK = 8  # more spread the cost of loading a board's tables, but even out worse
-_BLOCKS_PER_MULTIPROCESSOR = 3  # that a launch should have before its blocks take several jobs
+_BLOCKS_PER_MULTIPROCESSOR = 6  # that a launch should have before its blocks take several jobs
 _DECISIONS_PER_WARP = 8
 _GATHER_THREADS = 128
 

@@ -11,9 +11,10 @@ constexpr int CARD_GROUPS = 4, CARDS = DECK / CARD_GROUPS;
 
 // Averages the next street's entry values over the cards. A block takes 32 lanes of one exit, and
 // each of its warps a quarter of the deck.
-extern "C" __global__ void __launch_bounds__(CARD_GROUPS * WARP) gather_exits(const Arguments a) {
+extern "C" __global__ void __launch_bounds__(CARD_GROUPS* WARP) gather_exits(const Arguments a) {
   const int slices = (a.width + WARP - 1) / WARP, group = threadIdx.x / WARP;
-  const int lane = blockIdx.x % slices * WARP + threadIdx.x % WARP, exit = blockIdx.x / slices % a.exits;
+  const int lane = blockIdx.x % slices * WARP + threadIdx.x % WARP,
+            exit = blockIdx.x / slices % a.exits;
   const size_t task = blockIdx.x / slices / a.exits;
   const size_t stride = size_t(a.child_rows + a.exits) * a.child_width;
   const real* entries = a.child_values + task / a.boards * a.child_boards * stride +

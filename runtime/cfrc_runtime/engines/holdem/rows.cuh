@@ -2,42 +2,42 @@
 
 // Buffers are [instances, boards, rows, width]. A task is one board of one instance.
 struct Arguments {
-  const int4* jobs;           // [jobs, 3] see Job
-  const real* stakes;         // [jobs, 2] the showdown's stake, and the fold's payoff
-  const int4* steps;          // [steps] the opponent's node, first row, actions, and the one taken
-  const int4* nodes;          // [own nodes] see Decision
-  const int* below_start;     // [rows + entries + 1] -> below
-  const int* below;           // -> the value row of an own node that follows a row
-  const short* hand;          // [boards, their_width] -> the opponent's hand, or -1
-  const short* parent_lane;   // [boards, their_width]
-  const short* twin;          // [boards, width]
-  const uint4* members;       // [boards, threads] eight places in the reach array
-  const short* lists;         // [boards, threads] see List
-  const uint4* lookups;       // [boards, QUAD, width / QUAD] see Lookup
-  const int* from_child;      // [boards, 52, width] child board << 16 | lane, or -1
-  const int* parent_board;    // [boards]
-  const int* lock_at;         // [boards, street_nodes] -> locks, or -1; null without locks
-  const real* locks;          // rows of probabilities, with -1 in lanes that are free
-  const real* weights;        // [instances, their_hands]
-  const Factors* factors;     // [iterations of the rule's window]
-  const real* opposed;        // the opponent's strategy is in proportion to its positive part
-  const real* played;         // and the player's to this one's; it may be `regret`
-  const real* entry_reach;    // the street before's `exit_reach`; null on the first street
-  const real* child_values;   // the next street's `values`
+  const int4* jobs;          // [jobs, 3] see Job
+  const real* stakes;        // [jobs, 2] the showdown's stake, and the fold's payoff
+  const int4* steps;         // [steps] the opponent's node, first row, actions, and the one taken
+  const int4* nodes;         // [own nodes] see Decision
+  const int* below_start;    // [rows + entries + 1] -> below
+  const int* below;          // -> the value row of an own node that follows a row
+  const short* hand;         // [boards, their_width] -> the opponent's hand, or -1
+  const short* parent_lane;  // [boards, their_width]
+  const short* twin;         // [boards, width]
+  const uint4* members;      // [boards, threads] eight places in the reach array
+  const short* lists;        // [boards, threads] see List
+  const uint4* lookups;      // [boards, QUAD, width / QUAD] see Lookup
+  const int* from_child;     // [boards, 52, width] child board << 16 | lane, or -1
+  const int* parent_board;   // [boards]
+  const int* lock_at;        // [boards, street_nodes] -> locks, or -1; null without locks
+  const real* locks;         // rows of probabilities, with -1 in lanes that are free
+  const real* weights;       // [instances, their_hands]
+  const Factors* factors;    // [iterations of the rule's window]
+  const real* opposed;       // the opponent's strategy is in proportion to its positive part
+  const real* played;        // and the player's to this one's; it may be `regret`
+  const real* entry_reach;   // the street before's `exit_reach`; null on the first street
+  const real* child_values;  // the next street's `values`
   real* regret;
-  real* upcoming;             // gets the next strategy; null if the regrets give it
-  real* average;              // the opponent's
+  real* upcoming;  // gets the next strategy; null if the regrets give it
+  real* average;   // the opponent's
   real* exit_reach;
   real* exit_value;
-  real* values;               // [instances, boards, rows + entries, width]
-  int* clock;                 // [2] -> factors, for each player's pass
+  real* values;  // [instances, boards, rows + entries, width]
+  int* clock;    // [2] -> factors, for each player's pass
   double card_chance;
-  double threshold;           // play is uniform unless the positive parts sum to more
+  double threshold;  // play is uniform unless the positive parts sum to more
   int player;
-  int mode;                   // see Mode
-  int averaged;               // -1, or how many iterations ahead the opponent's plan is
-  int descends;               // reach only: no values
-  int ticks;                  // this launch ends a learning pass
+  int mode;      // see Mode
+  int averaged;  // -1, or how many iterations ahead the opponent's plan is
+  int descends;  // reach only: no values
+  int ticks;     // this launch ends a learning pass
   int boards;
   int parent_boards;
   int child_boards;
@@ -53,8 +53,8 @@ struct Arguments {
   int exits;
   int width;
   int their_width;
-  int parent_width;           // the opponent's
-  int child_width;            // the player's
+  int parent_width;  // the opponent's
+  int child_width;   // the player's
   int their_hands;
   int tasks;
 };
@@ -84,9 +84,13 @@ struct Rows {
   int width;
   Quad held[N ? N : 1];
 
-  __device__ __forceinline__ Rows(const real* first, int width) : first(first), width(width) {
+  __device__ __forceinline__ Rows(const real* first, int width, bool once = false)
+      : first(first), width(width) {
 #pragma unroll
-    for (int action = 0; action < N; action++) held[action] = load(first + action * width);
+    for (int action = 0; action < N; action++) {
+      const real* row = first + action * width;
+      held[action] = once ? load_once((const Quad*)row) : load(row);
+    }
   }
 
   __device__ __forceinline__ Quad operator[](int action) const {
@@ -139,7 +143,10 @@ struct Strategy {
     return share;
   }
 
-  __device__ __forceinline__ Rows<N> rows_at(const real* first) const { return {first, rows.width}; }
+  // The node's rows in another buffer, for their last use in this pass.
+  __device__ __forceinline__ Rows<N> rows_at(const real* first) const {
+    return {first, rows.width, true};
+  }
 };
 
 // Calls `use` with the Strategy of a node, not yet matched. Only the general form takes a lock.

@@ -102,22 +102,23 @@ __device__ __forceinline__ void split(const Arguments& a, const Place& p, const 
                                       const Quad reach, Quad& end, Quad& fold) {
   const size_t rows = p.rows + job.first_row * a.their_width;
   const real* opposed = a.opposed + rows;
-  with_strategy(a, p.board, job.node, p.lane, opposed, a.their_width, job.actions, [&](auto strategy) {
-    const bool averages = a.averaged >= 0;
-    const auto average = strategy.rows_at(averages ? a.average + rows : opposed);
-    strategy.match(a.threshold);
+  with_strategy(
+      a, p.board, job.node, p.lane, opposed, a.their_width, job.actions, [&](auto strategy) {
+        const bool averages = a.averaged >= 0;
+        const auto average = averages ? strategy.rows_at(a.average + rows) : strategy.rows;
+        strategy.match(a.threshold);
 #pragma unroll
-    for (int action = 0; action < strategy.actions(); action++) {
-      Quad plan = strategy.probability(action), sum = average[action];
-      EACH_LANE {
-        plan.at[k] *= reach.at[k];
-        sum.at[k] = sum.at[k] * fade + plan.at[k];
-      }
-      if (action == job.ending) end = plan;
-      if (action == job.folding) fold = plan;
-      if (averages) store(a.average + rows + action * a.their_width, sum);
-    }
-  });
+        for (int action = 0; action < strategy.actions(); action++) {
+          Quad plan = strategy.probability(action), sum = average[action];
+          EACH_LANE {
+            plan.at[k] *= reach.at[k];
+            sum.at[k] = sum.at[k] * fade + plan.at[k];
+          }
+          if (action == job.ending) end = plan;
+          if (action == job.folding) fold = plan;
+          if (averages) store_once((Quad*)(a.average + rows + action * a.their_width), sum);
+        }
+      });
 }
 
 // An inclusive scan over runs of up to LANES lanes that start at `first_lane`.
@@ -179,10 +180,12 @@ __device__ __forceinline__ void sum_lists(const Shared& s, uint4 members, List l
 #pragma unroll
   for (int k = 0; k < MEMBERS; k++)
     s.prefix[(QUAD + k) * blockDim.x + threadIdx.x] = before + earlier[k];
-  if (threadIdx.x % WARP == list.last_lane() && list.card() < DECK) s.folded[list.card()] = through.fold;
+  if (threadIdx.x % WARP == list.last_lane() && list.card() < DECK)
+    s.folded[list.card()] = through.fold;
 }
 
-extern "C" __global__ void __launch_bounds__(MOST_WARPS * WARP, sizeof(real) == 4 ? 2 : 1) terminals(const Arguments a) {
+extern "C" __global__ void __launch_bounds__(MOST_WARPS* WARP, sizeof(real) == 4 ? 2 : 1)
+    terminals(const Arguments a) {
   // The blocks of a task are adjacent, so that they find its rows in L2.
   const int parts = (a.job_count + a.jobs_per_block - 1) / a.jobs_per_block;
   const int task = blockIdx.x / parts, lane = threadIdx.x * QUAD;
@@ -215,7 +218,8 @@ extern "C" __global__ void __launch_bounds__(MOST_WARPS * WARP, sizeof(real) == 
     const Job& job = jobs[at];
     Quad end = {}, fold = {};
     if (has_theirs) {
-      end = fold = line_reach(a, s, p, job, at > first_job ? min(job.shared_steps, KEPT_STEPS - 1) : -1);
+      end = fold =
+          line_reach(a, s, p, job, at > first_job ? min(job.shared_steps, KEPT_STEPS - 1) : -1);
       if (job.actions) split(a, p, job, fade, end, end, fold);
     }
     const size_t exit = size_t(task) * a.exits + job.exit;

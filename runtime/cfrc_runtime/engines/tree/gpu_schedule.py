@@ -13,7 +13,8 @@ from cfrc_formats.arrays import Array, Bool, Int32, Int64, offsets, owners, run_
 from cfrc_runtime.engines.tree.forest import Forest
 from cfrc_runtime.engines.tree.gpu_cells import PLAN_LEVELS, WARP, Cells, chop, lay_out_cells
 from cfrc_runtime.engines.tree.gpu_partition import Partition, partition
-from cfrc_runtime.engines.tree.gpu_rows import GROUP, Role, Sums, lay_out_sums
+from cfrc_runtime.engines.tree.gpu_rows import Role
+from cfrc_runtime.engines.tree.gpu_sums import GROUP, Sums, lay_out_sums
 
 # These mirror operations.cuh and kernels.cu.
 START, ITERATE, EVALUATE = PROGRAMS = range(3)

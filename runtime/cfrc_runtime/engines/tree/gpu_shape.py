@@ -10,7 +10,7 @@ from cfrc_runtime.engines.tree.gpu_partition import partition, total_work
 _MOST_WORK_FOR_ONE_BLOCK = 6000  # beyond this, more blocks repay their exchanges
 _WORK_PER_BLOCK = 900
 _WORK_PER_BLOCK_WITHOUT_TOP = 2800  # fewer blocks are worth it if no tree has to be cut
-_MOST_WORK_PER_BLOCK = 60_000  # beyond this, the tables fall out of L1, and streaming wins
+_MOST_WORK_PER_BLOCK = 30_000  # beyond this, the tables fall out of L1, and streaming wins
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,6 @@ def candidate_shapes(
         uncut = few < many and not partition(forest, forest.player * (turns - 1), few).top.any()
         blocks = few if uncut else many
         yield GpuShape(blocks, 0, 4 if work < 2000 * blocks else 8)
-    if work <= _MOST_WORK_PER_BLOCK:
+    if work <= 2 * _MOST_WORK_PER_BLOCK:  # a lone block has no imports to hold
         yield GpuShape(1, 0, 4 if work < 2000 else 8)
     yield STREAMING

@@ -22,12 +22,14 @@ __device__ __forceinline__ Memory global_memory(const Arguments& a, int instance
           a.average + cell,
           work + a.work_size,
           work,
-          work + a.cells};
+          work + a.cells,
+          true};
 }
 
 // Copies a block's state in. The layout is mirrored by `GpuSchedule.shared_bytes`.
 __device__ __forceinline__ Memory load_block(const Arguments& a, const Memory& global) {
   Memory m = global;
+  m.streams = false;
   m.average = (double*)(shared_memory() + STAGED_FACTORS * sizeof(Factors));
   m.regret = (real*)(m.average + a.cells);
   m.strategy = m.regret + a.cells;
@@ -122,7 +124,8 @@ __device__ __forceinline__ void run_stage(const Arguments& a) {
   wait_for_previous_kernel();
   // A stage that ticks learns nothing, so none of its warps reads the clock.
   if (op.has(TICK) && a.clock && blockIdx.x < blocks && threadIdx.x % WARP == 0) ++*a.clock;
-  execute<LEARNS>(a, m, op, {}, LEARNS ? Discounts::of(a.factors[*a.clock / a.turns]) : Discounts{});
+  execute<LEARNS>(a, m, op, {},
+                  LEARNS ? Discounts::of(a.factors[*a.clock / a.turns]) : Discounts{});
 }
 
 extern "C" __global__ void __launch_bounds__(256) learning_stage(const Arguments a) {
@@ -130,6 +133,7 @@ extern "C" __global__ void __launch_bounds__(256) learning_stage(const Arguments
 }
 
 // Apart, as it needs half the registers, and so keeps twice the loads in flight.
-extern "C" __global__ void __launch_bounds__(256, sizeof(real) == 4 ? 8 : 5) other_stage(const Arguments a) {
+extern "C" __global__ void __launch_bounds__(256, sizeof(real) == 4 ? 8 : 5)
+    other_stage(const Arguments a) {
   run_stage<false>(a);
 }

@@ -1,35 +1,35 @@
 // The operations that make up an iteration on the sequence form. A warp runs one at a time.
-// gpu_schedule.py writes them, and explains cells, units and rows. Every sum is a gather in a
-// fixed order, so results repeat to the bit.
+// gpu_schedule.py lists them; gpu_cells.py explains units and cells, and gpu_rows.py rows. Every
+// sum is a gather in a fixed order, so results repeat to the bit.
 
 struct Arguments {
-  const int4* operations;     // see Operation
-  const int* rounds;          // [blocks, 3] -> the first round of each program
-  const uint4* ancestors;     // [units] a plan's cell, then three strategy cells to multiply it by
-  const unsigned* row_cell;   // [rows] -> the cell, or the result, that gets the sum
-  const uint4* term_source;   // [terms] -> work, in groups of four
-  const uint2* imports;       // [imports] -> mailbox, work
-  const Factors* factors;     // [iterations of the rule's window]
-  const real* coefficient;    // [instances, terms]
-  const real* threshold;      // [instances, units] ties count up to here; negative if locked
-  real* regret;               // [instances, blocks, cells]
-  real* strategy;             // [instances, blocks, cells]
-  double* average;            // [instances, blocks, cells]
-  real* work;                 // [instances, work_size], when streaming
-  real* results;              // [instances, result_count] parts of the players' payoffs
+  const int4* operations;    // see Operation
+  const int* rounds;         // [blocks, 3] -> the first round of each program
+  const uint4* ancestors;    // [units] a plan's cell, then three strategy cells to multiply it by
+  const unsigned* row_cell;  // [rows] -> the cell, or the result, that gets the sum
+  const uint4* term_source;  // [terms] -> work, in groups of four
+  const uint2* imports;      // [imports] -> mailbox, work
+  const Factors* factors;    // [iterations of the rule's window]
+  const real* coefficient;   // [instances, terms]
+  const real* threshold;     // [instances, units] ties count up to here; negative if locked
+  real* regret;              // [instances, blocks, cells]
+  real* strategy;            // [instances, blocks, cells]
+  double* average;           // [instances, blocks, cells]
+  real* work;                // [instances, work_size], when streaming
+  real* results;             // [instances, result_count] parts of the players' payoffs
   unsigned long long* mailbox;  // [2, blocks, cells, words of a real]
-  int* clock;                 // when streaming: turns done in the rule's window; or null
-  unsigned blocks;                 // of one instance
+  int* clock;                   // when streaming: turns done in the rule's window; or null
+  unsigned blocks;              // of one instance
   unsigned cells;
   int work_size;
   int terms;
   int units;
   int result_count;
-  int turns;                  // in one iteration
-  int first;                  // resident: -> factors; streaming: -> operation
-  int count;                  // resident: iterations; streaming: operations
-  int best;                   // whether an evaluation takes best responses
-  unsigned epoch;             // no letter in the mailbox has a later stamp
+  int turns;       // in one iteration
+  int first;       // resident: -> factors; streaming: -> operation
+  int count;       // resident: iterations; streaming: operations
+  int best;        // whether an evaluation takes best responses
+  unsigned epoch;  // no letter in the mailbox has a later stamp
 };
 
 enum Kind { IDLE, SUM, SUM_RESULT, LEARN, PLAN, NORMALISE, RESPOND, IMPORT };
@@ -63,6 +63,7 @@ struct Memory {
   real* value;  // [cells] of each action
   real* work;   // [cells] plans, then `share`, then imports
   real* share;  // [cells] strategy * value
+  bool streams;
 };
 
 // Blocks exchange numbers as letters: 32 bits of a number beside a stamp, in one atomic word.
@@ -125,8 +126,8 @@ __device__ __forceinline__ void sum_rows(const Arguments& a, const Memory& m, Op
   const unsigned row = lane >> op.shift(), first = op.start() + lane;
   const unsigned cell = __ldg(a.row_cell + (op.item() + min(row, op.items() - 1)));
   const auto group = [&](unsigned at) {
-    const uint4 from = __ldg(a.term_source + at);
-    const Coefficients by = m.coefficient[at];
+    const uint4 from = m.streams ? load_once(a.term_source + at) : __ldg(a.term_source + at);
+    const Coefficients by = m.streams ? load_once(m.coefficient + at) : m.coefficient[at];
     return (by.x * m.work[from.x] + by.y * m.work[from.y]) +
            (by.z * m.work[from.z] + by.w * m.work[from.w]);
   };
@@ -229,9 +230,8 @@ __device__ __forceinline__ void learn(const Memory& m, Infoset<N> set, real thre
   const real scale = reciprocal(matches ? total : real(set.actions()));
   set.chunks([&](unsigned first) {
     if (!N) set.load(m.strategy, first, weight);
-    set.each(first, [&](int k, unsigned cell) {
-      m.strategy[cell] = matches ? weight[k] * scale : scale;
-    });
+    set.each(first,
+             [&](int k, unsigned cell) { m.strategy[cell] = matches ? weight[k] * scale : scale; });
   });
 }
 
@@ -244,7 +244,8 @@ __device__ __forceinline__ void plan(const Memory& m, Infoset<N> set, uint4 abov
   set.chunks([&](unsigned first) {
     real probability[Infoset<N>::CHUNK];
     set.load(m.strategy, first, probability);
-    if (posts) set.each(first, [&](int k, unsigned cell) { mail.post(cell, reach * probability[k]); });
+    if (posts)
+      set.each(first, [&](int k, unsigned cell) { mail.post(cell, reach * probability[k]); });
     set.each(first, [&](int k, unsigned cell) { m.work[cell] = reach * probability[k]; });
   });
 }
