@@ -9,10 +9,11 @@ import numpy as np
 
 from cfrc_formats.arrays import Array
 from cfrc_formats.container.section import LazyArray
-from cfrc_formats.errors import DeviceError
+from cfrc_formats.errors import ArgumentError, DeviceError
 from cfrc_runtime.engines.engine import State
 
-_DONE = -1
+_DONE, _FAILED = -1, -2  # what rank 0 asks for in place of a piece
+_LISTENING = -3, -3, -3  # below any request
 
 
 class Ranks:
@@ -57,16 +58,21 @@ class Ranks:
         if not self.distributed:
             consume(state)
         elif self.rank == 0:
-            consume(
-                {
-                    name: LazyArray(state[name].dtype, state[name].shape, partial(fetch, part))
-                    for part, name in enumerate(names)
-                }
-            )
-            self.largest(_DONE, _DONE, _DONE)
+            whole = {
+                name: LazyArray(state[name].dtype, state[name].shape, partial(fetch, part))
+                for part, name in enumerate(names)
+            }
+            try:
+                consume(whole)
+            except (OSError, ArgumentError):
+                self.largest(_FAILED, 0, 0)  # or the others would wait for the next request
+                raise
+            self.largest(_DONE, 0, 0)
         else:
-            while (request := list(map(int, self.largest(_DONE, _DONE, _DONE))))[0] != _DONE:
+            while (request := list(map(int, self.largest(*_LISTENING))))[0] >= 0:
                 self._summed(state[names[request[0]]], *request[1:])
+            if request[0] == _FAILED:
+                raise OSError("rank 0 could not write the solved pack")
 
     def _summed(self, part: LazyArray, first: int, end: int) -> Array:
         piece = np.array(part.read(first, end))

@@ -40,11 +40,11 @@ def torchrun(start):
 def bare_ranks(start):
     """With torchrun's environment but not its supervision, as on machines of their own."""
 
-    def launch(ranks, *words):
+    def launch(ranks, *words, program=("-m", "cfrc")):
         shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": free_port(), **LOOPBACK}
         shared |= {"WORLD_SIZE": ranks, "LOCAL_WORLD_SIZE": ranks}
         return [
-            start("-m", "cfrc", *words, "--json", RANK=rank, LOCAL_RANK=rank, **shared)
+            start(*program, *words, "--json", RANK=rank, LOCAL_RANK=rank, **shared)
             for rank in range(ranks)
         ]
 
@@ -108,6 +108,22 @@ def test_a_refusal_on_one_rank_stops_all_with_one_message(bare_ranks, turn):
     assert json.loads(first.finish(status=1)[0])["error"]["kind"] == "io"
     stdout, stderr = second.finish(status=1)
     assert (stdout, "error" in stderr) == ("", False)
+
+
+def test_a_failed_save_raises_on_every_rank_and_they_can_go_on(bare_ranks, turn):
+    script = f"""
+import contextlib, torch.distributed, cfrc_runtime
+torch.distributed.init_process_group("gloo")
+solver = cfrc_runtime.Solver({turn!r}, distributed=True, device="cpu", dtype="float64")
+solver.step(3)
+with contextlib.suppress(OSError):
+    solver.save("absent/s.cfrpack")
+    raise SystemExit("saved nowhere")
+solver.save("s.cfrpack")
+"""
+    for rank in bare_ranks(2, program=("-c", script)):
+        rank.finish()
+    assert Pack.load("s.cfrpack").sections["strategy"].meta["iterations"] == 3
 
 
 def test_a_river_is_not_sharded(bare_ranks, run):
