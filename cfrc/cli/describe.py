@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from cfrc_formats.contents import HoldemContents
+from cfrc_formats.pack import Pack
 from cfrc_formats.summary import HoldemSummary, Summary, summary_record
 
 _KEYS = {
@@ -34,8 +36,15 @@ def game_facts(summary: Summary) -> dict[str, str]:
     }
 
 
+def in_mbb(chips: float, pack: Pack) -> float | None:
+    """Thousandths of a big blind; None unless the pack is a spot that names one."""
+    contents = pack.contents
+    big_blind = contents.program.big_blind if isinstance(contents, HoldemContents) else None
+    return 1000 * chips / big_blind if big_blind else None
+
+
 def result_facts(summary: Summary, record: Mapping[str, Any]) -> dict[str, str]:
-    """`record` has the keys of `cfrc solve --json`."""
+    """`record` has the keys of `cfrc evaluate --json`, which `solve` has too."""
     value, gap, percent = (
         record[key] for key in ("value", "exploitability", "exploitability_percent")
     )

@@ -6,8 +6,7 @@ import click
 
 import cfrc_runtime
 from cfrc.cli.common import PATH, Output, command, facts
-from cfrc.views.text import number
-from cfrc_formats.summary import HoldemSummary
+from cfrc.cli.describe import in_mbb, result_facts
 
 
 @command
@@ -21,11 +20,5 @@ def evaluate(output: Output, pack: Path, strategy: Path) -> None:
     game = cfrc_runtime.Pack.load(pack)
     output.progress("Evaluating", 0, None)
     score = cfrc_runtime.evaluate(game, strategy)
-    is_spot = isinstance(game.summary, HoldemSummary)
-    unit, whose, whole = (" chips", "OOP", "pot") if is_spot else ("", "player 0", "payoff range")
-    relative = f"{score.exploitability_percent:.3g}% of the {whole}"
-    shown = {
-        "value": f"{number(score.value)}{unit} for {whose}",
-        "exploitability": f"{number(score.exploitability, '.4g')}{unit} ({relative})",
-    }
-    output.result(vars(score), facts(shown))
+    record = vars(score) | {"exploitability_mbb": in_mbb(score.exploitability, game)}
+    output.result(record, facts(result_facts(game.summary, record)))

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from cfrc.cli.describe import in_mbb
 from cfrc.cli.flags import SolveFlags
-from cfrc_formats.contents import HoldemContents
 from cfrc_formats.pack import Pack
 from cfrc_formats.progress import Progress
 from cfrc_runtime.solver import Solver
@@ -30,10 +30,8 @@ def run_solver(
         checkpoint=None if flags.save_every is None else checkpoint,
         checkpoint_seconds=flags.save_every or 0,
     )
-    contents = pack.contents
-    big_blind = contents.program.big_blind if isinstance(contents, HoldemContents) else None
     return vars(result) | {
-        "exploitability_mbb": 1000 * result.exploitability / big_blind if big_blind else None,
+        "exploitability_mbb": in_mbb(result.exploitability, pack),
         "engine": solver.engine,
         "device": solver.device,
     }

@@ -154,6 +154,7 @@ def _solve(
     output: Output, source: str, start: Start, flags: SolveFlags, files: Files, launch: Launch
 ) -> None:
     pack, summary, resume = start.pack, start.pack.summary, start.resumed is not None
+    unit = "chips" if isinstance(summary, HoldemSummary) else "payoffs"
     size = _announce(output, start, flags, launch)
     output.progress("Loading the solver", 0, None)
     solver = Solver(pack, resume=resume, distributed=launch.distributed, **flags.options())
@@ -167,10 +168,10 @@ def _solve(
         if files.convergence and launch.rank == 0:
             start.convergence.write_csv(files.convergence)
         if files.plot and launch.rank == 0:
-            unit = "chips" if isinstance(summary, HoldemSummary) else "payoffs"
             start.convergence.plot(files.plot, Path(source).name, unit, record["target"])
         record |= {"resumed": start.resumed or 0, "ranks": launch.count, "output": files.solved}
-        output.result(record | size, facts(result_facts(summary, record) | _run_facts(record)))
+        shown = result_facts(summary, record) | _run_facts(record, unit)
+        output.result(record | size, facts(shown))
         if interrupted:
             saved = f"Saved to {files.solved}; --resume goes on from there."
             output.notice(
@@ -199,10 +200,11 @@ def _announce(output: Output, start: Start, flags: SolveFlags, launch: Launch) -
     }
 
 
-def _run_facts(record: dict[str, Any]) -> dict[str, str]:
+def _run_facts(record: dict[str, Any], unit: str) -> dict[str, str]:
     rows = {}
     if record["target"] is not None:
-        rows["Target"] = f"{record['target']:.4g}, {'' if record['reached'] else 'not '}reached"
+        ending = "reached" if record["reached"] else "not reached"
+        rows["Target"] = f"{record['target']:.4g} in {unit}, {ending}"
     resumed = f" ({record['resumed']:,} of them resumed)" if record["resumed"] else ""
     rows["Iterations"] = f"{record['iterations']:,}{resumed} in {record['seconds']:.3g} s"
     if not record["reached"]:

@@ -41,7 +41,15 @@ def test_a_spot_is_reported_in_poker_units(run, ask):
     assert found["exploitability_mbb"] == pytest.approx(500 * found["exploitability"])
     text = run("solve", "spot.toml").stdout
     assert text.index("12 OOP, 6 IP") < text.index("Memory needed") < text.index("chips for OOP")
-    assert all(unit in text for unit in ("% of the pot", "mbb/g"))
+    assert all(unit in text for unit in ("% of the pot", "mbb/g", "0.1 in chips, reached"))
+
+
+def test_a_spot_is_evaluated_in_the_units_of_its_solve(run, ask):
+    Path("spot.toml").write_text(POLARISED)
+    run("solve", "spot.toml", "--iterations", 3, "-o", "s.cfrpack")
+    found = ask("evaluate", "s.cfrpack", "s.cfrpack")
+    assert found["exploitability_mbb"] == pytest.approx(500 * found["exploitability"])
+    assert "mbb/g" in run("evaluate", "s.cfrpack", "s.cfrpack").stdout
 
 
 def test_the_options_reach_the_solver(run, ask):
