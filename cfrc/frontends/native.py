@@ -114,7 +114,7 @@ class _NativeRules:
         labels = [_show(action, str) for action in path]
         return f"{describe_path(labels)}, in the state {_show(state)}"
 
-    def explain(self, error: Exception) -> str:
+    def explain(self, error: BaseException) -> str:
         problem = f"{type(error).__name__}: {shorten(str(error))}"
         frames = traceback.extract_tb(error.__traceback__)
         theirs = [frame for frame in frames if Path(frame.filename).parent != Path(__file__).parent]

@@ -19,7 +19,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cfrc.frontends.rules import Rules, refusal
+from cfrc.frontends.growth import GrowthWatch
+from cfrc.frontends.rules import GAME_FAILURES, Rules, refusal
 from cfrc_formats.game import CHANCE, LEAF
 from cfrc_formats.limits import MOST_NODES, Limits
 
@@ -49,6 +50,7 @@ class Prober:
         self._rules = rules
         self._root = root
         self._limits = limits
+        self._growth = GrowthWatch(rules, limits)
         self._most_nodes = max(1, min(limits.max_nodes, MOST_NODES))
         self._random = random.Random(0)
         self._estimates: list[float] = []
@@ -96,8 +98,8 @@ class Prober:
             if children > width:
                 picks = self._random.sample(picks, width)
                 weight *= children / width
-            level = [self._descend(forks, starts, pick) for pick in picks]
             depth += 1
+            level = [self._descend(forks, starts, pick, depth) for pick in picks]
         self._saw_everything = weight == 1 and not level
         return estimate
 
@@ -111,17 +113,21 @@ class Prober:
             if actor == CHANCE:
                 return rules.outcomes(state)[0], ""
             return rules.actions(state), rules.infoset(state)
-        except Exception as error:
+        except GAME_FAILURES as error:
             raise refusal(rules, error, state, _path(trail)) from error
 
-    def _descend(self, forks: list[_Fork], starts: list[int], pick: int) -> tuple[Any, _Trail]:
+    def _descend(
+        self, forks: list[_Fork], starts: list[int], pick: int, depth: int
+    ) -> tuple[Any, _Trail]:
         """The child that comes `pick`-th among those of all the forks."""
         at = bisect_right(starts, pick) - 1
         state, actions, trail = forks[at]
         try:
             action = actions[pick - starts[at]]
+            if depth > self._growth.depth:
+                self._growth.check(state, action)
             return self._rules.child(state, action), (trail, action)
-        except Exception as error:
+        except GAME_FAILURES as error:
             raise refusal(self._rules, error, state, _path(trail)) from error
 
 

@@ -13,6 +13,10 @@ class Fault(Exception):
     """A state that breaks the rules. Whoever catches this knows which state it is."""
 
 
+# A game that calls `sys.exit` must not pass for a run that went well.
+GAME_FAILURES = (Exception, SystemExit)
+
+
 class Rules(Protocol):
     """One kind of state, native or OpenSpiel's, behind the same calls. Any of them may raise."""
 
@@ -40,16 +44,17 @@ class Rules(Protocol):
     def locate(self, state: Any, path: Sequence[Any]) -> str:
         """Point a reader to the state that these actions reach."""
 
-    def explain(self, error: Exception) -> str:
+    def explain(self, error: BaseException) -> str:
         """Describe an exception that the game's own code raised."""
 
 
-def refusal(rules: Rules, error: Exception, state: Any, path: Sequence[Any]) -> GameError:
+def refusal(rules: Rules, error: BaseException, state: Any, path: Sequence[Any]) -> GameError:
     """The error to raise for what went wrong at a state."""
     if isinstance(error, GameError):
         return error
     problem = str(error) if isinstance(error, Fault) else rules.explain(error)
-    return GameError(f"{problem}\n  {rules.locate(state, path)}")
+    message = f"{problem}\n  {rules.locate(state, path)}"
+    return GameError(message, "too-large" if isinstance(error, MemoryError) else "malformed")
 
 
 def describe_path(labels: Sequence[str]) -> str:

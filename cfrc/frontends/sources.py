@@ -10,6 +10,7 @@ from typing import Any
 
 from cfrc.frontends.native import State, is_state, read_native
 from cfrc.frontends.openspiel.read import read_openspiel
+from cfrc.frontends.rules import GAME_FAILURES
 from cfrc.games import BUILTIN
 from cfrc.holdem.spot import Spot, read_spot
 from cfrc_formats.errors import GameError
@@ -87,7 +88,7 @@ def _run(script: Path, call: Callable[[], Any]) -> Any:
         return call()
     except (GameError, MemoryError):
         raise
-    except (Exception, SystemExit) as error:
+    except GAME_FAILURES as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == str(script)]
         where = f"{script}:{lines[-1]}" if lines else script

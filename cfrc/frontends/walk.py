@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cfrc.frontends.growth import GrowthWatch
 from cfrc.frontends.numbering import number_within_players
 from cfrc.frontends.probes import Prober
-from cfrc.frontends.rules import Fault, Rules, describe_path, refusal, shorten
+from cfrc.frontends.rules import GAME_FAILURES, Fault, Rules, describe_path, refusal, shorten
 from cfrc_formats.errors import GameError
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.limits import Limits
@@ -82,6 +83,7 @@ class _Walker:
         actor_of, child_of = self._rules.actor, self._rules.child
         add_parent, add_actor = self._parent.append, self._actor.append
         add_action, add_probability = self._action.append, self._probability.append
+        growth = GrowthWatch(self._rules, self._limits)
         stack: list[_Frame] = []
         state, node, parent, label, probability = root, 0, -1, -1, 1.0
         while True:
@@ -95,7 +97,7 @@ class _Walker:
                     self._leaf(state)
                 else:
                     stack.append(self._fork(node, state, actor))
-            except Exception as error:
+            except GAME_FAILURES as error:
                 raise self._refusal(error, state, stack) from error
             node += 1
             if len(stack) > self._limits.max_depth:
@@ -112,14 +114,14 @@ class _Walker:
             parent = frame.node
             try:
                 frame.taken, label, probability = next(frame.edges)
+                if len(stack) > growth.depth:
+                    growth.check(frame.state, frame.taken)
                 state = child_of(frame.state, frame.taken)
-            except Exception as error:
+            except GAME_FAILURES as error:
                 raise self._refusal(error, frame.state, stack[:-1]) from error
             frame.remaining -= 1
-            if not frame.remaining:
-                frame.state = (
-                    None  # a state often holds its history, so a deep stack of them is big
-                )
+            if not frame.remaining:  # a state often holds its history, so a stack of them is big
+                frame.state = None
 
     def spec(self, title: str) -> GameSpec:
         texts = [text for text, _ in self._action_label_of]
@@ -228,5 +230,5 @@ class _Walker:
             node = self._parent[node]
         return describe_path(labels[::-1])
 
-    def _refusal(self, error: Exception, state: Any, above: list[_Frame]) -> GameError:
+    def _refusal(self, error: BaseException, state: Any, above: list[_Frame]) -> GameError:
         return refusal(self._rules, error, state, [frame.taken for frame in above])

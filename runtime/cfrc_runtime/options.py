@@ -1,6 +1,7 @@
 """A solver's options: checked, filled in with defaults, or reconciled with a saved state."""
 
 import math
+import os
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
@@ -21,6 +22,9 @@ DEFAULT_TREE_RULE = "sapcfr+"
 DEFAULT_HOLDEM_RULE = "dcfr"
 
 _PARAMETERS = ("alpha", "beta", "gamma", "predict")
+# Threads spin while they wait, so many more of them than cores would stall the whole machine.
+_MOST_THREADS = max(64, os.cpu_count() or 1)
+_LONGEST_HORIZON = 2**53  # no solve gets further, and a pack holds integers of 64 bits only
 
 
 class Options(TypedDict, total=False):
@@ -74,7 +78,7 @@ def choose_method(options: Options, summary: Summary) -> Method:
             0.0 if parameter in _overrides(options) else drift
             for parameter, drift in zip(_PARAMETERS, rule.drift, strict=False)
         )
-        horizon = int(options.get("planned_iterations") or rule.horizon)
+        horizon = min(int(options.get("planned_iterations") or rule.horizon), _LONGEST_HORIZON)
         rule = replace(rule, drift=(alpha, beta, gamma), horizon=horizon)
     updates = options.get("updates") or "alternating"
     return Method(name, rule, updates, options.get("dtype") or default_dtype(summary))
@@ -118,6 +122,8 @@ def read_method(state: Section) -> Method:
 def check_options(options: Options) -> None:
     if unknown := set(options) - set(Options.__annotations__):
         raise TypeError(f"unknown option {min(unknown)!r}")
+    if isinstance(device := options.get("device"), Integral):  # 0 would pass for the default
+        raise ArgumentError(f"device is a string, such as 'cpu' or 'cuda:0', not {device!r}")
     choices: dict[str, Collection[str]] = {
         "rule": RULES,
         "updates": UPDATES,
@@ -126,11 +132,14 @@ def check_options(options: Options) -> None:
         "engine": ENGINES,
     }
     for key, allowed in choices.items():
-        if options.get(key) not in (None, *allowed):
-            raise ArgumentError(f"{key} is one of {', '.join(allowed)}, not {options.get(key)!r}")
+        name = options.get(key)
+        if name is not None and not (isinstance(name, str) and name in allowed):
+            raise ArgumentError(f"{key} is one of {', '.join(allowed)}, not {name!r}")
     for key in ("threads", "planned_iterations"):
         if options.get(key) is not None:
             check_count(key, options.get(key), least=1)
+    if (threads := options.get("threads") or 1) > _MOST_THREADS:
+        raise ArgumentError(f"threads must be at most {_MOST_THREADS} here, not {threads:,}")
     for key, value in _overrides(options).items():
         low, high = (-math.inf, math.inf) if key in ("alpha", "beta") else (0, 1e6)
         if not low <= value <= high:

@@ -1,6 +1,7 @@
 import json
 import logging
 import math
+import tomllib
 import warnings
 
 import click
@@ -16,6 +17,12 @@ from support.paths import ROOT
 
 def outcome_of(body, *words, **environment):
     return CliRunner().invoke(command(body), words, env=environment)
+
+
+@pytest.mark.parametrize("project", ["pyproject.toml", "runtime/pyproject.toml"])
+def test_the_version_is_that_of_the_packages(run, project):
+    version = tomllib.loads((ROOT / project).read_text())["project"]["version"]
+    assert run("--version").stdout == f"cfrc, version {version}\n"
 
 
 def test_json_is_valid_for_any_number():

@@ -1,4 +1,5 @@
 import itertools
+import tracemalloc
 from dataclasses import dataclass, replace
 
 import pytest
@@ -69,6 +70,29 @@ def test_one_endless_line_is_refused_before_the_walk(exits):
     assert "--max-depth" in too_large(Tree(1, exits, ENDLESS), max_depth=2_000)
 
 
+@dataclass(frozen=True)
+class Diary(Tree):
+    """Each state holds a copy of the history."""
+
+    history: tuple = ()
+
+    def child(self, action):
+        return replace(super().child(action), history=(*self.history, action))
+
+
+# Probes lose the one line among so many exits, so the walk has to notice.
+@pytest.mark.parametrize("exits", [0, 150])
+def test_states_that_hold_their_history_may_go_a_tenth_as_deep(exits):
+    assert "over 10,000 moves deep" in too_large(Diary(1, exits, ENDLESS))
+    assert not tracemalloc.is_tracing()
+
+
+def test_a_higher_depth_limit_lets_such_states_go_deeper():
+    root = Diary(1, 0, 10_001)
+    too_large(root)
+    assert len(read_native(root, Limits(max_depth=100_010)).parent) == 10_002
+
+
 def test_endless_labels_are_refused_before_the_walk():
     root = Tree(1, 1, ENDLESS, padding="x" * 1000)
     assert "--max-label-bytes" in too_large(root, max_label_bytes=10**6)
@@ -109,7 +133,7 @@ def test_the_limits_are_exact():
 
 
 def test_a_deep_game_needs_no_recursion():
-    assert len(read_native(Tree(1, 1, 5_000)).parent) == 10_001
+    assert len(read_native(Tree(1, 1, 50_000)).parent) == 100_001
 
 
 def test_a_long_path_is_shortened_in_a_message():

@@ -63,6 +63,19 @@ def test_the_tree_is_recorded_in_preorder():
     assert (spec.title, spec.action_ids) == ("Guess", None)
 
 
+@pytest.mark.parametrize(
+    ("error", "kind"), [(SystemExit(0), "malformed"), (MemoryError(), "too-large")]
+)
+def test_a_game_that_exits_or_runs_out_of_memory_is_refused_at_its_state(error, kind):
+    class Quitter(Guess):
+        def payoffs(self):
+            raise error
+
+    with pytest.raises(GameError, match=rf"(?s)raised {type(error).__name__}.*after") as caught:
+        read_native(Quitter())
+    assert caught.value.kind == kind
+
+
 def test_the_root_may_be_a_leaf():
     spec = read_native(Guess(("heads", "tails")))
     assert spec.parent.tolist() == [-1]

@@ -10,20 +10,21 @@ from itertools import count
 
 import pytest
 
-from cfrc_formats import Pack
+from cfrc_formats import Pack, atomic
 from cfrc_formats.errors import PackError
 from support.plain_pack import COMMITTED
 
 OLD, NEW = COMMITTED / "kuhn-raw-1.0.cfrpack", COMMITTED / "kuhn-1.0.cfrpack"
-IO_CALLS = {"open", "write", "seek", "fsync", "chmod", "replace"}
+IO_CALLS = {"open", "write", "seek", "fsync", "chmod", "link", "replace"}
 
 
 def save_failing_at(step, pack, path, error):
-    """Raise in place of the step-th call for I/O. Gives the error, or None past the last."""
-    calls = count()
+    """Raise in place of the step-th call for I/O. Gives whether there was one, and any error."""
+    calls, injected = count(), []
 
     def on_call(frame, event, function):
         if event == "c_call" and function.__name__ in IO_CALLS and next(calls) == step:
+            injected.append(error)
             raise error
 
     previous = sys.getprofile()
@@ -31,12 +32,19 @@ def save_failing_at(step, pack, path, error):
     try:
         pack.save(path)
     except type(error) as raised:
-        return raised
+        return True, raised
     finally:
         sys.setprofile(previous)
-    return None
+    return bool(injected), None
 
 
+@pytest.fixture(params=["nameless", "hidden"])
+def _either_scratch_file(request, monkeypatch, tmp_path):
+    if request.param == "hidden":
+        monkeypatch.setattr(atomic, "_OPEN_FILES", tmp_path / "absent")
+
+
+@pytest.mark.usefixtures("_either_scratch_file")
 @pytest.mark.parametrize("error", [OSError(errno.ENOSPC, "No space left"), KeyboardInterrupt()])
 def test_a_failure_at_each_step(path, error):
     pack, outcomes = Pack.load(NEW), []
@@ -44,14 +52,18 @@ def test_a_failure_at_each_step(path, error):
     names = {path.read_bytes(): "new", OLD.read_bytes(): "old"}
     for step in count():
         path.write_bytes(OLD.read_bytes())
-        if not (raised := save_failing_at(step, pack, path, error)):
+        injected, raised = save_failing_at(step, pack, path, error)
+        if not injected:
             break
-        outcomes.append(names[path.read_bytes()])
+        if raised:
+            outcomes.append(names[path.read_bytes()])
+        else:  # it could not open a nameless file, and used a hidden one
+            assert names[path.read_bytes()] == "new"
         assert list(path.parent.iterdir()) == [path]
         assert not isinstance(raised, OSError) or raised.filename == str(path)
-    # Only opening and syncing the folder come after the rename.
-    assert outcomes == ["old"] * (step - 2) + ["new"] * 2
-    assert step > 30
+    # Only syncing the folder comes after the rename.
+    assert outcomes == ["old"] * (len(outcomes) - 1) + ["new"]
+    assert len(outcomes) > 30
 
 
 WRITER = """
@@ -85,6 +97,15 @@ def test_a_kill(path, share):
             Pack.load(left)
 
 
+def test_a_kill_leaves_nothing_where_files_can_be_nameless(path):
+    try:
+        os.close(os.open(path.parent, os.O_TMPFILE | os.O_WRONLY))
+    except (AttributeError, OSError):
+        pytest.skip("this file system has no nameless files")
+    assert write_in_a_process(path, "kill", 0.5).returncode == -signal.SIGKILL
+    assert list(path.parent.iterdir()) == [path]
+
+
 def test_a_file_system_that_takes_no_more(path):
     assert f"File too large: {str(path)!r}" in write_in_a_process(path, "full", 9000).stderr
     assert path.read_bytes() == OLD.read_bytes()
@@ -99,6 +120,7 @@ def test_a_reader_of_the_old_file_is_not_disturbed(path):
     assert old.digest() == Pack.load(OLD).digest() != Pack.load(path).digest()
 
 
+@pytest.mark.usefixtures("_either_scratch_file")
 def test_a_link_is_followed_and_permissions_are_kept(path):
     path.write_text("old")
     path.chmod(0o640)

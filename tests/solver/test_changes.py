@@ -1,6 +1,7 @@
 """New payoffs, ranges and locks in place, against the reference on the changed game."""
 
 import math
+from fractions import Fraction
 from functools import cache
 
 import numpy as np
@@ -204,3 +205,17 @@ def test_bad_arguments_leave_the_solver_as_it_was(make_solver):
     solver.step(10)
     assert solver.iterations == 20
     assert_follows(solver, pack, ReferenceSolver(spec, rule="dcfr"))
+
+
+@pytest.mark.parametrize("payoff", [Fraction(1, 3), 10**20])
+def test_fractions_and_long_integers_are_numbers(payoff):
+    solver = Solver(cfrc.compile(kuhn()))
+    solver.set_payoffs([payoff] * 30)
+    assert solver.value() == pytest.approx(float(payoff))
+    with pytest.raises(ArgumentError, match="64-bit"):
+        solver.set_payoffs([10**400] * 30)
+
+
+def test_a_key_that_is_no_string_is_not_found():
+    with pytest.raises(NotFoundError, match="is a string"):
+        Solver(cfrc.compile(kuhn())).lock(0, ["K"], [1, 0])

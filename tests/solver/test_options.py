@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 
 import cfrc
@@ -23,6 +24,9 @@ from support.random_games import kuhn, variety
         ({"dtype": "float16"}, "dtype is one of"),
         ({"engine": "fast"}, "engine is one of"),
         ({"device": "tpu"}, "device is"),
+        ({"device": 0}, "device is"),
+        ({"dtype": np.dtype("float32")}, "dtype is one of"),
+        ({"threads": 100_000}, "threads must be at most"),
         ({"threads": 0}, "threads must be"),
         ({"planned_iterations": 0}, "planned_iterations must be"),
         ({"alpha": math.nan}, "alpha must be"),
@@ -35,6 +39,13 @@ from support.random_games import kuhn, variety
 def test_bad_options(options, message):
     with pytest.raises(ArgumentError, match=message):
         Solver(cfrc.compile(kuhn()), **options)
+
+
+def test_a_schedule_of_any_length_can_be_saved(tmp_path):
+    solver = Solver(cfrc.compile(kuhn()), rule="hs-dcfr", planned_iterations=10**30, device="cpu")
+    solver.step(3)
+    solver.save(tmp_path / "solved.cfrpack")
+    assert Solver(tmp_path / "solved.cfrpack", resume=True).iterations == 3
 
 
 def test_a_misspelt_option():

@@ -48,7 +48,7 @@ def game_name(game: str | SpielGame) -> str:
     return shorten(" ".join(str(game).split()))
 
 
-def summarise(error: Exception) -> str:
+def summarise(error: BaseException) -> str:
     """One of OpenSpiel's messages on one short line, less the folders of its C++ source."""
     return shorten(re.sub(r"^\S*/(?=\w+\.(cc|h):)", "", " ".join(str(error).split())))
 

@@ -106,5 +106,5 @@ class _SpielRules:
             labels = [str(action) for action in path]
         return describe_path(labels)
 
-    def explain(self, error: Exception) -> str:
+    def explain(self, error: BaseException) -> str:
         return f"OpenSpiel fails: {summarise(error)}"

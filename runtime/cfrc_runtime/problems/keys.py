@@ -35,14 +35,14 @@ class KeyIndex:
 
     def infoset(self, player: int, key: str) -> int:
         known = self.infosets[check_player(player)]
+        if not isinstance(key, str):
+            raise NotFoundError(f"an infoset's key is a string, not {key!r}")
         if key in known:
             return known[key]
         if key in self.infosets[1 - player]:
             hint = f"; player {1 - player} has"
         else:
-            close = difflib.get_close_matches(
-                str(key), list(islice(known, _KEYS_SEARCHED_FOR_A_HINT))
-            )
+            close = difflib.get_close_matches(key, list(islice(known, _KEYS_SEARCHED_FOR_A_HINT)))
             hint = f"; did you mean {close[0]!r}?" if close else ""
         raise NotFoundError(f"player {player} has no infoset {key!r}{hint}")
 

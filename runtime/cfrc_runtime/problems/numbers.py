@@ -1,5 +1,7 @@
 """Check the arrays of numbers that users pass in."""
 
+from numbers import Real
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -15,7 +17,13 @@ def on_host(values: ArrayLike) -> ArrayLike:
 def as_numbers(values: ArrayLike, count: int, name: str, each: str) -> Float64:
     """A copy, as `count` finite float64 numbers."""
     try:
-        numbers = np.asarray(on_host(values)).astype(np.float64, casting="same_kind")
+        given = np.asarray(on_host(values))
+        # NumPy holds fractions, and integers of over 64 bits, as objects.
+        if given.dtype == object and all(isinstance(item, Real) for item in given.flat):
+            given = given.astype(np.float64)
+        numbers = given.astype(np.float64, casting="same_kind")
+    except OverflowError:
+        raise ArgumentError(f"{name} must each fit in a 64-bit float") from None
     except (TypeError, ValueError):
         raise ArgumentError(f"{name} must be numbers, one for each {each}") from None
     if numbers.shape != (count,):
