@@ -292,3 +292,16 @@ def test_the_value_lies_within_both_solvers_bounds(name, device):
     slack = 2 * result.exploitability + expected["exploitability"] + 1e-6 * pack.summary.stack
     assert result.reached
     assert abs(result.value - expected["ev_oop"]) <= slack
+
+
+def test_ranges_that_nearly_exclude_each_other_need_more_precision():
+    """Nearly all of IP's weight holds the ace that every hand of OOP's holds."""
+    spot = make_spot(RIVER, oop="AsAh,AsQh", ip="AsKh,KK:1e-7,33:1e-7")
+    with pytest.raises(ArgumentError, match="--dtype float64"):
+        Solver(cfrc.compile(spot), device="cpu")
+    lanes = Solver(cfrc.compile(spot), device="cpu", dtype="float64")
+    tree = Solver(cfrc.compile(spot, expand=True), device="cpu")
+    assert scores(lanes) == pytest.approx(scores(tree), abs=1e-5)
+    with pytest.raises(ArgumentError, match="--expand"):
+        lanes.set_root_ranges("AsAh,AsQh", "AsKh,KK:1e-60,33:1e-60")
+    assert scores(lanes) == pytest.approx(scores(tree), abs=1e-5)

@@ -34,7 +34,11 @@ def create_engine(
         raise ArgumentError("only a turn or flop spot can be sharded, as ranks share dealt cards")
     device = choose_device(summary, options, instances, ranks)
     memory = memory_needed(summary, method, options, device, instances, ranks)
-    memory.enforce(_free_bytes(device), "the host" if device == "cpu" else device)
+    if device == "cpu":
+        owner = "the host" if ranks.on_this_host == 1 else "each rank's share of the host"
+        memory.enforce(free_host_bytes() // ranks.on_this_host, owner)
+    else:
+        memory.enforce(_free_gpu_bytes(device), device)
 
     if isinstance(contents, HoldemContents):
         if device == "cpu":
@@ -132,9 +136,7 @@ def _require_torch(user: str) -> None:
         raise DeviceError(f"{user} needs a package that is missing: {_INSTALL_TORCH}")
 
 
-def _free_bytes(device: str) -> int:
-    if device == "cpu":
-        return free_host_bytes()
+def _free_gpu_bytes(device: str) -> int:
     from cfrc_runtime.engines.cuda.gpu import Gpu
 
     return Gpu(device).free_bytes()

@@ -17,6 +17,8 @@ TINY = {"float32": 1e-30, "float64": 1e-290}
 # speck into a pure strategy. Regrets under this share of the payoffs at stake count as none.
 TIE = {"float32": 0.0, "float64": 1e-15}
 
+_HALVES = np.array([0.5, 0.5])
+
 
 class Engine(Protocol):
     """Iterates one or more instances of a game in step."""
@@ -55,5 +57,5 @@ class Engine(Protocol):
 
 def exploitability(best_responses: Float64) -> Float64:
     """[instances] from [instances, 2] zero-sum payoffs. Only rounding can make it negative."""
-    half_sum: Float64 = np.maximum(best_responses.sum(axis=1) / 2, 0)
+    half_sum: Float64 = np.maximum(best_responses @ _HALVES, 0)
     return half_sum

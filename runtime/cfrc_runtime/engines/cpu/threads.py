@@ -18,9 +18,12 @@ _SPINS_BEFORE_YIELDING = 4000
 _yield_core = types.ExternalFunction("sched_yield", types.int32())
 
 
-def available_threads() -> int:
-    """The cores that this process may use, or NUMBA_NUM_THREADS."""
-    return int(numba.config.NUMBA_NUM_THREADS)
+def team_size(asked: int | None, useful: int, processes: int = 1) -> int:
+    """`useful` is how many threads the work can keep busy, and `processes` share the cores."""
+    cores = int(numba.config.NUMBA_NUM_THREADS)  # by default, those that this process may use
+    if asked:
+        return min(asked, 4 * cores)  # threads spin while they wait, so far more would stall
+    return max(1, min(cores // processes, useful))
 
 
 class Team:

@@ -54,6 +54,10 @@ class Gpu:
     def zeros(self, shape: tuple[int, ...], dtype: str) -> Tensor:
         return torch.zeros(shape, dtype=getattr(torch, dtype), device=self.device)
 
+    def host_zeros(self, shape: tuple[int, ...], dtype: str) -> Tensor:
+        """Host memory that kernels can write. For a few numbers, that beats a copy."""
+        return torch.zeros(shape, dtype=getattr(torch, dtype), pin_memory=self.device != "cpu")
+
     def upload(self, array: Array, dtype: str) -> Tensor:
         return torch.from_numpy(np.array(array, dtype, order="C")).to(self.device)
 

@@ -8,7 +8,7 @@ from cfrc_formats.arrays import Array, Float64, Int32, Int64
 from cfrc_formats.holdem.cards import DECK
 from cfrc_formats.holdem.program import RangeProgram
 from cfrc_runtime.engines.cpu.memory import aligned_copy, aligned_zeros
-from cfrc_runtime.engines.cpu.threads import Team, available_threads
+from cfrc_runtime.engines.cpu.threads import Team, team_size
 from cfrc_runtime.engines.engine import TINY
 from cfrc_runtime.engines.holdem import cpu_kernels
 from cfrc_runtime.engines.holdem.cpu_kernels import Settings, Street
@@ -40,7 +40,7 @@ class CpuHoldemEngine(HoldemEngine):
         super().__init__(program, method, instances, ranks, window)
         river = self._state["regret"][-1][0]
         useful = min(river.size // _CELLS_PER_THREAD, river.shape[0] * river.shape[1])
-        self._team = Team(threads or max(1, min(available_threads() // ranks.on_this_host, useful)))
+        self._team = Team(team_size(threads, useful, ranks.on_this_host))
         self.path = f"{self._team.size} thread{'s' * (self._team.size > 1)}"
 
         # An odd number of vectors, so that scratch rows do not fight over the same cache sets.

@@ -16,6 +16,7 @@ import numpy as np
 
 from cfrc_formats.arrays import Array, Float64, Int32
 from cfrc_formats.container.section import CHUNK_ITEMS, LazyArray
+from cfrc_formats.errors import ArgumentError
 from cfrc_formats.holdem.cards import COMBOS, DECK
 from cfrc_formats.holdem.lines import find_place
 from cfrc_formats.holdem.program import Lock, RangeProgram, Situation
@@ -27,6 +28,7 @@ from cfrc_runtime.ranks import Ranks
 
 Buffer = Any  # a NumPy array, or a torch tensor on the engine's device
 NOT_AVERAGED = -1
+_LEAST_POSSIBLE_SHARE = 2e4  # of the pairs of hands, in rounding errors
 
 
 class Mode(IntEnum):
@@ -83,7 +85,9 @@ class HoldemEngine(ABC):
     def load(self, inputs: Sequence[Situation]) -> None:
         ranges = (np.stack([each.weights[player] for each in inputs]) for player in (0, 1))
         oop, ip = (weights / weights.max(axis=1, keepdims=True) for weights in ranges)
-        chips = self._program.pot / (oop @ self._compatible * ip).sum(axis=1, keepdims=True)
+        deals = (oop @ self._compatible * ip).sum(axis=1)
+        self._check_precision(float((deals / oop.sum(axis=1) / ip.sum(axis=1)).min()))
+        chips = self._program.pot / deals[:, None]
         for player, weights in enumerate((oop, ip)):
             self._put(self._weights[player], weights)
             self._root_weights[:, player, self._root_lanes(player)] = weights * chips
@@ -129,6 +133,16 @@ class HoldemEngine(ABC):
                 cuts = [0, *range(first_cut, len(own), CHUNK_ITEMS), len(own)]
                 for first, end in pairwise(cuts):
                     self._put(own[first:end], state[name].read(offset + first, offset + end))
+
+    def _check_precision(self, possible: float) -> None:
+        """Blocked hands are subtracted from totals, so what is left must outweigh rounding."""
+        dtype = self._method.dtype
+        if possible < _LEAST_POSSIBLE_SHARE * np.finfo(dtype).eps:
+            remedy = "solve with --dtype float64, or " * (dtype == "float32")
+            raise ArgumentError(
+                f"the ranges block each other in all but {possible:.1e} of their weight, too "
+                f"little for {dtype}: {remedy}drop the blocked hands, or compile with --expand"
+            )
 
     def _begin(self) -> None:
         """Before a run of iterations. See `_iterate`."""

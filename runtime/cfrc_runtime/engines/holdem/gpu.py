@@ -173,9 +173,10 @@ class GpuHoldemEngine(HoldemEngine):
         threads, tables = terminal_tables(own, opponent)
         schedule = schedule_pass(self._program.betting[street], player, self._program.pot)
         tables = {name: table.view(np.int16) for name, table in tables.items()}
+        stakes = schedule.pop("stakes")
         tables |= {name: table.astype(np.int32) for name, table in schedule.items()}
         tables |= {
-            "stakes": schedule["stakes"].astype(self._method.dtype),
+            "stakes": stakes.astype(self._method.dtype),
             "hand": opponent.hand,
             "parent_lane": opponent.parent_lane,
             "twin": own.twin,

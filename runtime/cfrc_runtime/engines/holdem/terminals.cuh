@@ -184,7 +184,41 @@ __device__ __forceinline__ void sum_lists(const Shared& s, uint4 members, List l
     s.folded[list.card()] = through.fold;
 }
 
-extern "C" __global__ void __launch_bounds__(MOST_WARPS* WARP, sizeof(real) == 4 ? 2 : 1)
+// The hand's wins less its losses.
+__device__ __forceinline__ real showdown_margin(const Shared& s, Lookup hand) {
+  const auto margin = [&](int pair) {
+    return s.prefix[hand.place(2 * pair)] + s.prefix[hand.place(2 * pair + 1)];
+  };
+  return margin(0) - margin(1) - margin(2);
+}
+
+// Stores a job's values. `all_folds` is each hand's fold reach before card removal.
+__device__ __forceinline__ void pay(const Arguments& a, const Shared& s, const Place& p, int number,
+                                    const Job& job, const Lookup (&hands)[QUAD],
+                                    const Quad& all_folds) {
+  const real stake = __ldg(a.stakes + 2 * number), fold_payoff = __ldg(a.stakes + 2 * number + 1);
+  Quad end, fold;
+  EACH_LANE {
+    const Lookup hand = hands[k];
+    const real unblocked = all_folds.at[k] - s.folded[hand.card(0)] - s.folded[hand.card(1)];
+    end.at[k] = (hand.is_padding() ? 0 : stake) * showdown_margin(s, hand);
+    fold.at[k] = (hand.is_padding() ? 0 : fold_payoff) * unblocked;
+  }
+  if (job.exit >= 0) {
+    const real* below = a.exit_value + (size_t(p.task) * a.exits + job.exit) * a.width;
+    const ShortQuad twin = *(const ShortQuad*)(a.twin + p.board * a.width + p.lane);
+    EACH_LANE end.at[k] = below[twin.at[k]];
+  }
+  real* values = a.values + size_t(p.task) * (a.rows + a.entries) * a.width + p.lane;
+  if (job.fold_row >= 0) store(values + job.fold_row * a.width, fold);
+  else EACH_LANE end.at[k] += fold.at[k];
+  store(values + job.end_row * a.width, end);
+}
+
+// Bounds the registers so that three blocks of a full range fit on a multiprocessor in float32.
+constexpr int MOST_THREADS = MOST_WARPS * WARP, LEAST_BLOCKS = sizeof(real) == 4 ? 2 : 1;
+
+extern "C" __global__ void __launch_bounds__(MOST_THREADS, LEAST_BLOCKS)
     terminals(const Arguments a) {
   // The blocks of a task are adjacent, so that they find its rows in L2.
   const int parts = (a.job_count + a.jobs_per_block - 1) / a.jobs_per_block;
@@ -218,12 +252,12 @@ extern "C" __global__ void __launch_bounds__(MOST_WARPS* WARP, sizeof(real) == 4
     const Job& job = jobs[at];
     Quad end = {}, fold = {};
     if (has_theirs) {
-      end = fold =
-          line_reach(a, s, p, job, at > first_job ? min(job.shared_steps, KEPT_STEPS - 1) : -1);
+      const int known = at > first_job ? min(job.shared_steps, KEPT_STEPS - 1) : -1;
+      end = fold = line_reach(a, s, p, job, known);
       if (job.actions) split(a, p, job, fade, end, end, fold);
     }
-    const size_t exit = size_t(task) * a.exits + job.exit;
     if (a.descends) {
+      const size_t exit = size_t(task) * a.exits + job.exit;
       if (has_theirs && job.exit >= 0) store(a.exit_reach + exit * a.their_width + lane, end);
       continue;
     }
@@ -242,25 +276,6 @@ extern "C" __global__ void __launch_bounds__(MOST_WARPS* WARP, sizeof(real) == 4
     // The same combo holds both of a hand's cards, so the lists take it away twice.
     if (has_ours) EACH_LANE fold.at[k] = all_folds + s.reach[hands[k].same()].fold;
     __syncthreads();
-    if (!has_ours) continue;
-
-    const real stake = __ldg(a.stakes + 2 * at), fold_payoff = __ldg(a.stakes + 2 * at + 1);
-    EACH_LANE {
-      const Lookup hand = hands[k];
-      const auto margin = [&](int pair) {
-        return s.prefix[hand.place(2 * pair)] + s.prefix[hand.place(2 * pair + 1)];
-      };
-      const real unblocked = fold.at[k] - s.folded[hand.card(0)] - s.folded[hand.card(1)];
-      end.at[k] = (hand.is_padding() ? 0 : stake) * (margin(0) - margin(1) - margin(2));
-      fold.at[k] = (hand.is_padding() ? 0 : fold_payoff) * unblocked;
-    }
-    if (job.exit >= 0) {
-      const ShortQuad twin = *(const ShortQuad*)(a.twin + p.board * a.width + lane);
-      EACH_LANE end.at[k] = a.exit_value[exit * a.width + twin.at[k]];
-    }
-    real* values = a.values + size_t(task) * (a.rows + a.entries) * a.width + lane;
-    if (job.fold_row >= 0) store(values + job.fold_row * a.width, fold);
-    else EACH_LANE end.at[k] += fold.at[k];
-    store(values + job.end_row * a.width, end);
+    if (has_ours) pay(a, s, p, at, job, hands, fold);
   }
 }

@@ -10,7 +10,7 @@ from cfrc_formats.contents import TreeContents
 from cfrc_formats.memory import free_host_bytes
 from cfrc_formats.memory_plan import MemoryPlan
 from cfrc_runtime.engines.cpu.memory import aligned_copy, aligned_zeros
-from cfrc_runtime.engines.cpu.threads import Pace, Team, available_threads
+from cfrc_runtime.engines.cpu.threads import Pace, Team, team_size
 from cfrc_runtime.engines.engine import TINY
 from cfrc_runtime.engines.tree import cpu_kernels
 from cfrc_runtime.engines.tree.cpu_kernels import Cells, Numbers
@@ -72,7 +72,7 @@ class CpuTreeEngine(FusedTreeEngine):
         self._evaluated = self._new_cells()
 
         useful = int(plan.tile_work()[-1]) * instances // _WORK_PER_THREAD
-        threads = self._threads or max(1, min(available_threads(), useful))
+        threads = team_size(self._threads, useful)
         self._team = Team(threads if instances == 1 else min(threads, instances))
         self._steps = {
             count: thread_steps(plan, self._method.turns, count) for count in {1, threads}

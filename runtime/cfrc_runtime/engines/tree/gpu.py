@@ -69,7 +69,6 @@ class GpuTreeEngine(FusedTreeEngine):
         blanks = kind.blanks(plan, instances, real) | {
             "coefficient": ((instances, len(sums.term_source)), real),
             "threshold": ((instances, len(plan.unit_infoset)), real),
-            "results": ((instances, len(sums.result_player)), real),
             "average": (cells, "float64"),
             **dict.fromkeys(("regret", "strategy", "start"), (cells, real)),
         }
@@ -79,6 +78,7 @@ class GpuTreeEngine(FusedTreeEngine):
 
         buffers = {name: gpu.upload(table, "int32") for name, table in tables.items()}
         buffers |= {name: gpu.zeros(*blank) for name, blank in blanks.items()}
+        buffers["results"] = gpu.host_zeros((instances, len(sums.result_player)), real)
         values: dict[str, Any] = dict.fromkeys(("rounds", "work", "mailbox", "clock"))
         values |= dict.fromkeys(("first", "count", "best", "epoch"), 0) | buffers
         values |= {
@@ -92,6 +92,7 @@ class GpuTreeEngine(FusedTreeEngine):
             "turns": plan.turns,
         }
         self._runner: Resident | Streaming = kind(gpu, real, plan, warps, instances, values)
+        self._results = buffers["results"].numpy()
         self._result_owners = np.eye(2)[sums.result_player]  # [results, 2]
         self._plan, self._buffers, self._start = plan, buffers, buffers["start"]
         self.cell_slot, self.allocated, self.path = (
@@ -112,7 +113,8 @@ class GpuTreeEngine(FusedTreeEngine):
 
     def _evaluate(self, best: bool) -> Float64:
         self._runner.evaluate(best)
-        payoffs: Float64 = self._buffers["results"].cpu().numpy() @ self._result_owners
+        self._gpu.wait()
+        payoffs: Float64 = self._results @ self._result_owners
         return payoffs
 
     def _read(self, instance: int, name: str) -> Array:

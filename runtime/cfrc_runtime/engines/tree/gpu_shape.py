@@ -20,7 +20,7 @@ class GpuShape:
     terms_per_lane: int  # that a row aims for before it takes more lanes
 
 
-STREAMING = GpuShape(0, 8, 8)
+STREAMING = GpuShape(0, 2, 8)
 
 
 def candidate_shapes(
