@@ -21,9 +21,7 @@ _yield_core = types.ExternalFunction("sched_yield", types.int32())
 def team_size(asked: int | None, useful: int, processes: int = 1) -> int:
     """`useful` is how many threads the work can keep busy, and `processes` share the cores."""
     cores = int(numba.config.NUMBA_NUM_THREADS)  # by default, those that this process may use
-    if asked:
-        return min(asked, 4 * cores)  # threads spin while they wait, so far more would stall
-    return max(1, min(cores // processes, useful))
+    return asked or max(1, min(cores // processes, useful))
 
 
 class Team:
