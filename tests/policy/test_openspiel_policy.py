@@ -2,8 +2,11 @@ import re
 import subprocess
 import sys
 
-import pyspiel
 import pytest
+
+pytest.importorskip("pyspiel")
+
+import pyspiel
 from open_spiel.python.algorithms import expected_game_score, exploitability
 from open_spiel.python.policy import TabularPolicy, UniformRandomPolicy
 

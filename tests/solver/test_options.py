@@ -67,7 +67,8 @@ def test_a_solver_names_its_engine_and_device(make_solver, engine_setup):
 def test_a_game_that_does_not_fit_is_refused_before_any_array_is_read(make_solver, monkeypatch):
     pack = cfrc.compile(kuhn())
     pack.sections.clear()
-    monkeypatch.setattr(choose, "_free_bytes", lambda device: 1000)
+    monkeypatch.setattr(choose, "free_host_bytes", lambda: 1000)
+    monkeypatch.setattr(choose, "_free_gpu_bytes", lambda device: 1000)
     with pytest.raises(GameError, match=r"needs .* has 1000 bytes free") as caught:
         make_solver(pack)
     assert caught.value.kind == "too-large"
