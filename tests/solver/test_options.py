@@ -10,6 +10,7 @@ from cfrc_formats.errors import ArgumentError, DeviceError, GameError
 from cfrc_formats.memory_plan import plan_memory
 from cfrc_runtime import Batch, Solver
 from cfrc_runtime.engines import choose
+from cfrc_runtime.engines.tree.forest import require_32_bits
 from support.random_games import kuhn, variety
 
 
@@ -71,6 +72,13 @@ def test_a_game_that_does_not_fit_is_refused_before_any_array_is_read(make_solve
     monkeypatch.setattr(choose, "_free_gpu_bytes", lambda device: 1000)
     with pytest.raises(GameError, match=r"needs .* has 1000 bytes free") as caught:
         make_solver(pack)
+    assert caught.value.kind == "too-large"
+
+
+def test_a_schedule_past_32_bits_is_refused():
+    require_32_bits(2**31 - 1)
+    with pytest.raises(GameError, match="2,147,483,648 terms") as caught:
+        require_32_bits(2**31)
     assert caught.value.kind == "too-large"
 
 

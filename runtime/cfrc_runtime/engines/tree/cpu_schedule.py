@@ -15,7 +15,7 @@ import numpy as np
 
 from cfrc_formats.arrays import Array, Int32, Int64, offsets, owners, run_starts, spans
 from cfrc_formats.jit import jit
-from cfrc_runtime.engines.tree.forest import UNIT_PAYOFF, Forest
+from cfrc_runtime.engines.tree.forest import UNIT_PAYOFF, Forest, require_32_bits
 
 LANES = 8
 # Columns of `Tables.tiles`.
@@ -95,9 +95,12 @@ def schedule_for_cpu(forest: Forest) -> CpuSchedule:
 
     start, source, payoff = _terms(forest, sequence_work, values_at + choice_unit)
     row_start, shared, gathered, place = _pack_rows(row_sequence, start, source, one)
+    require_32_bits(max(len(shared) * LANES, len(gathered), one))
     tiles = np.column_stack([cell, np.append(actions, 0), row, unit]).astype(np.int32)
     return CpuSchedule(
-        Tables(tiles, unit_parent.astype(np.int32), row_start, gathered, values_at),
+        Tables(
+            tiles, unit_parent.astype(np.int32), row_start.astype(np.int32), gathered, values_at
+        ),
         cell_slot,
         unit_infoset,
         shared,
@@ -182,10 +185,10 @@ def _terms(forest: Forest, sequence_work: Int64, choice_work: Int64) -> tuple[In
 @jit
 def _pack_rows(
     row_sequence: Int64, start: Int64, source: Int32, one: int
-) -> tuple[Int32, Int32, Int32, Int64]:
+) -> tuple[Int64, Int32, Int32, Int64]:
     """Choose each row's kind of term. A term's place is ~item if it is gathered."""
     rows = len(row_sequence)
-    row_start = np.zeros((rows + 1, 2), np.int32)
+    row_start = np.zeros((rows + 1, 2), np.int64)
     shared = np.empty(len(source) + rows, np.int32)
     place = np.empty(len(source), np.int64)
     seen_in, position = np.full(one + 1, -1), np.zeros(one + 1, np.int64)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cfrc_formats.arrays import Array, Bool, Float64, Int32, Int64, offsets, spans
+from cfrc_formats.errors import GameError
 from cfrc_formats.jit import jit
 from cfrc_formats.programs.sequence import SequenceProgram
 from cfrc_formats.programs.slots import Slots
@@ -74,6 +75,15 @@ def build_forest(slots: Slots, program: SequenceProgram, included: Bool) -> Fore
         term_start,
         *_sort_terms(term_start, row, column, entry, len(included)),
     )
+
+
+def require_32_bits(items: int) -> None:
+    """The kernels index their tables, padding included, with 32-bit integers."""
+    if items >= 2**31:
+        raise GameError(
+            f"the game's schedule has {items:,} terms, and the fused engine indexes {2**31 - 1:,}",
+            "too-large",
+        )
 
 
 @jit

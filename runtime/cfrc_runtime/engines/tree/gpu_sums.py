@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cfrc_formats.arrays import Array, Int32, Int64, offsets, owners, run_starts, spans
-from cfrc_runtime.engines.tree.forest import NO_PAYOFF, UNIT_PAYOFF
+from cfrc_runtime.engines.tree.forest import NO_PAYOFF, UNIT_PAYOFF, require_32_bits
 from cfrc_runtime.engines.tree.gpu_cells import ONE, WARP, Cells, chop, numbered_within
 from cfrc_runtime.engines.tree.gpu_partition import Partition
 from cfrc_runtime.engines.tree.gpu_rows import Listed, Role, Rows, list_rows
@@ -66,6 +66,7 @@ def lay_out_sums(
     tile_start = chop(classes, WARP >> shift[classes[:-1]])
     tile, leader = owners(tile_start), tile_start[:-1]
     tile_term = offsets(groups[leader] * WARP * GROUP)
+    require_32_bits(int(tile_term[-1]))
     first_place = tile_term[tile] + ((np.arange(len(tile)) - leader[tile]) << shift) * GROUP
 
     routes = _route(cells, parts, Listed(rows, listed.unit_cell, listed.cells), turn_of_player)
