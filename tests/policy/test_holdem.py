@@ -137,11 +137,18 @@ def test_a_hand_without_an_opponent_has_no_value(solve):
     assert json.dumps(asdict(report), allow_nan=False)
 
 
-@pytest.mark.parametrize(("weight", "ev"), [(1e-9, pytest.approx(100, abs=1e-3)), (1e-17, None)])
-def test_an_ev_is_right_or_absent_when_nearly_all_is_blocked(solve, weight, ev):
-    spot = make_spot(oop="AsAh", ip=f"AsKd:0.7,As9d:0.3,As9c:0.1,99:{weight}")
-    report = Policy.load(solve(spot)).line_report()
+def test_an_ev_is_right_when_nearly_all_is_blocked(solve):
+    spot = make_spot(oop="AsAh", ip="AsKd:0.7,As9d:0.3,As9c:0.1,99:1e-9")
+    report, ev = Policy.load(solve(spot)).line_report(), pytest.approx(100, abs=1e-3)
     assert (report.hands[0].equity, report.hands[0].ev, report.ev) == (1, ev, ev)
+
+
+def test_an_ev_is_absent_when_rounding_would_decide_it(solve):
+    # The second hand blocks nothing, which keeps the spot as a whole solvable.
+    spot = make_spot(oop="AsAh,3c3d", ip="AsKd:0.7,As9d:0.3,As9c:0.1,99:1e-17")
+    threes, aces = sorted(Policy.load(solve(spot)).line_report().hands, key=lambda each: each.hand)
+    assert (aces.equity, aces.ev) == (1, None)
+    assert threes.ev == pytest.approx(100 * 0.4 / 1.1)  # it beats only the two ace-nines
 
 
 def test_a_line_that_is_never_played(solve, run, tmp_path):
