@@ -15,7 +15,6 @@ from cfrc_runtime.problems.numbers import as_numbers, on_host
 
 
 class HoldemProblem:
-    unit_name = "pot"
     default_target = "0.1%"
 
     def __init__(self, contents: HoldemContents) -> None:

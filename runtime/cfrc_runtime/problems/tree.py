@@ -23,7 +23,6 @@ from cfrc_runtime.problems.tree_values import average_strategy, sweep_up
 
 
 class TreeProblem:
-    unit_name = "payoff range"
     default_target = "0.01%"
 
     def __init__(self, contents: TreeContents, dtype: str) -> None:

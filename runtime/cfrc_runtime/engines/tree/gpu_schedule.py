@@ -17,7 +17,7 @@ from cfrc_runtime.engines.tree.gpu_rows import Role
 from cfrc_runtime.engines.tree.gpu_sums import GROUP, Sums, lay_out_sums
 
 # These mirror operations.cuh and kernels.cu.
-START, ITERATE, EVALUATE = PROGRAMS = range(3)
+START, ITERATE, EVALUATE = range(3)
 IDLE, SUM, SUM_RESULT, LEARN, PLAN, NORMALISE, RESPOND, IMPORT = range(8)
 KIND = 15
 BARRIER, TICK, POST, LAST = 1 << 4, 1 << 5, 1 << 6, 1 << 7
