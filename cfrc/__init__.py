@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cfrc.frontends.builder import TreeBuilder
-    from cfrc.frontends.native import State
+    from cfrc.frontends.native.builder import TreeBuilder
+    from cfrc.frontends.native.states import State
     from cfrc.pipeline import compile
     from cfrc_formats import CHANCE, LEAF, GameSpec, Limits
 
@@ -13,8 +13,8 @@ __all__ = ["CHANCE", "LEAF", "GameSpec", "Limits", "State", "TreeBuilder", "comp
 
 # Imported on first use, so that `cfrc --help` and `cfrc inspect` do not wait for Numba.
 _HOMES = {
-    "State": "cfrc.frontends.native",
-    "TreeBuilder": "cfrc.frontends.builder",
+    "State": "cfrc.frontends.native.states",
+    "TreeBuilder": "cfrc.frontends.native.builder",
     "compile": "cfrc.pipeline",
 }
 

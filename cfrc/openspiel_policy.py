@@ -12,10 +12,10 @@ from cfrc_formats.atomic import PathLike
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.errors import ArgumentError, NotFoundError
 from cfrc_formats.pack import Pack, as_pack
-from cfrc_runtime.policy.entries import Entry
-from cfrc_runtime.policy.evaluation import with_strategy
-from cfrc_runtime.policy.policy import Policy
-from cfrc_runtime.problems.keys import KeyIndex
+from cfrc_runtime.solve.evaluation import with_strategy
+from cfrc_runtime.solve.policy import Policy
+from cfrc_runtime.tree.entries import Entry
+from cfrc_runtime.tree.keys import KeyIndex
 
 __all__ = ["from_openspiel", "to_openspiel"]
 

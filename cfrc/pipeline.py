@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
+from cfrc.frontends.poker.expand import expand as expand_spot
+from cfrc.frontends.poker.lower import lower_spot
+from cfrc.frontends.poker.spot import Spot
 from cfrc.frontends.sources import Source, read_source
-from cfrc.holdem.expand import expand as expand_spot
-from cfrc.holdem.lower import lower_spot
-from cfrc.holdem.spot import Spot
 from cfrc.passes.choose_keys import choose_keys
 from cfrc.passes.fold_chance import fold_chance
 from cfrc.passes.index_lanes import index_lanes
@@ -18,11 +18,11 @@ from cfrc.passes.sort_by_depth import sort_by_depth
 from cfrc.passes.validate import validate
 from cfrc_formats.errors import ArgumentError
 from cfrc_formats.game import GameSpec
-from cfrc_formats.holdem.sections import program_section, situation_section, summarise
 from cfrc_formats.limits import Limits
 from cfrc_formats.pack import Pack
-from cfrc_formats.programs.tree import Tree
+from cfrc_formats.poker.sections import program_section, situation_section, summarise
 from cfrc_formats.progress import Progress, no_progress
+from cfrc_formats.tree.nodes import Tree
 
 
 def compile(

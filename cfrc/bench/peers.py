@@ -12,9 +12,9 @@ from typing import Protocol
 from cfrc.bench.games import Game
 from cfrc.bench.study import Row
 from cfrc.frontends.openspiel.load import SpielGame, import_pyspiel, load_turn_based
+from cfrc.frontends.text.efg_writer import write_efg
+from cfrc.frontends.text.liteefg_writer import write_liteefg
 from cfrc_formats.contents import TreeContents
-from cfrc_formats.text.efg_writer import write_efg
-from cfrc_formats.text.liteefg_writer import write_liteefg
 from cfrc_runtime import Solver
 
 _STDOUT = 1

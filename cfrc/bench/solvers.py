@@ -7,8 +7,8 @@ from cfrc_formats.contents import TreeContents
 from cfrc_formats.pack import Pack
 from cfrc_formats.summary import HoldemSummary
 from cfrc_runtime import Solver
-from cfrc_runtime.driver import Driver
-from cfrc_runtime.options import Options
+from cfrc_runtime.solve.driver import Driver
+from cfrc_runtime.solve.options import Options
 
 PAPER = Options(rule="cfr+", updates="simultaneous", averaging="linear", dtype="float32")
 

@@ -14,8 +14,8 @@ from cfrc.cli.convergence import check_can_plot
 from cfrc.cli.flags import checked_target
 from cfrc.cli.packs import files_of
 from cfrc_formats.errors import ArgumentError, DeviceError
-from cfrc_runtime.engines.choose import has_gpu
-from cfrc_runtime.options import DEVICES
+from cfrc_runtime.devices.choose import has_gpu
+from cfrc_runtime.solve.options import DEVICES
 
 if TYPE_CHECKING:
     from cfrc.bench.study import Row

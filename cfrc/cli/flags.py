@@ -10,9 +10,9 @@ import click
 from cfrc_formats.errors import ArgumentError
 from cfrc_formats.limits import Limits
 from cfrc_formats.solution import DTYPES
-from cfrc_runtime.options import DEVICES, ENGINES, UPDATES, Options, check_options
 from cfrc_runtime.rules import AVERAGINGS, RULES
-from cfrc_runtime.stopping import parse_target
+from cfrc_runtime.solve.options import DEVICES, ENGINES, UPDATES, Options, check_options
+from cfrc_runtime.solve.stopping import parse_target
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]

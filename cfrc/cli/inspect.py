@@ -11,10 +11,10 @@ from cfrc.cli.describe import game_facts, game_record
 from cfrc_formats.container.reader import StoredArray
 from cfrc_formats.container.section import Section
 from cfrc_formats.memory import size_text
-from cfrc_formats.memory_plan import MemoryPlan, default_dtype, plan_memory
 from cfrc_formats.pack import Pack
 from cfrc_formats.solution import Outcome
-from cfrc_runtime.options import read_method
+from cfrc_runtime.solve.memory_plan import MemoryPlan, default_dtype, plan_memory
+from cfrc_runtime.solve.options import read_method
 
 _SAVED_OPTIONS = ("rule", "updates", "dtype", "alpha", "beta", "gamma", "predict")
 

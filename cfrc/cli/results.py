@@ -8,7 +8,7 @@ from cfrc.cli.describe import in_mbb
 from cfrc.cli.flags import SolveFlags
 from cfrc_formats.pack import Pack
 from cfrc_formats.progress import Progress
-from cfrc_runtime.solver import Solver
+from cfrc_runtime.solve.solver import Solver
 
 
 def run_solver(

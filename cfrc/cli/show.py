@@ -8,15 +8,15 @@ from pathlib import Path
 import click
 
 from cfrc.cli.common import PATH, Output, check_outputs, command, facts, printable
-from cfrc.views.grid import grid_view, hand_view
-from cfrc.views.infosets import infosets_view
-from cfrc.views.text import number
+from cfrc.cli.views.grid import grid_view, hand_view
+from cfrc.cli.views.infosets import infosets_view
+from cfrc.cli.views.text import number
 from cfrc_formats.errors import ArgumentError, DeviceError, NotFoundError
-from cfrc_formats.holdem.cards import combo_name
+from cfrc_formats.poker.cards import combo_name
 from cfrc_formats.summary import HoldemSummary, TreeSummary
-from cfrc_runtime.policy.holdem import require_actor, split_key
-from cfrc_runtime.policy.json_files import solve_record
-from cfrc_runtime.policy.policy import Policy
+from cfrc_runtime.poker.policy import require_actor, split_key
+from cfrc_runtime.solve.policy import Policy
+from cfrc_runtime.tree.json_files import solve_record
 
 _FIRST_PAGE = 8  # infosets of each player
 
@@ -109,7 +109,7 @@ def _show_line(
         record = {"line": report.line, "player": actor} | asdict(hand)
         view = hand_view(report, hand)
     if picture:
-        from cfrc.views.picture import save_picture
+        from cfrc.cli.views.picture import save_picture
 
         save_picture(report, picture)
         output.notice(f"Wrote {picture}")

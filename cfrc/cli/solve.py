@@ -28,10 +28,10 @@ from cfrc_formats.memory import size_text
 from cfrc_formats.pack import Pack
 from cfrc_formats.solution import Outcome
 from cfrc_formats.summary import HoldemSummary
-from cfrc_runtime.engines.choose import choose_device, memory_needed
-from cfrc_runtime.options import choose_method, saved_method
-from cfrc_runtime.ranks import Ranks
-from cfrc_runtime.solver import Solver
+from cfrc_runtime.devices.choose import choose_device, memory_needed
+from cfrc_runtime.solve.options import choose_method, saved_method
+from cfrc_runtime.solve.ranks import Ranks
+from cfrc_runtime.solve.solver import Solver
 
 _ENDINGS = {
     "target": "the target was reached",

@@ -29,13 +29,13 @@ from cfrc.cli.torchrun import Launch
 from cfrc_formats.atomic import replacing
 from cfrc_formats.container.writer import canonical
 from cfrc_formats.errors import ArgumentError
-from cfrc_formats.holdem.cards import parse_cards
 from cfrc_formats.pack import Pack
+from cfrc_formats.poker.cards import parse_cards
 from cfrc_formats.progress import Progress
-from cfrc_runtime.options import choose_method
-from cfrc_runtime.policy.csv_files import as_text
-from cfrc_runtime.solver import Solver
-from cfrc_runtime.stopping import parse_target
+from cfrc_runtime.solve.options import choose_method
+from cfrc_runtime.solve.solver import Solver
+from cfrc_runtime.solve.stopping import parse_target
+from cfrc_runtime.tree.csv_files import as_text
 
 Row = dict[str, Any]
 
@@ -135,7 +135,7 @@ class Worker:
             return open_pack(job.source, self.compiling, progress)
         if Path(job.source).suffix.lower() != ".toml":
             raise ArgumentError(f"--boards applies to spot files, and {job.source} is not one")
-        from cfrc.holdem.spot import read_spot
+        from cfrc.frontends.poker.spot import read_spot
 
         spot = replace(read_spot(job.source), board=tuple(parse_cards(job.board)))
         return compile_source(spot, self.compiling, progress)

@@ -8,7 +8,7 @@ from datetime import timedelta
 from typing import Any, TypeVar
 
 from cfrc_formats.errors import DeviceError
-from cfrc_runtime.engines.choose import has_gpu
+from cfrc_runtime.devices.choose import has_gpu
 
 Item = TypeVar("Item")
 

@@ -6,7 +6,7 @@ import click
 
 from cfrc.cli.common import PATH, Output, command, printable
 from cfrc_formats.pack import Pack
-from cfrc_runtime.options import read_method
+from cfrc_runtime.solve.options import read_method
 
 
 @command

@@ -8,17 +8,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from cfrc.frontends.native import State, is_state, read_native
+from cfrc.frontends.native.states import State, is_state, read_native
 from cfrc.frontends.openspiel.read import read_openspiel
-from cfrc.frontends.rules import GAME_FAILURES
+from cfrc.frontends.poker.spot import Spot, read_spot
+from cfrc.frontends.text.efg_reader import read_efg
+from cfrc.frontends.text.liteefg_reader import read_liteefg
+from cfrc.frontends.walking.moves import GAME_FAILURES
 from cfrc.games import BUILTIN
-from cfrc.holdem.spot import Spot, read_spot
 from cfrc_formats.errors import GameError
 from cfrc_formats.game import GameSpec
 from cfrc_formats.limits import Limits
 from cfrc_formats.progress import Progress
-from cfrc_formats.text.efg_reader import read_efg
-from cfrc_formats.text.liteefg_reader import read_liteefg
 
 # The last stands for a pyspiel game, whose package is optional.
 Source = str | os.PathLike[str] | GameSpec | Spot | State | Any

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from cfrc.frontends.native import State
+from cfrc.frontends.native.states import State
 from cfrc.games.kuhn import Kuhn
 from cfrc.games.leduc import Leduc
 from cfrc.games.subgames import river, turn

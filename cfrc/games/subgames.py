@@ -13,11 +13,11 @@ from itertools import combinations
 
 import numpy as np
 
-from cfrc.frontends.builder import TreeBuilder
+from cfrc.frontends.native.builder import TreeBuilder
 from cfrc_formats.arrays import Array, Int16, Int32, Int64
 from cfrc_formats.errors import GameError
 from cfrc_formats.game import GameSpec
-from cfrc_formats.holdem.cards import (
+from cfrc_formats.poker.cards import (
     COMBO_CARDS,
     COMBO_OF,
     DECK,

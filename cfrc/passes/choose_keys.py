@@ -8,9 +8,9 @@ import numpy as np
 from cfrc.passes.lay_out_slots import SlotLayout
 from cfrc.passes.validate import ValidGame
 from cfrc_formats.arrays import Bool, Int32, Int64
-from cfrc_formats.jit import jit
-from cfrc_formats.programs.labels import Labels
 from cfrc_formats.strings import Strings
+from cfrc_formats.tree.labels import Labels
+from cfrc_runtime.devices.cpu.jit import jit
 
 
 @dataclass(frozen=True, eq=False)

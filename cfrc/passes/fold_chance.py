@@ -5,8 +5,8 @@ import numpy as np
 from cfrc.passes.validate import ValidGame
 from cfrc_formats.arrays import Float64, Int32
 from cfrc_formats.game import CHANCE, LEAF
-from cfrc_formats.jit import jit
-from cfrc_formats.programs.leaves import Leaves
+from cfrc_formats.tree.leaves import Leaves
+from cfrc_runtime.devices.cpu.jit import jit
 
 
 def fold_chance(game: ValidGame) -> Leaves:

@@ -4,9 +4,9 @@ import numpy as np
 
 from cfrc.passes.number_breadth_first import Graph
 from cfrc.passes.sort_by_depth import Blocks
-from cfrc_formats.programs.dataflow import DataflowProgram
-from cfrc_formats.programs.leaves import Leaves
-from cfrc_formats.programs.slots import Slots
+from cfrc_formats.tree.dataflow import DataflowProgram
+from cfrc_formats.tree.leaves import Leaves
+from cfrc_formats.tree.slots import Slots
 
 
 def index_lanes(graph: Graph, blocks: Blocks, leaves: Leaves, slots: Slots) -> DataflowProgram:

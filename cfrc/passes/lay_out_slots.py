@@ -6,8 +6,8 @@ import numpy as np
 
 from cfrc.passes.validate import ValidGame
 from cfrc_formats.arrays import Int32, Int64, offsets, run_starts
-from cfrc_formats.jit import jit
-from cfrc_formats.programs.slots import Slots
+from cfrc_formats.tree.slots import Slots
+from cfrc_runtime.devices.cpu.jit import jit
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,8 @@ from cfrc.passes.lay_out_slots import SlotLayout
 from cfrc.passes.validate import ValidGame
 from cfrc_formats.arrays import Int32, run_starts
 from cfrc_formats.game import LEAF
-from cfrc_formats.programs.leaves import Leaves
-from cfrc_formats.programs.sequence import SequenceProgram
+from cfrc_formats.tree.leaves import Leaves
+from cfrc_formats.tree.sequence import SequenceProgram
 
 
 @dataclass(frozen=True, eq=False)

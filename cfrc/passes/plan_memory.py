@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from cfrc.passes.validate import ValidGame
-from cfrc_formats import memory_plan
-from cfrc_formats.programs.leaves import Leaves
-from cfrc_formats.programs.sequence import SequenceProgram
-from cfrc_formats.programs.slots import Slots
 from cfrc_formats.strings import Strings
 from cfrc_formats.summary import TreeSummary
+from cfrc_formats.tree.leaves import Leaves
+from cfrc_formats.tree.sequence import SequenceProgram
+from cfrc_formats.tree.slots import Slots
+from cfrc_runtime.solve import memory_plan
 
 
 @dataclass(frozen=True)

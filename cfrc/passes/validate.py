@@ -13,8 +13,8 @@ from cfrc.passes.well_formed import (
 )
 from cfrc_formats.arrays import Int16, Int32
 from cfrc_formats.game import LEAF, GameSpec
-from cfrc_formats.jit import jit
 from cfrc_formats.limits import Limits
+from cfrc_runtime.devices.cpu.jit import jit
 
 SUM_TOLERANCE = 1e-9  # of the largest absolute payoff
 

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from cfrc_formats.arrays import Array, Bool, Float64, Int32, Int64, offsets
 from cfrc_formats.errors import GameError, GameFault
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
-from cfrc_formats.jit import jit
-from cfrc_formats.programs.leaves import MOST_PAYOFF
 from cfrc_formats.strings import Strings
+from cfrc_formats.tree.leaves import MOST_PAYOFF
+from cfrc_runtime.devices.cpu.jit import jit
 
 CHANCE_TOLERANCE = 1e-4
 

@@ -10,17 +10,17 @@ from cfrc_formats.arrays import Int32
 from cfrc_formats.container.section import Section
 from cfrc_formats.errors import PackError
 from cfrc_formats.game import CHANCE, GameSpec
-from cfrc_formats.holdem.program import RangeProgram, Situation
-from cfrc_formats.holdem.sections import read_program, read_situation
-from cfrc_formats.programs.dataflow import DataflowProgram
-from cfrc_formats.programs.labels import Labels
-from cfrc_formats.programs.leaves import Leaves
-from cfrc_formats.programs.sequence import Coefficients, SequenceProgram
-from cfrc_formats.programs.situation import TreeSituation
-from cfrc_formats.programs.slots import Slots
-from cfrc_formats.programs.tree import Tree
+from cfrc_formats.poker.program import RangeProgram, Situation
+from cfrc_formats.poker.sections import read_program, read_situation
 from cfrc_formats.strings import Strings
 from cfrc_formats.summary import HoldemSummary, TreeSummary
+from cfrc_formats.tree.dataflow import DataflowProgram
+from cfrc_formats.tree.labels import Labels
+from cfrc_formats.tree.leaves import Leaves
+from cfrc_formats.tree.nodes import Tree
+from cfrc_formats.tree.sequence import Coefficients, SequenceProgram
+from cfrc_formats.tree.situation import TreeSituation
+from cfrc_formats.tree.slots import Slots
 
 _REMEDIES = {
     "labels": "keys need it: compile without --no-labels",

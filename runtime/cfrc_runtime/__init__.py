@@ -4,9 +4,9 @@ Torch and Numba are imported only when a solver needs them, so `Policy` runs wit
 """
 
 from cfrc_formats import Pack
-from cfrc_runtime.batch import Batch
-from cfrc_runtime.policy.evaluation import evaluate
-from cfrc_runtime.policy.policy import Policy
-from cfrc_runtime.solver import Result, Solver
+from cfrc_runtime.solve.batch import Batch
+from cfrc_runtime.solve.evaluation import evaluate
+from cfrc_runtime.solve.policy import Policy
+from cfrc_runtime.solve.solver import Result, Solver
 
 __all__ = ["Batch", "Pack", "Policy", "Result", "Solver", "evaluate"]

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from cfrc.frontends.builder import TreeBuilder
-from cfrc.frontends.native import read_native
+from cfrc.frontends.native.builder import TreeBuilder
+from cfrc.frontends.native.states import read_native
 from cfrc.games.kuhn import Kuhn
 from cfrc_formats.errors import GameError
 from cfrc_formats.game import LEAF

@@ -7,13 +7,13 @@ from phevaluator import evaluate_cards
 from scipy.optimize import linprog
 
 import cfrc
-from cfrc.frontends.native import read_native
+from cfrc.frontends.native.states import read_native
 from cfrc.frontends.openspiel import read_openspiel
+from cfrc.frontends.text.efg_reader import read_efg
 from cfrc.games import BUILTIN
 from cfrc.games.subgames import river, turn
 from cfrc_formats.errors import GameError
 from cfrc_formats.game import CHANCE, LEAF
-from cfrc_formats.text.efg_reader import read_efg
 from support.paths import EXAMPLES
 
 

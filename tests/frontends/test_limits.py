@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import pytest
 
-from cfrc.frontends.native import read_native
+from cfrc.frontends.native.states import read_native
 from cfrc_formats.errors import GameError
 from cfrc_formats.game import LEAF
 from cfrc_formats.limits import Limits

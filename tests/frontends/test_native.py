@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from cfrc.frontends.native import State, is_state, read_native
+from cfrc.frontends.native.states import State, is_state, read_native
 from cfrc_formats.errors import GameError
 from cfrc_formats.game import CHANCE, LEAF
 

@@ -21,14 +21,14 @@ import numpy as np
 from plain_readers import REFUSALS, plain_efg, plain_liteefg
 
 import cfrc
+from cfrc.frontends.text import tokens
+from cfrc.frontends.text.efg_reader import read_efg
+from cfrc.frontends.text.efg_writer import write_efg
+from cfrc.frontends.text.escapes import NOTICE
+from cfrc.frontends.text.liteefg_reader import read_liteefg
+from cfrc.frontends.text.liteefg_writer import write_liteefg
 from cfrc_formats.errors import GameError
 from cfrc_formats.game import CHANCE, LEAF
-from cfrc_formats.text import tokens
-from cfrc_formats.text.efg_reader import read_efg
-from cfrc_formats.text.efg_writer import write_efg
-from cfrc_formats.text.escapes import NOTICE
-from cfrc_formats.text.liteefg_reader import read_liteefg
-from cfrc_formats.text.liteefg_writer import write_liteefg
 
 FORMATS = {
     "efg": (read_efg, write_efg, plain_efg),

@@ -1,11 +1,11 @@
 import pytest
 
-from cfrc.holdem import tree
-from cfrc.holdem.spot import read_spot
-from cfrc.holdem.tree import grow_betting
+from cfrc.frontends.poker import tree
+from cfrc.frontends.poker.spot import read_spot
+from cfrc.frontends.poker.tree import grow_betting
 from cfrc_formats.errors import GameError
-from cfrc_formats.holdem.betting import DEAL, FOLDED, SHOWDOWN
 from cfrc_formats.limits import Limits
+from cfrc_formats.public.betting import DEAL, FOLDED, SHOWDOWN
 from support.paths import needs_shared
 from support.spots import REFERENCE, each_reference_spot, listing, make_spot, recorded
 

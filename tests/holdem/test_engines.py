@@ -7,8 +7,8 @@ import pytest
 
 import cfrc
 from cfrc_formats import ArgumentError, GameError, Pack
-from cfrc_formats.holdem.cards import COMBO_CARDS, COMBOS, combo_name
-from cfrc_formats.holdem.ranges import parse_range
+from cfrc_formats.poker.cards import COMBO_CARDS, COMBOS, combo_name
+from cfrc_formats.poker.ranges import parse_range
 from cfrc_runtime import Batch, Policy, Solver
 from support.emulator import emulate_gpu
 from support.paths import needs_shared

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from cfrc.holdem.expand import expand
-from cfrc.holdem.layout import count_nodes
-from cfrc.holdem.lower import lower_spot
-from cfrc.holdem.spot import read_spot
+from cfrc.frontends.poker.expand import expand
+from cfrc.frontends.poker.layout import count_nodes
+from cfrc.frontends.poker.lower import lower_spot
+from cfrc.frontends.poker.spot import read_spot
 from cfrc_formats.errors import ArgumentError, GameError
 from cfrc_formats.game import CHANCE, LEAF
 from cfrc_formats.limits import Limits

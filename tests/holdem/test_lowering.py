@@ -3,12 +3,12 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from cfrc.holdem.lower import lower_spot
-from cfrc.holdem.spot import read_spot
+from cfrc.frontends.poker.lower import lower_spot
+from cfrc.frontends.poker.spot import read_spot
 from cfrc_formats.errors import GameError
-from cfrc_formats.holdem.cards import COMBO_CARDS, combo_name
-from cfrc_formats.holdem.lines import find_place
-from cfrc_formats.holdem.ranges import compatible
+from cfrc_formats.poker.cards import COMBO_CARDS, combo_name
+from cfrc_formats.poker.lines import find_place
+from cfrc_formats.poker.ranges import compatible
 from support.paths import EXAMPLES, needs_shared
 from support.spots import REFERENCE, each_reference_spot, lowered, make_spot, recorded
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from cfrc_formats.errors import GameError
-from cfrc_formats.holdem.cards import COMBOS, combo_name
-from cfrc_formats.holdem.ranges import any_compatible, compatible, named_combos, parse_range
+from cfrc_formats.poker.cards import COMBOS, combo_name
+from cfrc_formats.poker.ranges import any_compatible, compatible, named_combos, parse_range
 
 
 def combos(text):

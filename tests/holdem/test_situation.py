@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from cfrc_formats.errors import ArgumentError, NotFoundError
-from cfrc_formats.holdem.cards import COMBOS, combo_name
-from cfrc_formats.holdem.program import Lock, Situation
-from cfrc_formats.holdem.ranges import parse_range
-from cfrc_formats.holdem.situation import check_situation, with_lock, with_ranges
+from cfrc_formats.poker.cards import COMBOS, combo_name
+from cfrc_formats.poker.program import Lock, Situation
+from cfrc_formats.poker.ranges import parse_range
+from cfrc_formats.poker.situation import check_situation, with_lock, with_ranges
 from support.spots import lowered
 
 

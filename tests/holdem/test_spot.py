@@ -4,11 +4,11 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from cfrc.holdem.lower import lower_spot
-from cfrc.holdem.sizes import Size, Sizes
-from cfrc.holdem.spot import SpotLock, read_spot
+from cfrc.frontends.poker.lower import lower_spot
+from cfrc.frontends.poker.sizes import Size, Sizes
+from cfrc.frontends.poker.spot import SpotLock, read_spot
 from cfrc_formats.errors import GameError
-from cfrc_formats.holdem.cards import combo_name, parse_cards
+from cfrc_formats.poker.cards import combo_name, parse_cards
 from support.spots import make_spot, read_text, spot_text
 
 EVERY_KEY = """

@@ -6,8 +6,8 @@ import pytest
 
 from cfrc_formats import DeviceError
 from cfrc_formats.solution import DTYPES
-from cfrc_runtime.engines.cuda import nvrtc
-from cfrc_runtime.engines.cuda.arguments import kernel_names
+from cfrc_runtime.devices.cuda import nvrtc
+from cfrc_runtime.devices.cuda.arguments import kernel_names
 
 
 @pytest.fixture(autouse=True)

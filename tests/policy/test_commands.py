@@ -7,7 +7,7 @@ import pytest
 
 import cfrc
 from cfrc_runtime import Policy, Solver
-from cfrc_runtime.policy import csv_files, json_files
+from cfrc_runtime.tree import csv_files, json_files
 from support.random_games import chance, decide, spec_of
 from support.spots import make_spot
 

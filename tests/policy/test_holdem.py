@@ -10,7 +10,7 @@ from phevaluator import evaluate_cards
 import cfrc
 from cfrc_formats import ArgumentError, NotFoundError
 from cfrc_runtime import Policy, evaluate
-from cfrc_runtime.policy.evaluation import spot_entries, with_strategy
+from cfrc_runtime.solve.evaluation import spot_entries, with_strategy
 from support.spots import make_spot
 
 BETS = '[turn]\nbet = ["50%"]\n[river]\nbet = ["100%"]\n'
@@ -66,7 +66,7 @@ def test_a_spot_has_the_keys_of_its_explicit_tree(solve):
 def test_a_line_may_lie_across_chunks(solve, monkeypatch):
     solved = solve(SPOTS["odd river"][0])
     whole = Policy.load(solved).line_arrays("b101").probability
-    monkeypatch.setattr("cfrc_runtime.policy.holdem.CHUNK_ITEMS", 7)
+    monkeypatch.setattr("cfrc_runtime.poker.policy.CHUNK_ITEMS", 7)
     assert (Policy.load(solved).line_arrays("b101").probability == whole).all()
 
 

@@ -7,10 +7,10 @@ import pytest
 
 import cfrc
 from cfrc_formats.errors import ArgumentError, DeviceError, GameError
-from cfrc_formats.memory_plan import plan_memory
 from cfrc_runtime import Batch, Solver
-from cfrc_runtime.engines import choose
-from cfrc_runtime.engines.tree.forest import require_32_bits
+from cfrc_runtime.devices import choose
+from cfrc_runtime.solve.memory_plan import plan_memory
+from cfrc_runtime.tree.forest import require_32_bits
 from support.random_games import kuhn, variety
 
 

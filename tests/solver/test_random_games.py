@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import cfrc
-from cfrc_formats.text.efg_writer import write_efg
-from cfrc_formats.text.liteefg_writer import write_liteefg
+from cfrc.frontends.text.efg_writer import write_efg
+from cfrc.frontends.text.liteefg_writer import write_liteefg
 from cfrc_runtime import Solver
 from support.engines import by_key, state_of
 from support.parity import assert_follows, assert_same

@@ -1,6 +1,6 @@
 """A team of threads gives way to one thread when it is the slower."""
 
-from cfrc_runtime.engines.cpu import threads
+from cfrc_runtime.devices.cpu import threads
 
 
 def run(monkeypatch, pace, seconds_by_threads, runs):

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from cfrc.holdem.lower import lower_spot
-from cfrc.holdem.spot import read_spot
-from cfrc_formats.holdem.betting import DEAL
+from cfrc.frontends.poker.lower import lower_spot
+from cfrc.frontends.poker.spot import read_spot
+from cfrc_formats.public.betting import DEAL
 from support.paths import SHARED
 
 REFERENCE = SHARED / "holdem" / "spots"

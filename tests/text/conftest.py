@@ -1,8 +1,8 @@
 import pytest
 
+from cfrc.frontends.text.efg_reader import read_efg
+from cfrc.frontends.text.liteefg_reader import read_liteefg
 from cfrc_formats.errors import GameError
-from cfrc_formats.text.efg_reader import read_efg
-from cfrc_formats.text.liteefg_reader import read_liteefg
 
 
 class Files:

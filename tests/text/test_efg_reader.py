@@ -3,10 +3,10 @@ import gzip
 import pytest
 
 import cfrc
+from cfrc.frontends.text import tokens
 from cfrc_formats.errors import GameError
 from cfrc_formats.game import CHANCE, LEAF
 from cfrc_formats.limits import Limits
-from cfrc_formats.text import tokens
 
 HEADER = 'EFG 2 R "title" { "Ann" "Bob" }\n'
 GAME = f"""{HEADER}"a description"

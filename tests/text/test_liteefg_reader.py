@@ -2,9 +2,9 @@ import random
 
 import pytest
 
+from cfrc.frontends.text import tokens
 from cfrc_formats.game import CHANCE, LEAF
 from cfrc_formats.limits import Limits
-from cfrc_formats.text import tokens
 
 HEADER = "# Opt {\n#     num_players: 2,\n# }\n"
 NODES = """\

@@ -2,8 +2,8 @@ import random
 
 import numpy as np
 
+from cfrc.frontends.text import vocabulary
 from cfrc_formats.strings import Strings
-from cfrc_formats.text import vocabulary
 
 
 def assert_numbered_as_by_a_dict(texts):

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import cfrc
+from cfrc.frontends.text import liteefg_writer, rows
+from cfrc.frontends.text.efg_reader import read_efg
+from cfrc.frontends.text.efg_writer import write_efg
+from cfrc.frontends.text.liteefg_writer import write_liteefg
 from cfrc_formats.game import LEAF
 from cfrc_formats.strings import Strings
-from cfrc_formats.text import liteefg_writer, rows
-from cfrc_formats.text.efg_reader import read_efg
-from cfrc_formats.text.efg_writer import write_efg
-from cfrc_formats.text.liteefg_writer import write_liteefg
 from support.paths import EXAMPLES
 
 AWKWARD = [
@@ -154,7 +154,7 @@ def test_a_deep_tree_stays_small(efg, chain_efg):
 
 
 def test_the_writers_need_no_numba():
-    modules = "cfrc_formats.text.efg_writer, cfrc_formats.text.liteefg_writer"
+    modules = "cfrc.frontends.text.efg_writer, cfrc.frontends.text.liteefg_writer"
     code = f"import sys, {modules}; sys.exit('numba' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 

@@ -13,8 +13,8 @@ from cfrc.bench.timing import REPEAT_SECONDS, Trial, medians, timed
 from cfrc.cli.common import PATH, Output, command
 from cfrc.cli.torchrun import Launch
 from cfrc_formats.pack import Pack
-from cfrc_runtime.driver import Driver
-from cfrc_runtime.ranks import Ranks
+from cfrc_runtime.solve.driver import Driver
+from cfrc_runtime.solve.ranks import Ranks
 
 _LEAST_ITERATIONS = 4
 

@@ -15,8 +15,8 @@ from cfrc.bench.study import Row, Setup, UnsuitedError
 from cfrc.bench.timing import FEW_REPEATS, Trial, medians, timed
 from cfrc_formats.arrays import Float64
 from cfrc_formats.contents import HoldemContents
-from cfrc_formats.holdem.cards import COMBOS
 from cfrc_formats.pack import Pack
+from cfrc_formats.poker.cards import COMBOS
 from cfrc_runtime import Batch
 
 _ITERATIONS = 200

@@ -9,7 +9,7 @@ from cfrc.bench.games import Game
 from cfrc.bench.solvers import driver_of, engines_for, on, warmed
 from cfrc.bench.study import Row, Setup
 from cfrc_runtime import Solver
-from cfrc_runtime.options import Options
+from cfrc_runtime.solve.options import Options
 
 _SECONDS = 1.0
 

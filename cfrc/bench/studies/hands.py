@@ -10,7 +10,7 @@ from cfrc.bench.solvers import PAPER, driver_of, engines_for, explicit, on, warm
 from cfrc.bench.study import Row, Setup
 from cfrc.bench.timing import FEW_REPEATS, medians, micros_each, timed
 from cfrc.games.subgames import turn
-from cfrc_runtime.options import Options
+from cfrc_runtime.solve.options import Options
 
 HANDS = (4, 8, 12, 16, 20, 24)
 

@@ -8,8 +8,8 @@ from cfrc.bench.games import Game
 from cfrc.bench.solvers import on, warmed
 from cfrc.bench.study import Row, Setup
 from cfrc.bench.to_target import solve_to
-from cfrc_runtime.options import UPDATES, Options
 from cfrc_runtime.rules import RULES
+from cfrc_runtime.solve.options import UPDATES, Options
 
 _TARGETS = {"tree": "0.01%", "holdem": "0.1%"}
 _SECONDS = 2.0

@@ -13,8 +13,8 @@ from cfrc.bench.to_target import solve_to
 from cfrc_formats.pack import Pack
 from cfrc_formats.summary import HoldemSummary, Summary
 from cfrc_runtime import Solver
-from cfrc_runtime.engines.choose import memory_needed
-from cfrc_runtime.options import Options
+from cfrc_runtime.devices.choose import memory_needed
+from cfrc_runtime.solve.options import Options
 
 _TARGETS = ("0.5%", "0.1%")
 _SECONDS = 30.0

@@ -14,10 +14,10 @@ from cfrc.bench.study import Row, Setup, mean_ratios
 from cfrc.bench.timing import FEW_REPEATS, medians, micros_each, timed
 from cfrc_formats.pack import Pack
 from cfrc_runtime import Solver
-from cfrc_runtime.options import Options
+from cfrc_runtime.solve.options import Options
 
 if TYPE_CHECKING:
-    from cfrc_runtime.engines.dataflow.engine import DataflowEngine
+    from cfrc_runtime.tree.dataflow.engine import DataflowEngine
 
 _WARM_UP = 50
 _TIMED = {"eager": 100, "graph": 1000, "fused": 1000}

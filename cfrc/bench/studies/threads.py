@@ -7,7 +7,7 @@ from cfrc.bench.solvers import customary, driver_of
 from cfrc.bench.study import Row, Setup
 from cfrc.bench.timing import micros_each
 from cfrc_runtime import Solver
-from cfrc_runtime.options import Options
+from cfrc_runtime.solve.options import Options
 
 
 def measure(game: Game, setup: Setup) -> Iterator[Row]:

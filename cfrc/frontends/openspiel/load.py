@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
-from cfrc.frontends.rules import shorten
+from cfrc.frontends.walking.moves import shorten
 from cfrc_formats.errors import DeviceError, GameError
 
 SpielGame: TypeAlias = Any  # pyspiel.Game

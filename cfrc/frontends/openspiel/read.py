@@ -13,8 +13,8 @@ from cfrc.frontends.openspiel.load import (
     load_turn_based,
     summarise,
 )
-from cfrc.frontends.rules import describe_path
-from cfrc.frontends.walk import walk
+from cfrc.frontends.walking.moves import describe_path
+from cfrc.frontends.walking.walk import walk
 from cfrc_formats.errors import CfrcError, GameError
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.limits import Limits

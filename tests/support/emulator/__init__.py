@@ -41,8 +41,8 @@ def emulate_gpu(monkeypatch, multiprocessors=4, shared_bytes=227 * 1024):
     pytest.importorskip("torch")
     if not shutil.which("g++"):
         pytest.skip("emulating a GPU needs g++")
-    from cfrc_runtime.engines import choose
-    from cfrc_runtime.engines.cuda import gpu
+    from cfrc_runtime.devices import choose
+    from cfrc_runtime.devices.cuda import gpu
 
     class EmulatedGpu(gpu.Gpu):
         def __init__(self, device):
@@ -81,7 +81,7 @@ def emulate_gpu(monkeypatch, multiprocessors=4, shared_bytes=227 * 1024):
 
 def force_gpu_shape(monkeypatch, blocks, warps, terms_per_lane):
     """Make trees run in this many resident blocks, or stream if that is 0. Batches get one."""
-    from cfrc_runtime.engines.tree import gpu_shape
+    from cfrc_runtime.tree.gpu import shape as gpu_shape
 
     def candidates(forest, turns, instances, multiprocessors):
         most = blocks if instances == 1 else 1

@@ -1,0 +1,48 @@
+"""The words and colours for a hold'em decision, which the terminal and the picture share."""
+
+import colorsys
+
+from cfrc.cli.views.text import number, percent, rarity
+from cfrc_formats.poker.program import PLAYERS
+from cfrc_runtime.poker.line_report import LineReport
+
+_PASSIVE = {"f": ("fold", "#6fa8dc"), "x": ("check", "#7cc47f"), "c": ("call", "#7cc47f")}
+
+
+def headline(report: LineReport) -> list[str]:
+    where = f"after {report.line}" if report.line else "at the root"
+    facing = f", {report.to_call:,} to call" if report.to_call else ""
+    lines = [
+        f"{report.board}: {PLAYERS[report.player]} acts {where}",
+        f"pot {report.pot:,}{facing}, {report.stack:,} behind",
+    ]
+    if report.equity is None:
+        return [*lines, "This line is never played, so no hand has any weight here."]
+    played = f"; reach {rarity(report.reach)}" if report.line else ""
+    return [lines[0], f"{lines[1]}; equity {percent(report.equity)}, EV {chips(report.ev)}{played}"]
+
+
+def chips(amount: float | None) -> str:
+    return number(amount, ",.2f")
+
+
+def action_words(report: LineReport, action: str) -> str:
+    if action in _PASSIVE:
+        return _PASSIVE[action][0]
+    return f"{'raise to' if report.to_call else 'bet'} {action[1:]}"
+
+
+def action_colours(report: LineReport) -> dict[str, str]:
+    """Blue folds, green checks or calls, and bets darken from amber to red as they grow."""
+    bets = [action for action in report.actions if action not in _PASSIVE]
+    colours = {action: _PASSIVE[action][1] for action in report.actions if action in _PASSIVE}
+    for rank, action in enumerate(bets):
+        size = rank / (len(bets) - 1) if len(bets) > 1 else 0.7
+        channels = colorsys.hls_to_rgb(0.12 * (1 - size), 0.72 - 0.17 * size, 0.9 - 0.2 * size)
+        colours[action] = "#" + bytes(round(255 * channel) for channel in channels).hex()
+    return colours
+
+
+def fullest(report: LineReport) -> float:
+    """The largest weight of any cell, which the others are drawn against."""
+    return max((cell.weight for row in report.grid for cell in row if cell), default=0) or 1

@@ -1,0 +1,1 @@
+"""Games written in Python: a class of states, or arrays of nodes."""

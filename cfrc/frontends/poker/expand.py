@@ -1,0 +1,236 @@
+"""Write a spot out as an explicit tree: a chance root, then the public tree once for each deal."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cfrc.frontends.poker.labels import (
+    CARD_NAMES,
+    COMBO_NAMES,
+    deal_block,
+    infoset_block,
+    join_blocks,
+    sum_along_lines,
+    text_block,
+)
+from cfrc.frontends.poker.layout import count_nodes, lay_out, unseen_cards
+from cfrc_formats.arrays import Array, Bool, Bytes, Float64, Int16, Int32
+from cfrc_formats.errors import ArgumentError
+from cfrc_formats.game import CHANCE, LEAF, GameSpec
+from cfrc_formats.limits import Limits
+from cfrc_formats.poker.cards import COMBO_CARDS, DECK, card_name
+from cfrc_formats.poker.lines import find_place
+from cfrc_formats.poker.program import PLAYERS, RangeProgram, Situation
+from cfrc_formats.poker.ranges import COMBO_BITS, compatible
+from cfrc_formats.progress import Progress, no_progress
+from cfrc_formats.public.betting import DEAL, ENTER, FOLDED, SHOWDOWN, action_name
+from cfrc_formats.strings import Strings
+
+_DEFAULT_LIMITS = Limits()
+
+
+@dataclass(frozen=True, eq=False)
+class _Forest:
+    """The trees of all the deals, which have one shape."""
+
+    program: RangeProgram
+    hands: tuple[Array, Array]  # [deals] -> hand, of each player
+    positions: list[Int32]  # [streets][betting nodes, runouts] -> node of a deal's tree
+    boards: list[Int16]  # [streets][deals, runouts] -> board
+    size: int  # the nodes of one deal's tree
+
+    @property
+    def deals(self) -> int:
+        return len(self.hands[0])
+
+    def filled(self, value: float, dtype: type[np.generic]) -> tuple[Array, Array]:
+        """A new [nodes] array, and the [deals, size] view of all but its root."""
+        nodes = np.full(1 + self.deals * self.size, value, dtype)
+        return nodes, nodes[1:].reshape(self.deals, self.size)
+
+
+def expand(
+    program: RangeProgram,
+    situation: Situation,
+    limits: Limits = _DEFAULT_LIMITS,
+    progress: Progress = no_progress,
+) -> GameSpec:
+    """Deals run through IP's hands within OOP's; a hand of weight 0 keeps its deals."""
+    if len(program.symmetries) > 1:
+        raise ArgumentError("only a spot lowered without suit isomorphism can be expanded")
+    pairs = compatible(*program.hands)
+    size = count_nodes(program)
+    limits.check_nodes(1 + int(pairs.sum()) * size, "expands to")
+    held = [_held(program, pairs, street) for street in range(len(program.betting))]
+    _check_lines(program, held, int(pairs.sum()), limits)
+
+    progress("expanding deals", 0, 3)
+    oop, ip = np.nonzero(pairs)
+    forest = _Forest(program, (oop, ip), lay_out(program), _run_out(program, oop, ip), size)
+    parent, actor, probability = _parents(forest), _actors(forest), _chances(forest, situation)
+    action, action_labels = _actions(forest)
+    progress("expanding deals", 1, 3)
+    payoffs = _payoffs(forest, actor[1 : 1 + size] == LEAF)
+    progress("expanding deals", 2, 3)
+    infoset, infoset_labels = _infosets(forest, held, situation)
+    _turn_locks_to_chance(forest, situation, actor, probability)
+    progress("expanding deals", 3, 3)
+    return GameSpec(
+        parent=parent,
+        actor=actor,
+        infoset=infoset,
+        action=action,
+        probability=probability,
+        payoffs=payoffs,
+        infoset_labels=infoset_labels,
+        infoset_numbers=np.arange(len(infoset_labels)),
+        action_labels=action_labels,
+        title=f"Hold'em on {' '.join(map(card_name, program.board))}",
+        players=PLAYERS,
+    )
+
+
+def _held(program: RangeProgram, pairs: Bool, street: int) -> tuple[Bool, Bool]:
+    """[boards, hands] of each player: whether some deal has the hand together with the board."""
+    boards = (1 << program.boards[street].cards.astype(np.int64)).sum(axis=1)
+    oop, ip = ((boards[:, None] & COMBO_BITS[hands]) == 0 for hands in program.hands)
+    return oop & (ip @ pairs.T), ip & (oop @ pairs)
+
+
+def _check_lines(
+    program: RangeProgram, held: list[tuple[Bool, Bool]], deals: int, limits: Limits
+) -> None:
+    limits.check_depth(1 + max(map(max, sum_along_lines(program, lambda word: 1, 0))))
+    name = COMBO_NAMES.shape[1]
+    label_bytes = deals * (2 * name + 1)
+    for street, lengths in enumerate(sum_along_lines(program, len, name)):
+        for player in (0, 1):
+            per_hand = int(np.sum(lengths, where=program.betting[street].kind == player))
+            label_bytes += per_hand * int(held[street][player].sum())
+    limits.check_label_bytes(label_bytes)
+
+
+def _run_out(program: RangeProgram, oop: Array, ip: Array) -> list[Int16]:
+    """[streets][deals, runouts] -> board."""
+    streets = [np.zeros((len(oop), 1), np.int16)]
+    hole_cards = np.hstack([COMBO_CARDS[program.hands[0][oop]], COMBO_CARDS[program.hands[1][ip]]])
+    for boards in program.boards[:-1]:
+        following = boards.child.astype(np.int16)[streets[-1]]  # [deals, runouts, 52] -> board
+        np.put_along_axis(following, hole_cards[:, None, :], -1, axis=2)
+        streets.append(following[following >= 0].reshape(len(oop), -1))
+    return streets
+
+
+def _parents(forest: _Forest) -> Int32:
+    program, local = forest.program, np.zeros(forest.size, np.int32)
+    for street, (betting, position) in enumerate(
+        zip(program.betting, forest.positions, strict=True)
+    ):
+        inner = betting.parent >= 0
+        local[position[inner]] = position[betting.parent[inner]]
+        if street:
+            dealers = forest.positions[street - 1][program.betting[street - 1].exits]
+            local[position[~inner]] = dealers.repeat(unseen_cards(program, street - 1), axis=1)
+    parent, by_deal = forest.filled(-1, np.int32)
+    np.add(np.arange(1, len(parent), forest.size, dtype=np.int32)[:, None], local, out=by_deal)
+    by_deal[:, 0] = 0
+    return parent
+
+
+def _actors(forest: _Forest) -> Int16:
+    local = np.zeros(forest.size, np.int16)
+    for betting, position in zip(forest.program.betting, forest.positions, strict=True):
+        kind = betting.kind[:, None]
+        local[position] = np.select([kind == DEAL, kind >= FOLDED], [CHANCE, LEAF], kind)
+    actor, by_deal = forest.filled(CHANCE, np.int16)
+    by_deal[:] = local
+    return actor
+
+
+def _chances(forest: _Forest, situation: Situation) -> Float64:
+    program = forest.program
+    probability, by_deal = forest.filled(1, np.float64)
+    oop, ip = (weights / weights.max() for weights in situation.weights)
+    joint = oop[forest.hands[0]] * ip[forest.hands[1]]
+    by_deal[:, 0] = joint / joint.sum()
+    for street in range(1, len(program.betting)):
+        dealt = forest.positions[street][program.betting[street].entries]
+        by_deal[:, dealt] = 1 / unseen_cards(program, street - 1)
+    return probability
+
+
+def _actions(forest: _Forest) -> tuple[Int32, Strings]:
+    """The labels are the 52 cards, then the betting actions, then the deals."""
+    program, local = forest.program, np.zeros(forest.size, np.int32)
+    moves = np.setdiff1d(np.concatenate([betting.action for betting in program.betting]), ENTER)
+    for betting, position in zip(program.betting, forest.positions, strict=True):
+        local[position] = DECK + np.searchsorted(moves, betting.action)[:, None]
+    action, by_deal = forest.filled(-1, np.int32)
+    by_deal[:] = local
+    by_deal[:, 0] = DECK + len(moves) + np.arange(forest.deals)
+    for street in range(1, len(program.betting)):
+        dealt = forest.positions[street][program.betting[street].entries]
+        by_deal[:, dealt] = program.boards[street].cards[forest.boards[street], -1][:, None, :]
+    move_names = [text_block([action_name(move)]) for move in moves.tolist()]
+    deal_names = deal_block(program.hands[0][forest.hands[0]], program.hands[1][forest.hands[1]])
+    return action, join_blocks([CARD_NAMES, *move_names, deal_names])
+
+
+def _payoffs(forest: _Forest, is_leaf: Bool) -> Float64:
+    """[leaves, 2], given which nodes of a deal's tree are leaves."""
+    program = forest.program
+    leaf_of = np.cumsum(is_leaf, dtype=np.int32) - 1
+    oop, ip = (program.strength[p][forest.boards[-1], forest.hands[p][:, None]] for p in (0, 1))
+    share = (np.sign(oop - ip) + 1) / 2  # [deals, runouts] OOP's part of the pot at a showdown
+    payoffs = np.empty((forest.deals, leaf_of[-1] + 1, 2))
+    for betting, position in zip(program.betting, forest.positions, strict=True):
+        for node in np.flatnonzero(np.isin(betting.kind, (FOLDED, SHOWDOWN))):
+            # The folder's number is OOP's part too: 0 if OOP folds, 1 if IP does.
+            won = share if betting.kind[node] == SHOWDOWN else betting.kind[betting.parent[node]]
+            pot = float(program.pot + betting.paid[node].sum())
+            payoffs[:, leaf_of[position[node]], 0] = won * np.float64(pot) - betting.paid[node, 0]
+    np.subtract(program.pot, payoffs[:, :, 0], out=payoffs[:, :, 1])
+    return payoffs.reshape(-1, 2)
+
+
+def _infosets(
+    forest: _Forest, held: list[tuple[Bool, Bool]], situation: Situation
+) -> tuple[Int32, Strings]:
+    """Numbered by street, betting node, board and hand. A locked hand has none."""
+    program = forest.program
+    locks = [(find_place(program, lock.line), lock) for lock in situation.locks]
+    infoset, by_deal = forest.filled(-1, np.int32)
+    blocks: list[Bytes] = []
+    count = 0
+    for street, lines in enumerate(sum_along_lines(program, str, "")):
+        kind = program.betting[street].kind
+        dealt = program.boards[street].cards[:, len(program.board) :]
+        for node in np.flatnonzero(kind < FOLDED).tolist():
+            player = kind[node]
+            free = held[street][player].copy()
+            for place, lock in locks:
+                if (place.street, place.node) == (street, node):
+                    free[place.board] &= ~lock.strategy.any(axis=1)
+            boards, hands = np.nonzero(free)
+            number = np.full(free.shape, -1, np.int32)
+            number[free] = np.arange(count, count + len(hands))
+            count += len(hands)
+            numbers = number[forest.boards[street], forest.hands[player][:, None]]
+            by_deal[:, forest.positions[street][node]] = numbers
+            blocks.append(infoset_block(program.hands[player][hands], lines[node], dealt[boards]))
+    return infoset, join_blocks(blocks)
+
+
+def _turn_locks_to_chance(
+    forest: _Forest, situation: Situation, actor: Int16, probability: Float64
+) -> None:
+    program = forest.program
+    for lock in situation.locks:
+        place = find_place(program, lock.line)
+        hands, position = forest.hands[place.actor(program)], forest.positions[place.street]
+        locked = lock.strategy[hands].any(axis=1, keepdims=True)
+        deals, runouts = np.nonzero(locked & (forest.boards[place.street] == place.board))
+        roots = 1 + deals * forest.size
+        actor[roots + position[place.node, runouts]] = CHANCE
+        for action, child in enumerate(program.betting[place.street].children[place.node]):
+            probability[roots + position[child, runouts]] = lock.strategy[hands[deals], action]

@@ -1,0 +1,64 @@
+"""Lower a spot to a program with a lane per hand."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cfrc.frontends.poker.spot import Spot, naming
+from cfrc.frontends.poker.strength import rank_hands
+from cfrc.frontends.poker.symmetry import IDENTITY, find_symmetries
+from cfrc.frontends.poker.tree import grow_betting
+from cfrc_formats.arrays import Int16
+from cfrc_formats.limits import Limits
+from cfrc_formats.poker.cards import blocked_by
+from cfrc_formats.poker.program import PLAYERS, RangeProgram, Situation
+from cfrc_formats.poker.ranges import parse_range
+from cfrc_formats.poker.situation import with_lock
+from cfrc_formats.progress import Progress, no_progress
+
+_DEFAULT_LIMITS = Limits()
+_UNRANKED = np.empty((0, 0), np.int16)
+
+
+def lower_spot(
+    spot: Spot,
+    *,
+    allow: tuple[str | None, str | None] = (None, None),
+    isomorphism: bool = True,
+    limits: Limits = _DEFAULT_LIMITS,
+    progress: Progress = no_progress,
+) -> tuple[RangeProgram, Situation]:
+    """`allow` gives each player a range of further combos, which get lanes and a weight of 0."""
+    # The locks need the tree, the symmetries need the locks, and the strengths the symmetries.
+    program = RangeProgram(
+        board=spot.board,
+        pot=spot.pot,
+        stack=spot.stack,
+        big_blind=spot.big_blind,
+        hands=(_choose_hands(spot, 0, allow[0]), _choose_hands(spot, 1, allow[1])),
+        betting=grow_betting(spot, limits),
+        symmetries=IDENTITY,
+        strength=(_UNRANKED, _UNRANKED),
+    )
+    situation = _situate(spot, program)
+    if isomorphism:
+        program = replace(program, symmetries=find_symmetries(program, situation))
+    strength = rank_hands(program.boards[-1].cards, program.hands, progress)
+    return replace(program, strength=strength), situation
+
+
+def _choose_hands(spot: Spot, player: int, allow: str | None) -> Int16:
+    """[hands] -> combo."""
+    wanted = spot.ranges[player] > 0
+    if allow is not None:
+        with naming(f"--allow-{PLAYERS[player].lower()}"):
+            wanted |= parse_range(allow) > 0
+    return np.flatnonzero(wanted & ~blocked_by(spot.board)).astype(np.int16)
+
+
+def _situate(spot: Spot, program: RangeProgram) -> Situation:
+    situation = Situation((spot.ranges[0][program.hands[0]], spot.ranges[1][program.hands[1]]))
+    for number, lock in enumerate(spot.locks, 1):
+        with naming(f"lock[{number}]"):
+            situation = with_lock(program, situation, lock.line, lock.hands, lock.strategy)
+    return situation

@@ -1,0 +1,266 @@
+"""The distinct words of a file, each held once and known by its index."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from cfrc.frontends.text.prefetch import prefetch
+from cfrc_formats.arrays import Array, Bytes, Int32, Int64, offsets
+from cfrc_formats.errors import GameError
+from cfrc_formats.strings import Strings
+from cfrc_runtime.devices.cpu.jit import jit
+
+MOST_DIGITS = 18
+NOT_DIGITS = -1
+TOO_MANY_DIGITS = -2
+
+_MOST_WORDS = 2**30 * 3 // 2
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_LOOK_AHEAD = 64  # words; a large table is slow to reach
+_BATCH_BYTES = 2**17
+
+
+class Vocabulary:
+    """A hash table of byte strings. Words are numbered from 0 in the order of first sight."""
+
+    def __init__(self, keywords: Iterable[str]) -> None:
+        self._count = 0
+        self._text = np.empty(1024, np.uint8)  # [room for bytes]
+        self._start = np.zeros(257, np.int64)  # [room for words + 1] -> byte
+        self._slots = np.full((512, 2), -1, np.int64)  # [2 * room for words] -> word, digest
+        self._integers = np.empty(0, np.int64)  # [words read so far]
+        self.add_strings(Strings.of(keywords))
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, word: int) -> str:
+        return Strings(self._text, self._start)[word]
+
+    @property
+    def total_bytes(self) -> int:
+        return int(self._start[self._count])
+
+    def add(self, text: Bytes, first: Int64, end: Int64) -> Int32:
+        """The word for each text[first[i] : end[i]]."""
+        words, digests = np.empty(len(first), np.int32), np.empty(len(first), np.int64)
+        _digest(text, first, end, digests)
+        done = 0
+        while True:
+            todo = first[done:], end[done:], digests[done:], words[done:]
+            table = self._text, self._start, self._slots, self._count
+            added, self._count = _intern(text, *todo, *table)
+            done += added
+            if done == len(words):
+                return words
+            self._make_room(int(end[done] - first[done]))
+
+    def add_strings(self, strings: Strings) -> Int32:
+        # A read-only array would cost a second compilation of the loop.
+        text = np.require(strings.text, requirements="W")
+        return self.add(text, strings.start[:-1], strings.start[1:])
+
+    def lengths(self, words: Array) -> Int64:
+        lengths: Int64 = self._start[1:].take(words) - self._start.take(words)
+        return lengths
+
+    def initials(self) -> Bytes:
+        """[words] the first byte; meaningless for the empty word."""
+        return self._text.take(self._start[: self._count], mode="clip")
+
+    def ends_with(self, words: Array, character: str) -> Array:
+        matches: Array = self._text[self._start[1:][words] - 1] == ord(character)
+        return matches & (self.lengths(words) > 0)
+
+    def integers(self) -> Int64:
+        """[words] the value of a run of digits, else NOT_DIGITS or TOO_MANY_DIGITS."""
+        if len(self._integers) < self._count:
+            values = np.empty(self._count - len(self._integers), np.int64)
+            _read_integers(self._text, self._start[len(self._integers) :], values)
+            self._integers = np.concatenate([self._integers, values])
+        return self._integers
+
+    def spell(self, words: Array, skip: Array | int = 0) -> Strings:
+        """A copy of the words' text, less the first `skip` bytes of each."""
+        first = self._start.take(words) + skip
+        start = offsets(self._start[1:].take(words) - first)
+        text = np.empty(start[-1], np.uint8)
+        _copy_spans(self._text, first, text, start)
+        return Strings(text, start)
+
+    def join(self, pieces: Int32, most_bytes: int) -> Int32:
+        """A word for each row of [rows, pieces] -> word, and for fewer once past `most_bytes`."""
+        words = [np.empty(0, np.int32)]
+        text, start = np.empty(_BATCH_BYTES, np.uint8), np.zeros(_BATCH_BYTES, np.int64)
+        while len(pieces) and most_bytes >= 0:
+            rows = _join(self._text, self._start, pieces[: len(start) - 1], text, start)
+            if not rows:
+                text = np.empty(2 * len(text), np.uint8)
+            words.append(self.add(text, start[:rows], start[1 : rows + 1]))
+            pieces, most_bytes = pieces[rows:], most_bytes - int(start[rows])
+        return np.concatenate(words)
+
+    def split(self, words: Array, separator: str) -> tuple[Int32, Int32]:
+        """The words before and after the last separator; without one, before is -1."""
+        distinct, which = self.distinct(words)
+        spelled = self.spell(distinct)
+        first, end = spelled.start[:-1], spelled.start[1:]
+        marks = np.append(-1, np.flatnonzero(spelled.text == ord(separator)))
+        last = marks[np.searchsorted(marks, end) - 1]
+        before = self.add(spelled.text, first, np.maximum(last, first))
+        after = self.add(spelled.text, np.maximum(last + 1, first), end)
+        return np.where(last < first, -1, before)[which], after[which]
+
+    def distinct(self, words: Array) -> tuple[Int64, Int32]:
+        """As `np.unique` with its inverse, but with no sort."""
+        used = np.zeros(self._count, np.bool_)
+        used[words] = True
+        distinct, rank = np.flatnonzero(used), np.empty(self._count, np.int32)
+        rank[distinct] = np.arange(len(distinct))
+        return distinct, rank.take(words)
+
+    def _make_room(self, length: int) -> None:
+        used = self.total_bytes
+        if used + length > len(self._text):
+            text = np.empty(2 * (used + length), np.uint8)
+            text[:used] = self._text[:used]
+            self._text = text
+        if self._count == len(self._start) - 1:
+            if self._count >= _MOST_WORDS:
+                raise GameError(f"the file has over {_MOST_WORDS:,} distinct words", "too-large")
+            self._start = np.pad(self._start, (0, min(self._count, _MOST_WORDS - self._count)))
+            slots = np.full((2 * len(self._slots), 2), -1, np.int64)
+            _rehash(self._slots, slots)
+            self._slots = slots
+
+
+@jit
+def _eight_bytes(text: Bytes, at: np.uint64) -> np.uint64:
+    """This compiles to one load. Here and below, unsigned indices spare a test for negatives."""
+    chunk = np.uint64(0)
+    for offset in range(8):
+        chunk |= np.uint64(text[at + np.uint64(offset)]) << np.uint64(8 * offset)
+    return chunk
+
+
+@jit
+def _digest(source: Bytes, first: Int64, end: Int64, digests: Int64) -> None:
+    """No other word shares the digest of one under eight bytes, which alone is even."""
+    for index in range(len(first)):
+        at, stop = first[index], end[index]
+        state = np.uint64(stop - at)
+        if stop - at < 8:
+            for byte in range(np.uint64(at), np.uint64(stop)):
+                state = state << np.uint64(8) | source[byte]
+            digests[index] = (state << np.uint64(1)) * _MIXER
+        else:
+            for byte in range(at, stop, 8):
+                state = (state ^ _eight_bytes(source, np.uint64(min(byte, stop - 8)))) * _MIXER
+                state ^= state >> np.uint64(32)
+            digests[index] = state * _MIXER | np.uint64(1)
+
+
+@jit
+def _home(digest: int, slots: int) -> np.uint64:
+    """The first slot to try, from the digest's high bits, which are the well-mixed ones."""
+    return np.uint64((digest >> 32) & (slots - 1))
+
+
+@jit
+def _next(slot: np.uint64, slots: int) -> np.uint64:
+    return np.uint64((np.int64(slot) + 1) & (slots - 1))
+
+
+@jit
+def _intern(
+    source: Bytes,
+    first: Int64,
+    end: Int64,
+    digests: Int64,
+    words: Int32,
+    text: Bytes,
+    start: Int64,
+    slots: Int64,
+    count: int,
+) -> tuple[int, int]:
+    """Fill `words` until out of room. Returns how many are filled, and the new `count`."""
+    size = len(slots)
+    for index in range(len(first)):
+        ahead = digests[np.uint64(min(index + _LOOK_AHEAD, len(first) - 1))]
+        prefetch(slots, 2 * np.int64(_home(ahead, size)))
+        digest, begin, length = digests[index], first[index], end[index] - first[index]
+        slot = _home(digest, size)
+        while slots[slot, 0] >= 0:
+            if slots[slot, 1] == digest:
+                if length < 8:
+                    break
+                held = start[slots[slot, 0]]
+                same, offset = start[slots[slot, 0] + 1] - held == length, 0
+                while same and offset < length:
+                    at = min(offset, length - 8)
+                    ours = _eight_bytes(text, np.uint64(held + at))
+                    same = ours == _eight_bytes(source, np.uint64(begin + at))
+                    offset += 8
+                if same:
+                    break
+            slot = _next(slot, size)
+        if slots[slot, 0] < 0:
+            held = start[count]
+            if count == len(start) - 1 or held + length > len(text):
+                return index, count
+            for offset in range(length):
+                text[np.uint64(held + offset)] = source[np.uint64(begin + offset)]
+            start[count + 1] = held + length
+            slots[slot, 0], slots[slot, 1] = count, digest
+            count += 1
+        words[index] = slots[slot, 0]
+    return len(first), count
+
+
+@jit
+def _rehash(old: Int64, new: Int64) -> None:
+    for index in range(len(old)):
+        if old[index, 0] >= 0:
+            slot = _home(old[index, 1], len(new))
+            while new[slot, 0] >= 0:
+                slot = _next(slot, len(new))
+            new[slot, 0], new[slot, 1] = old[index, 0], old[index, 1]
+
+
+@jit
+def _read_integers(text: Bytes, start: Int64, values: Int64) -> None:
+    for word in range(len(values)):
+        value = 0 if start[word] < start[word + 1] else NOT_DIGITS
+        for at in range(start[word], start[word + 1]):
+            digit = np.int64(text[at]) - ord("0")
+            if not 0 <= digit <= 9:
+                value = NOT_DIGITS
+                break
+            fits = 0 <= value < 10 ** (MOST_DIGITS - 1)
+            value = 10 * value + digit if fits else TOO_MANY_DIGITS  # type: ignore[assignment]
+        values[word] = value
+
+
+@jit
+def _copy_spans(source: Bytes, first: Int64, text: Bytes, start: Int64) -> None:
+    for index in range(len(first)):
+        begin, to = np.uint64(first[index]), np.uint64(start[index])
+        for offset in range(np.uint64(start[index + 1] - start[index])):
+            text[to + offset] = source[begin + offset]
+
+
+@jit
+def _join(source: Bytes, source_start: Int64, pieces: Int32, text: Bytes, start: Int64) -> int:
+    """Returns how many rows fit in `text`."""
+    to = 0
+    for row in range(len(pieces)):
+        for piece in range(pieces.shape[1]):
+            begin = source_start[pieces[row, piece]]
+            length = source_start[pieces[row, piece] + 1] - begin
+            if to + length > len(text):
+                return row
+            for offset in range(length):
+                text[np.uint64(to + offset)] = source[np.uint64(begin + offset)]
+            to += length
+        start[row + 1] = to
+    return len(pieces)

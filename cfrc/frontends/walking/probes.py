@@ -1,0 +1,145 @@
+"""Refuse a game that is too large without walking it.
+
+A probe goes down the tree a level at a time and keeps a uniform sample of each level, which gives
+an unbiased estimate of the number of nodes. With a sample of one this is Knuth's estimator; wider
+samples (Rubinstein's stochastic enumeration) also follow long thin lines of play.
+
+On a lopsided tree an estimate can be off by any factor, so estimates are never compared with the
+limit directly. They settle bets on "the game is over the limit" instead. If it is not, the bets
+are at best fair, and by Ville's inequality the chance that they ever multiply the first stake by
+`_PROOF` is at most 1 / `_PROOF`, whatever the shape of the tree and however many probes are made.
+"""
+
+import math
+import random
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cfrc.frontends.walking.growth import GrowthWatch
+from cfrc.frontends.walking.moves import GAME_FAILURES, Rules, refusal
+from cfrc_formats.game import CHANCE, LEAF
+from cfrc_formats.limits import MOST_NODES, Limits
+
+_PROOF = 1e9
+# Shares of wealth put on each probe. The bold one wins fast on even trees, and the timid one
+# survives the many low estimates of lopsided trees.
+_STAKES = np.array([0.5, 0.02])
+# A probe stops at this many times the limit. Stopping only lowers an estimate, which is safe.
+_FAR_OVER = 1e3 * _PROOF
+# Listing this many actions costs about as much as visiting a state.
+_ACTIONS_PER_VISIT = 32
+
+# The actions that reach a state, as a linked list from the last: (earlier ones, action).
+_Trail = tuple["_Trail", Any] | None
+
+
+class _Fork(NamedTuple):
+    state: Any
+    actions: Sequence[Any]
+    trail: _Trail
+
+
+class Prober:
+    """Seeded probes of one game, each a state wider than the last."""
+
+    def __init__(self, rules: Rules, root: Any, limits: Limits) -> None:
+        self._rules = rules
+        self._root = root
+        self._limits = limits
+        self._growth = GrowthWatch(rules, limits)
+        self._most_nodes = max(1, min(limits.max_nodes, MOST_NODES))
+        self._random = random.Random(0)
+        self._estimates: list[float] = []
+        self._wealth = np.ones(len(_STAKES))  # [stakes]
+        self._visits = 0
+        self._saw_everything = False
+
+    def spend(self, visits: int) -> None:
+        """Probe until this many states have been visited in all, or the game is refused."""
+        while self._visits < visits and not self._saw_everything:
+            estimate = self._probe(width=len(self._estimates) + 1)
+            self._estimates.append(estimate)
+            odds = estimate / self._most_nodes
+            self._wealth *= 1 - _STAKES + _STAKES * odds
+            if self._wealth.mean() >= _PROOF:
+                mean = sum(self._estimates) / len(self._estimates)
+                how = "at least" if odds > _FAR_OVER else "about"
+                self._limits.check_nodes(_round_up(mean), f"has, going by random probes, {how}")
+
+    def _probe(self, width: int) -> float:
+        """Estimate the number of nodes. What the probe really meets is held to the limits too."""
+        level: list[tuple[Any, _Trail]] = [(self._root, None)]
+        weight = estimate = 1.0  # each state in `level` stands for `weight` nodes
+        nodes_met, depth = 1, 0
+        label_hashes: set[int] = set()  # not the labels: an endless game's can be huge
+        label_bytes = 0
+        while level and estimate <= _FAR_OVER * self._most_nodes:
+            self._limits.check_depth(depth)
+            forks = []
+            for state, trail in level:
+                actions, label = self._inspect(state, trail)
+                if len(actions):
+                    forks.append(_Fork(state, actions, trail))
+                if hash(label) not in label_hashes:
+                    label_hashes.add(hash(label))
+                    label_bytes += len(label)
+            starts = list(accumulate((len(fork.actions) for fork in forks), initial=0))
+            children = starts[-1]
+            self._visits += len(level) + children // _ACTIONS_PER_VISIT
+            nodes_met += children
+            self._limits.check_nodes(nodes_met)
+            self._limits.check_label_bytes(label_bytes)
+            estimate += weight * children
+            picks: Sequence[int] = range(children)
+            if children > width:
+                picks = self._random.sample(picks, width)
+                weight *= children / width
+            depth += 1
+            level = [self._descend(forks, starts, pick, depth) for pick in picks]
+        self._saw_everything = weight == 1 and not level
+        return estimate
+
+    def _inspect(self, state: Any, trail: _Trail) -> tuple[Sequence[Any], str]:
+        """A state's actions and infoset label, each empty where it has none."""
+        rules = self._rules
+        try:
+            actor = rules.actor(state)
+            if actor == LEAF:
+                return (), ""
+            if actor == CHANCE:
+                return rules.outcomes(state)[0], ""
+            return rules.actions(state), rules.infoset(state)
+        except GAME_FAILURES as error:
+            raise refusal(rules, error, state, _path(trail)) from error
+
+    def _descend(
+        self, forks: list[_Fork], starts: list[int], pick: int, depth: int
+    ) -> tuple[Any, _Trail]:
+        """The child that comes `pick`-th among those of all the forks."""
+        at = bisect_right(starts, pick) - 1
+        state, actions, trail = forks[at]
+        try:
+            action = actions[pick - starts[at]]
+            if depth > self._growth.depth:
+                self._growth.check(state, action)
+            return self._rules.child(state, action), (trail, action)
+        except GAME_FAILURES as error:
+            raise refusal(self._rules, error, state, _path(trail)) from error
+
+
+def _round_up(estimate: float) -> float:
+    """To two digits, which is all that an estimate is good for."""
+    unit = 10.0 ** (math.floor(math.log10(estimate)) - 1)
+    return math.ceil(estimate / unit) * unit
+
+
+def _path(trail: _Trail) -> list[Any]:
+    actions = []
+    while trail is not None:
+        trail, action = trail
+        actions.append(action)
+    return actions[::-1]

@@ -1,0 +1,241 @@
+"""Walk a game's states depth first and record them as a `GameSpec`."""
+
+import math
+from array import array
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cfrc.frontends.numbering import number_within_players
+from cfrc.frontends.walking.growth import GrowthWatch
+from cfrc.frontends.walking.moves import (
+    GAME_FAILURES,
+    Fault,
+    Rules,
+    describe_path,
+    refusal,
+    shorten,
+)
+from cfrc.frontends.walking.probes import Prober
+from cfrc_formats.errors import GameError
+from cfrc_formats.game import CHANCE, LEAF, GameSpec
+from cfrc_formats.limits import Limits
+from cfrc_formats.progress import Progress
+from cfrc_formats.strings import Strings
+
+_TASK = "walking the game"
+_NODES_PER_STRETCH = 2**14
+_FIRST_PROBE_VISITS = 5_000
+# Probing goes on beside the walk, since a game just over the limit takes many probes to convict.
+_NODES_PER_PROBE_VISIT = 32
+
+
+def walk(rules: Rules, root: Any, title: str, limits: Limits, progress: Progress) -> GameSpec:
+    prober = Prober(rules, root, limits)
+    prober.spend(_FIRST_PROBE_VISITS)
+    walker = _Walker(rules, limits)
+    for nodes in walker.stretches(root):
+        limits.check_nodes(nodes)
+        progress(_TASK, nodes, None)
+        prober.spend(_FIRST_PROBE_VISITS + nodes // _NODES_PER_PROBE_VISIT)
+    spec = walker.spec(title)
+    progress(_TASK, len(spec.parent), len(spec.parent))
+    return spec
+
+
+class _Menu(NamedTuple):
+    """A list of actions, shared by all the infosets that offer it."""
+
+    identity: tuple[Hashable, ...]
+    labels: tuple[int, ...]  # [actions] -> action label
+
+
+@dataclass(slots=True)
+class _Frame:
+    """A node above the one being visited."""
+
+    node: int
+    state: Any
+    edges: Iterator[tuple[Any, int, float]]  # action, action label and probability, still to take
+    remaining: int
+    taken: Any = None
+
+
+class _Walker:
+    def __init__(self, rules: Rules, limits: Limits) -> None:
+        self._rules = rules
+        self._limits = limits
+        # These grow into the fields of GameSpec that have the same names.
+        self._parent = array("i")
+        self._actor = array("h")
+        self._infoset = array("i")
+        self._action = array("i")
+        self._probability = array("d")
+        self._payoffs = array("d")
+        self._players = 0  # known from the first leaf on
+
+        self._infoset_of: dict[int, dict[str, int]] = {}  # by player, then label
+        self._infoset_labels: list[str] = []  # [infosets]
+        self._infoset_player = array("h")  # [infosets]
+        self._infoset_menu: list[_Menu] = []  # [infosets]
+        self._menus: dict[_Menu, _Menu] = {}
+        self._action_label_of: dict[tuple[str, int | None], int] = {}
+        self._label_bytes = 0
+
+    def stretches(self, root: Any) -> Iterator[int]:
+        """Record every node, pausing now and then and at the end to yield how many there are."""
+        actor_of, child_of = self._rules.actor, self._rules.child
+        add_parent, add_actor = self._parent.append, self._actor.append
+        add_action, add_probability = self._action.append, self._probability.append
+        growth = GrowthWatch(self._rules, self._limits)
+        stack: list[_Frame] = []
+        state, node, parent, label, probability = root, 0, -1, -1, 1.0
+        while True:
+            try:
+                actor = actor_of(state)
+                add_parent(parent)
+                add_actor(actor)
+                add_action(label)
+                add_probability(probability)
+                if actor == LEAF:
+                    self._leaf(state)
+                else:
+                    stack.append(self._fork(node, state, actor))
+            except GAME_FAILURES as error:
+                raise self._refusal(error, state, stack) from error
+            node += 1
+            if len(stack) > self._limits.max_depth:
+                self._limits.check_depth(len(stack))
+            while stack and not stack[-1].remaining:
+                stack.pop()
+            if not stack:
+                yield node
+                return
+            if node % _NODES_PER_STRETCH == 0:
+                yield node
+
+            frame = stack[-1]
+            parent = frame.node
+            try:
+                frame.taken, label, probability = next(frame.edges)
+                if len(stack) > growth.depth:
+                    growth.check(frame.state, frame.taken)
+                state = child_of(frame.state, frame.taken)
+            except GAME_FAILURES as error:
+                raise self._refusal(error, frame.state, stack[:-1]) from error
+            frame.remaining -= 1
+            if not frame.remaining:  # a state often holds its history, so a stack of them is big
+                frame.state = None
+
+    def spec(self, title: str) -> GameSpec:
+        texts = [text for text, _ in self._action_label_of]
+        ids = [number for _, number in self._action_label_of if number is not None]
+        spec = GameSpec(
+            parent=np.frombuffer(self._parent, np.int32),
+            actor=np.frombuffer(self._actor, np.int16),
+            infoset=np.frombuffer(self._infoset, np.int32),
+            action=np.frombuffer(self._action, np.int32),
+            probability=np.frombuffer(self._probability, np.float64),
+            payoffs=np.frombuffer(self._payoffs, np.float64).reshape(-1, self._players),
+            infoset_labels=Strings.of(self._infoset_labels),
+            infoset_numbers=number_within_players(np.frombuffer(self._infoset_player, np.int16)),
+            action_labels=Strings.of(texts),
+            action_ids=np.array(ids, np.int64) if ids else None,
+            title=title,
+            players=tuple(f"Player {player}" for player in range(self._players)),
+        )
+        node = int(spec.actor.argmax())
+        if spec.actor[node] >= self._players:
+            raise GameError(
+                f"player {spec.actor[node]} moves {describe_path(spec.path(node))}, but leaves pay "
+                f"only {self._players} (players count from 0)"
+            )
+        return spec
+
+    def _leaf(self, state: Any) -> None:
+        payoffs = self._rules.payoffs(state)
+        if len(payoffs) != self._players or not payoffs:
+            if self._players or not payoffs:
+                raise Fault(
+                    f"a leaf has {len(payoffs)} payoffs, not one for each of "
+                    f"{self._players or 2} players"
+                )
+            self._players = len(payoffs)
+        if not all(map(math.isfinite, payoffs)):
+            raise Fault(f"the payoffs {list(payoffs)} are not all finite")
+        self._infoset.append(-1)
+        self._payoffs.extend(payoffs)
+
+    def _fork(self, node: int, state: Any, actor: int) -> _Frame:
+        edges: Iterator[tuple[Any, int, float]]
+        if actor == CHANCE:
+            actions, probabilities = self._rules.outcomes(state)
+            self._check_width(node, actions)
+            for probability in probabilities:
+                if not 0 <= probability < math.inf:
+                    raise Fault(f"chance has a probability of {probability}")
+            self._infoset.append(-1)
+            edges = zip(actions, self._label_actions(state, actions), probabilities, strict=True)
+        else:
+            actions = self._rules.actions(state)
+            self._check_width(node, actions)
+            infoset = self._find_infoset(state, actor, actions)
+            self._infoset.append(infoset)
+            edges = zip(actions, self._infoset_menu[infoset].labels, repeat(1.0))
+        return _Frame(node, state, edges, len(actions))
+
+    def _check_width(self, node: int, actions: Sequence[Any]) -> None:
+        if not len(actions):
+            raise Fault("a state that is not a leaf has no actions")
+        if len(actions) > _NODES_PER_STRETCH:
+            self._limits.check_nodes(node + len(actions))
+
+    def _find_infoset(self, state: Any, player: int, actions: Sequence[Any]) -> int:
+        label = self._rules.infoset(state)
+        identity = self._rules.identify(actions)
+        known = self._infoset_of.setdefault(player, {})
+        infoset = known.get(label)
+        if infoset is None:
+            self._count_label(label)
+            infoset = known[label] = len(self._infoset_labels)
+            menu = _Menu(identity, self._label_actions(state, actions))
+            self._infoset_labels.append(label)
+            self._infoset_player.append(player)
+            self._infoset_menu.append(self._menus.setdefault(menu, menu))
+        elif identity != (first := self._infoset_menu[infoset].identity):
+            raise Fault(
+                f"player {player}'s infoset {shorten(label)!r} has the actions "
+                f"{shorten(str(list(first)))} {self._first_visit(infoset)}, "
+                f"but {shorten(str(list(identity)))}"
+            )
+        return infoset
+
+    def _label_actions(self, state: Any, actions: Sequence[Any]) -> tuple[int, ...]:
+        known = self._action_label_of
+        labels = []
+        for action in actions:
+            label = self._rules.label(state, action)
+            if label not in known:
+                self._count_label(label[0])
+                known[label] = len(known)
+            labels.append(known[label])
+        return tuple(labels)
+
+    def _count_label(self, label: str) -> None:
+        self._label_bytes += len(label.encode(errors="backslashreplace"))
+        self._limits.check_label_bytes(self._label_bytes)
+
+    def _first_visit(self, infoset: int) -> str:
+        texts = [text for text, _ in self._action_label_of]
+        labels = []
+        node = self._infoset.index(infoset)
+        while node > 0:
+            labels.append(texts[self._action[node]])
+            node = self._parent[node]
+        return describe_path(labels[::-1])
+
+    def _refusal(self, error: BaseException, state: Any, above: list[_Frame]) -> GameError:
+        return refusal(self._rules, error, state, [frame.taken for frame in above])

@@ -1,0 +1,137 @@
+"""Range text such as `TT+,A5s-A2s,AhQd:0.5`, and what can be said of two ranges together."""
+
+import re
+import warnings
+from itertools import pairwise
+
+import numpy as np
+
+from cfrc_formats.arrays import Array, Bool, Float64, Int64
+from cfrc_formats.errors import GameError
+from cfrc_formats.poker.cards import COMBO_CARDS, COMBO_OF, COMBOS, RANKS, parse_cards
+
+COMBO_BITS: Int64 = (1 << COMBO_CARDS.astype(np.int64)).sum(axis=1)  # [combos] a bit for each card
+
+_LOW, _HIGH = (COMBO_CARDS // 4).T  # [combos] ranks
+_SUITED = COMBO_CARDS[:, 0] % 4 == COMBO_CARDS[:, 1] % 4  # [combos]
+_ACE = len(RANKS) - 1
+_MOST_BLOCKED = 101  # the combos that share a card with any one combo, itself included
+
+_CLASS = "([2-9tjqka][2-9tjqka][so]?)"
+_CLASSES = re.compile(rf"{_CLASS}(?:(\+)|-{_CLASS})?")
+_COMBO = re.compile("([2-9tjqka][shdc]){2}")
+_WEIGHT = re.compile(r"(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
+# A line break ends an item too, unless the item is plainly unfinished.
+_SEPARATOR = re.compile(r",|(?<![-:])\n(?![-:+])")
+
+
+def parse_range(text: str) -> Float64:
+    """[combos] weights. Where items overlap the first wins."""
+    weights = np.zeros(COMBOS)
+    for combos, weight in reversed(_read_items(text)):
+        weights[combos] = weight
+    return weights
+
+
+def named_combos(text: str) -> Bool:
+    """[combos] whether the range names the combo, whatever weight it gives."""
+    named = np.zeros(COMBOS, np.bool_)
+    for combos, _ in _read_items(text):
+        named |= combos
+    return named
+
+
+def compatible(oop: Array, ip: Array) -> Bool:
+    """[oop combos, ip combos] whether the two share no card."""
+    disjoint: Bool = (COMBO_BITS[oop][:, None] & COMBO_BITS[ip]) == 0
+    return disjoint
+
+
+def any_compatible(oop: Array, ip: Array) -> bool:
+    """Whether two lists of distinct combos hold a pair that shares no card."""
+    if max(len(oop), len(ip)) > _MOST_BLOCKED:
+        return min(len(oop), len(ip)) > 0
+    return bool(compatible(oop, ip).any())
+
+
+def _read_items(text: str) -> list[tuple[Bool, float]]:
+    """Each item's [combos] mask and weight."""
+    lines = "\n".join(line.strip() for line in text.splitlines())
+    items = [item.strip() for item in _SEPARATOR.split(lines) if item.strip()]
+    if not items:
+        raise GameError("the range is empty: write hands such as 'TT+,AKs', or 'random'")
+    for item, following in pairwise(items):
+        if item.endswith(":0") and following.isdigit():
+            _warn(f"'{item},{following}' is two items; for one, write '{item}.{following}'")
+    return [_read_item(item) for item in items]
+
+
+def _read_item(item: str) -> tuple[Bool, float]:
+    hands, colon, weight = item.partition(":")
+    try:
+        return _read_hands("".join(hands.split())), _read_weight(weight.strip()) if colon else 1.0
+    except GameError as error:
+        raise GameError(f"bad range item {item!r}: {error}") from None
+
+
+def _read_weight(text: str) -> float:
+    if not _WEIGHT.fullmatch(text) or float(text) > 1:
+        raise GameError(f"the weight {text!r} is not a number from 0 to 1, such as 0.5")
+    return float(text)
+
+
+def _read_hands(text: str) -> Bool:
+    lowered = text.lower()
+    if lowered == "random":
+        return np.ones(COMBOS, np.bool_)
+    if _COMBO.fullmatch(lowered):
+        combo: Bool = np.arange(COMBOS) == COMBO_OF[tuple(parse_cards(text))]
+        return combo
+    match = _CLASSES.fullmatch(lowered)
+    if not match:
+        raise GameError(
+            "write hands like QQ, AKs, AKo, AK, AhQd, TT+, A9s-A6s or random, with commas between"
+        )
+    first, plus, last = match.groups()
+    high, low, suits = _read_class(first)
+    end = _read_class(last or first)
+    if plus:
+        end = (_ACE, _ACE, suits) if high == low else (high, high - 1, suits)
+        if low + 1 == high < _ACE:
+            name = RANKS[high] + RANKS[low] + suits
+            _warn(
+                f"'{name}+' is just {name}, since + climbs only the lower card; "
+                f"postflop-solver climbs connectors there, which is 'AK{suits}-{name}'"
+            )
+    return _span((high, low, suits), end)
+
+
+def _read_class(text: str) -> tuple[int, int, str]:
+    """The higher rank, the lower rank, and `s`, `o` or nothing."""
+    low, high = sorted(RANKS.index(rank) for rank in text[:2].upper())
+    if high == low and text[2:]:
+        raise GameError("a pair is neither suited nor offsuit")
+    return high, low, text[2:]
+
+
+def _span(first: tuple[int, int, str], last: tuple[int, int, str]) -> Bool:
+    (high, low, suits), (top_high, top_low, top_suits) = sorted([first, last])
+    if suits != top_suits:
+        raise GameError("the ends of a span must be both suited, both offsuit or both plain")
+    if high - low == top_high - top_low:
+        on_line = high - low == _HIGH - _LOW
+    elif high == top_high and top_low < top_high:
+        on_line = high == _HIGH
+    else:
+        raise GameError(
+            "the ends of a span must be pairs (QQ-88), share the higher card (A9s-A6s) "
+            "or have equal gaps (T9s-65s)"
+        )
+    combos: Bool = on_line & (low <= _LOW) & (top_low >= _LOW)
+    if suits:
+        combos &= _SUITED if suits == "s" else ~_SUITED
+    return combos
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, stacklevel=1)

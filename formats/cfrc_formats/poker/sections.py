@@ -1,0 +1,180 @@
+"""A hold'em program and its situation as sections of a pack, with the checks that a load runs."""
+
+from itertools import product
+
+import numpy as np
+
+from cfrc_formats.arrays import Array
+from cfrc_formats.container.section import Section, typed_list
+from cfrc_formats.errors import CfrcError, PackError
+from cfrc_formats.poker.cards import COMBOS, DECK, card_name, swap_cards
+from cfrc_formats.poker.program import Lock, RangeProgram, Situation, blocked_hands
+from cfrc_formats.poker.situation import check_situation
+from cfrc_formats.public.betting import CALL, DEAL, ENTER, FOLD, FOLDED, SHOWDOWN, Betting
+from cfrc_formats.summary import HoldemSummary
+
+_MOST_CHIPS = 2**53
+
+
+def summarise(program: RangeProgram, title: str) -> HoldemSummary:
+    parts = list(product(range(len(program.betting)), (0, 1)))
+    rows = [program.betting[street].rows(player) for street, player in parts]
+    lanes = [
+        np.count_nonzero(~blocked_hands(program.hands[player], program.boards[street].cards))
+        for street, player in parts
+    ]
+    return HoldemSummary(
+        title=title,
+        board=" ".join(map(card_name, program.board)),
+        pot=program.pot,
+        stack=program.stack,
+        hands=(len(program.hands[0]), len(program.hands[1])),
+        decision_nodes=sum(int((betting.kind < FOLDED).sum()) for betting in program.betting),
+        symmetries=len(program.symmetries),
+        boards=tuple(map(len, program.boards)),
+        entries=tuple(len(betting.entries) for betting in program.betting),
+        rows=tuple(rows),
+        widths=tuple(program.widths[street][player] for street, player in parts),
+        cells=int(np.dot(rows, lanes)),
+    )
+
+
+def program_section(program: RangeProgram) -> Section:
+    arrays: dict[str, Array] = {
+        "board": np.array(program.board, np.int16),
+        "symmetries": program.symmetries,
+    }
+    for player in (0, 1):
+        arrays[f"hands.{player}"] = program.hands[player]
+        arrays[f"strength.{player}"] = program.strength[player]
+    for street, betting in enumerate(program.betting):
+        for name in ("parent", "kind", "action", "paid"):
+            arrays[f"{name}.{street}"] = getattr(betting, name)
+    meta = {} if program.big_blind is None else {"big_blind": float(program.big_blind)}
+    return Section("holdem", arrays, meta, required=True)
+
+
+def read_program(section: Section, spot: HoldemSummary) -> RangeProgram:
+    def shorts(name: str, low: int, high: int, *shape: int | None) -> Array:
+        return section.within(name, section.array(name, np.int16, *shape), low, high)
+
+    streets = len(spot.boards)
+    hands = [shorts(f"hands.{p}", 0, COMBOS - 1, spot.hands[p]) for p in (0, 1)]
+    strength = [shorts(f"strength.{p}", -1, 30000, spot.boards[-1], spot.hands[p]) for p in (0, 1)]
+    program = RangeProgram(
+        board=tuple(shorts("board", 0, DECK - 1, 6 - streets).tolist()),
+        pot=spot.pot,
+        stack=spot.stack,
+        big_blind=section.value("big_blind", float) if "big_blind" in section.meta else None,
+        hands=(hands[0], hands[1]),
+        symmetries=shorts("symmetries", 0, 3, spot.symmetries, 4),
+        betting=tuple(_read_betting(section, street, streets) for street in range(streets)),
+        strength=(strength[0], strength[1]),
+    )
+    section.require(
+        program.big_blind is None or 0 < program.big_blind < np.inf, "the big blind is not a size"
+    )
+    section.require(
+        all((betting.paid <= spot.stack).all() for betting in program.betting),
+        "a player pays more than the stack",
+    )
+    _verify_cards(section, program)
+    exits = [1] + [len(betting.exits) for betting in program.betting[:-1]]
+    section.require(exits == list(spot.entries), "the streets' trees do not join up")
+    section.require(summarise(program, spot.title) == spot, "its counts differ from the manifest's")
+    _verify_strengths(section, program)
+    return program
+
+
+def _verify_cards(section: Section, program: RangeProgram) -> None:
+    board = np.array(program.board)
+    section.require(len(set(program.board)) == len(board), "the board repeats a card")
+    group = [tuple(suits) for suits in program.symmetries.tolist()]
+    section.require(
+        group[:1] == [(0, 1, 2, 3)]
+        and len(set(group)) == len(group)
+        and all(len(set(suits)) == 4 for suits in group)
+        and all(tuple(a[suit] for suit in b) in group for a, b in product(group, group))
+        and all(set(swap_cards(board, suits)) == set(board) for suits in program.symmetries),
+        "the symmetries are not a group that keeps the board",
+    )
+    for player, hands in enumerate(program.hands):
+        section.require(
+            len(hands) > 0
+            and (np.diff(hands) > 0).all()
+            and not blocked_hands(hands, board[None].astype(np.int16)).any()
+            and program.swapped_hands(player).min() >= 0,
+            f"hands.{player} is not a rising list of live combos that the symmetries keep",
+        )
+
+
+def _verify_strengths(section: Section, program: RangeProgram) -> None:
+    rivers = program.boards[-1]
+    for player, strength in enumerate(program.strength):
+        section.require(
+            ((strength < 0) == blocked_hands(program.hands[player], rivers.cards)).all()
+            and all(
+                (strength[kept][:, swapped] == strength[kept]).all()
+                for kept, swapped in zip(
+                    rivers.kept_by.T, program.swapped_hands(player), strict=True
+                )
+            ),
+            f"strength.{player} does not fit the boards",
+        )
+
+
+def _read_betting(section: Section, street: int, streets: int) -> Betting:
+    def field(name: str, dtype: type, low: int, high: int, *shape: int | None) -> Array:
+        name = f"{name}.{street}"
+        return section.within(name, section.array(name, dtype, *shape), low, high)
+
+    kind = field("kind", np.int16, 0, DEAL, None)
+    betting = Betting(
+        parent=field("parent", np.int32, -1, len(kind) - 1, len(kind)),
+        kind=kind,
+        action=field("action", np.int64, CALL, _MOST_CHIPS, len(kind)),
+        paid=field("paid", np.int64, 0, _MOST_CHIPS, len(kind), 2),
+    )
+    path: list[int] = []
+    for node, parent in enumerate(betting.parent.tolist()):
+        while path and path[-1] != parent:
+            path.pop()
+        section.require(parent < 0 or bool(path), f"parent.{street} is not in preorder")
+        path.append(node)
+    street_end = SHOWDOWN if street == streets - 1 else DEAL
+    for node, children in enumerate(betting.children):
+        # The engines rely on this shape: players take turns, and a decision can end the
+        # betting only by one fold and by one check or call.
+        below = kind[children].tolist()
+        section.require(
+            kind[node] in (0, 1, FOLDED, street_end)
+            and (kind[node] < FOLDED) == bool(children)
+            and (kind[node] == FOLDED) == (betting.action[node] == FOLD)
+            and (betting.parent[node] < 0) == (betting.action[node] == ENTER)
+            and kind[node] not in below
+            and below.count(FOLDED) <= below.count(street_end) <= 1
+            and len(set(betting.action[children].tolist())) == len(children),
+            f"node {node} of street {street} is not one that hold'em has",
+        )
+    return betting
+
+
+def situation_section(situation: Situation) -> Section:
+    arrays = {f"weights.{player}": weights for player, weights in enumerate(situation.weights)}
+    arrays |= {f"lock.{number}": lock.strategy for number, lock in enumerate(situation.locks)}
+    lines = [lock.line for lock in situation.locks]
+    return Section("situation", arrays, {"lines": lines}, required=True)
+
+
+def read_situation(section: Section, program: RangeProgram) -> Situation:
+    oop, ip = (section.numbers(f"weights.{p}", len(program.hands[p]), low=0) for p in (0, 1))
+    locks = tuple(
+        Lock(line, section.numbers(f"lock.{number}", None, None, low=0, high=1))
+        for number, line in enumerate(typed_list(section.meta, "lines", str, "section 'situation'"))
+    )
+    situation = Situation((oop, ip), locks)
+    try:
+        check_situation(program, situation)
+    except CfrcError as error:
+        raise PackError(f"section 'situation': {error}") from None
+    return situation

@@ -1,0 +1,69 @@
+"""The keys that look-ups and exports know infosets and actions by."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cfrc_formats.arrays import Array, Int32, Int64
+from cfrc_formats.container.section import Section, typed_list
+from cfrc_formats.strings import Strings
+from cfrc_formats.summary import TreeSummary
+from cfrc_formats.tree.slots import Slots
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    players: tuple[str, ...]
+    infoset_keys: Strings  # [infosets] unique within a player
+    action_keys: Strings  # [action keys]
+    slot_action: Int32  # [slots] -> action key, unique within an infoset
+    slot_id: Int64 | None  # [slots] the source's own action ids, if it has any
+
+    def to_section(self, node_action: Int32 | None) -> Section:
+        """`node_action` is [nodes] -> action key, and goes along when the tree does."""
+        arrays: dict[str, Array | None] = {
+            "infoset_keys.text": self.infoset_keys.text,
+            "infoset_keys.start": self.infoset_keys.start,
+            "action_keys.text": self.action_keys.text,
+            "action_keys.start": self.action_keys.start,
+            "slot_action": self.slot_action,
+            "slot_id": self.slot_id,
+            "node_action": node_action,
+        }
+        present = {name: array for name, array in arrays.items() if array is not None}
+        return Section("labels", present, {"players": list(self.players)})
+
+    @classmethod
+    def from_section(cls, section: Section, game: TreeSummary) -> "Labels":
+        players = tuple(typed_list(section.meta, "players", str, "section 'labels'"))
+        section.require(len(players) == 2, "there must be two players")
+        action_keys = _read_strings(section, "action_keys", None)
+        has_ids = "slot_id" in section.arrays
+        return cls(
+            players=players,
+            infoset_keys=_read_strings(section, "infoset_keys", sum(game.infosets) + 1),
+            action_keys=action_keys,
+            slot_action=section.indices("slot_action", len(action_keys), game.slots),
+            slot_id=section.array("slot_id", np.int64, game.slots) if has_ids else None,
+        )
+
+    def verify_unique(self, section: Section, slots: Slots) -> None:
+        """It decodes every key, so a load that looks none up does without it."""
+        keys = list(self.infoset_keys)
+        section.require(
+            len(set(keys[: slots.split])) + len(set(keys[slots.split :])) == len(keys),
+            "two infosets of one player have the same key",
+        )
+        first: dict[str, int] = {}
+        text = np.array([first.setdefault(key, len(first)) for key in self.action_keys], np.int64)
+        pairs = np.sort(text[self.slot_action] * slots.infosets + slots.infoset)
+        section.require(np.diff(pairs).all(), "two actions of one infoset have the same key")
+
+
+def _read_strings(section: Section, name: str, starts: int | None) -> Strings:
+    text = section.array(f"{name}.text", np.uint8, None)
+    start = section.array(f"{name}.start", np.int64, starts)
+    section.within(f"{name}.start", start, 0, len(text))
+    whole = len(start) > 0 and start[0] == 0 and start[-1] == len(text)
+    section.require(whole and (np.diff(start) >= 0).all(), f"{name}.start is out of order")
+    return Strings(text, start)

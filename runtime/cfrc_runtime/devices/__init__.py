@@ -1,0 +1,1 @@
+"""What engines need of a CPU or a GPU, whatever the game."""

@@ -1,0 +1,96 @@
+"""Run kernels on several threads, which may meet at a barrier many times a millisecond."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from typing import Any
+
+import numba
+from numba import types
+
+from cfrc_formats.arrays import Int64
+from cfrc_runtime.devices.cpu.vectors import address, inlined, primitive
+
+_RUNS_ALONE = 20  # before the team gets another try
+_SPINS_BEFORE_YIELDING = 4000
+_yield_core = types.ExternalFunction("sched_yield", types.int32())
+
+
+def team_size(asked: int | None, useful: int, processes: int = 1) -> int:
+    """`useful` is how many threads the work can keep busy, and `processes` share the cores."""
+    cores = int(numba.config.NUMBA_NUM_THREADS)  # by default, those that this process may use
+    return asked or max(1, min(cores // processes, useful))
+
+
+class Team:
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._pool = ThreadPoolExecutor(max(size - 1, 1), "cfrc")
+
+    def run(self, work: Callable[[int], None], members: int) -> None:
+        """Call `work(0)` to `work(members - 1)` side by side, the first on this thread."""
+        others = [self._pool.submit(work, member) for member in range(1, members)]
+        try:
+            work(0)
+        finally:
+            if others:
+                wait(others)
+        for other in others:
+            other.result()
+
+
+class Pace:
+    """Falls back on one thread for a while whenever a team proves slower than that.
+
+    Threads that meet so often crawl if another program takes one of their cores. The number of
+    threads changes no bit of a result, so this may depend on the clock.
+    """
+
+    def __init__(self, threads: int, may_go_alone: bool) -> None:
+        self._threads, self._adapts = threads, may_go_alone and threads > 1
+        self._seconds_alone = math.inf  # an iteration
+        self._runs_alone = 2 * self._adapts  # still to come
+
+    @contextmanager
+    def timing(self, iterations: int) -> Iterator[int]:
+        """Yields the threads to use for a run."""
+        start, alone = time.perf_counter(), self._runs_alone > 0
+        yield 1 if alone else self._threads
+        if self._adapts and iterations:
+            seconds = (time.perf_counter() - start) / iterations
+            if alone:
+                self._seconds_alone, self._runs_alone = seconds, self._runs_alone - 1
+            elif seconds > self._seconds_alone:
+                self._runs_alone = _RUNS_ALONE
+
+
+@primitive
+def fetch_add(_: Any, counter: Any, index: Any) -> tuple[Any, Callable[..., Any]]:
+    """Add 1 to an int64 atomically, and return what it was."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        place = address(context, builder, signature, values)
+        return builder.atomic_rmw("add", place, context.get_constant(types.int64, 1), "acq_rel")
+
+    return types.int64(counter, index), emit
+
+
+@primitive
+def _acquire(_: Any, counter: Any, index: Any) -> tuple[Any, Callable[..., Any]]:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load_atomic(address(context, builder, signature, values), "acquire", 8)
+
+    return types.int64(counter, index), emit
+
+
+@inlined
+def meet(arrivals: Int64, members: int) -> None:
+    """A barrier. It spins, as sleeping costs more than a level takes, but gives way if it must."""
+    everyone = (fetch_add(arrivals, 0) // members + 1) * members
+    spins = 0
+    while _acquire(arrivals, 0) < everyone:
+        spins += 1
+        if spins > _SPINS_BEFORE_YIELDING:
+            _yield_core()

@@ -1,0 +1,132 @@
+"""A CUDA device as the fused engines use it: torch's buffers and stream, and our own kernels."""
+
+import ctypes
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cfrc_formats.arrays import Array
+from cfrc_runtime.devices.cuda.arguments import kernel_names, pack_arguments
+from cfrc_runtime.devices.cuda.graph import capture
+from cfrc_runtime.devices.cuda.nvrtc import (
+    cached_machine_code,
+    checked,
+    import_bindings,
+    kernel_source,
+)
+
+
+@dataclass(frozen=True)
+class Shape:
+    blocks: int
+    threads: int
+    shared_bytes: int = 0
+    cooperative: bool = False  # the blocks wait for one another, so all must run at once
+    chained: bool = False  # the kernel calls `wait_for_previous_kernel`
+
+
+@dataclass(frozen=True)
+class Launch:
+    """A kernel with its arguments, whose scalar fields may be changed between calls."""
+
+    arguments: ctypes.Structure
+    start: Callable[[], None]
+    buffers: Mapping[str, Any]  # held, so that the arguments' pointers stay valid
+
+
+class Gpu:
+    def __init__(self, device: str) -> None:
+        self.device = device
+        properties: Any = torch.cuda.get_device_properties(device)
+        self.multiprocessors: int = properties.multi_processor_count
+        self.shared_bytes: int = properties.shared_memory_per_block_optin
+        self._architecture: int = 10 * properties.major + properties.minor
+
+    def free_bytes(self) -> int:
+        cached = torch.cuda.memory_reserved(self.device) - torch.cuda.memory_allocated(self.device)
+        return torch.cuda.mem_get_info(self.device)[0] + cached
+
+    def zeros(self, shape: tuple[int, ...], dtype: str) -> Tensor:
+        return torch.zeros(shape, dtype=getattr(torch, dtype), device=self.device)
+
+    def host_zeros(self, shape: tuple[int, ...], dtype: str) -> Tensor:
+        """Host memory that kernels can write. For a few numbers, that beats a copy."""
+        return torch.zeros(shape, dtype=getattr(torch, dtype), pin_memory=self.device != "cpu")
+
+    def upload(self, array: Array, dtype: str) -> Tensor:
+        return torch.from_numpy(np.array(array, dtype, order="C")).to(self.device)
+
+    def put(self, buffer: Tensor, array: Array) -> None:
+        dtype = str(buffer.dtype).removeprefix("torch.")
+        buffer.copy_(torch.from_numpy(np.require(array, dtype, ["C", "W"])))
+
+    def kernels(self, file: str, dtype: str) -> "Kernels":
+        index = torch.device(self.device).index
+        return _load(kernel_source(file, dtype), index, self._architecture, self.shared_bytes)
+
+    def record(self, work: Callable[[], None]) -> Callable[[], None]:
+        """A call that does `work`'s launches again, as one graph."""
+        return capture(work, torch.device(self.device)).replay
+
+    def wait(self) -> None:
+        torch.cuda.current_stream(self.device).synchronize()
+
+
+@dataclass(frozen=True)
+class Kernels:
+    """A kernel file, loaded whole, as loading cannot happen while a graph is being recorded."""
+
+    source: str
+    functions: Mapping[str, Any]
+    index: int  # of the device
+    architecture: int
+
+    def prepare(self, kernel: str, shape: Shape, values: Mapping[str, Any]) -> Launch:
+        arguments = pack_arguments(self.source, kernel, values)
+        start = self._starter(kernel, shape, arguments) if shape.blocks else lambda: None
+        return Launch(arguments, start, values)
+
+    def _starter(
+        self, kernel: str, shape: Shape, arguments: ctypes.Structure
+    ) -> Callable[[], None]:
+        driver, function, index = import_bindings().driver, self.functions[kernel], self.index
+        config = driver.CUlaunchConfig()
+        config.gridDimX, config.blockDimX = shape.blocks, shape.threads
+        config.gridDimY = config.gridDimZ = config.blockDimY = config.blockDimZ = 1
+        config.sharedMemBytes = shape.shared_bytes
+        attribute, names = driver.CUlaunchAttribute(), driver.CUlaunchAttributeID
+        if shape.cooperative:
+            attribute.id = names.CU_LAUNCH_ATTRIBUTE_COOPERATIVE
+            attribute.value.cooperative = 1
+        else:
+            attribute.id = names.CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION
+            attribute.value.programmaticStreamSerializationAllowed = 1
+        if shape.cooperative or (shape.chained and self.architecture >= 90):
+            config.attrs, config.numAttrs = [attribute], 1
+        parameters = ctypes.c_void_p(ctypes.addressof(arguments))
+
+        def start() -> None:
+            with torch.cuda.device(index):
+                config.hStream = driver.CUstream(torch.cuda.current_stream(index).cuda_stream)
+                checked(driver.cuLaunchKernelEx(config, function, ctypes.addressof(parameters), 0))
+
+        return start
+
+
+@cache
+def _load(source: str, index: int, architecture: int, shared_bytes: int) -> Kernels:
+    driver, code = import_bindings().driver, cached_machine_code(source, architecture)
+    limit = driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+    functions = {}
+    with torch.cuda.device(index):
+        torch.cuda.synchronize()  # makes torch's context current on this thread
+        module = checked(driver.cuModuleLoadData(code))
+        for kernel in kernel_names(source):
+            functions[kernel] = checked(driver.cuModuleGetFunction(module, kernel.encode()))
+            checked(driver.cuFuncSetAttribute(functions[kernel], limit, shared_bytes))
+    return Kernels(source, functions, index, architecture)

@@ -1,1 +1,0 @@
-"""Engines: each holds a solver's state on one kind of device, and iterates it."""

@@ -1,1 +1,0 @@
-"""The fused engine for hold'em, range against range."""

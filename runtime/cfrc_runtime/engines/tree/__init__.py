@@ -1,1 +1,0 @@
-"""The fused engine for explicit trees, which iterates on the sequence form."""

@@ -1,0 +1,1 @@
+"""Hold'em spots: ranges, locks, look-ups and reports."""

@@ -1,0 +1,168 @@
+"""All that a poker player asks of one decision: frequencies, the grid, and each combo's numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cfrc_formats.arrays import Array, Float64, Int16
+from cfrc_formats.poker.cards import COMBO_CARDS, RANKS, blocked_by, card_name, combo_name
+from cfrc_formats.poker.lines import Place, follow_line
+from cfrc_formats.poker.ranges import compatible
+from cfrc_formats.public.betting import FOLD, action_name
+from cfrc_runtime.poker.equity import showdown_shares
+from cfrc_runtime.poker.policy import HoldemPolicy
+
+SIDE = len(RANKS)
+# Blocked hands are subtracted from totals, so a smaller remainder gives an EV of rounding noise.
+_LEAST_UNBLOCKED = 1e-11
+
+_LOW, _HIGH = (SIDE - 1 - COMBO_CARDS // 4).T  # [combos] places counted from the ace
+_SUITED = COMBO_CARDS[:, 0] % 4 == COMBO_CARDS[:, 1] % 4  # [combos]
+_CELL = np.where(_SUITED, _HIGH * SIDE + _LOW, _LOW * SIDE + _HIGH)  # [combos] -> cell, by rows
+
+
+@dataclass(frozen=True)
+class HandReport:
+    """Equity is None if the opponent can hold nothing against it, and EVs if next to nothing."""
+
+    hand: str
+    weight: float  # range weight * own reach
+    share: float  # the chance that the actor holds it: weight * unblocked opponents, normalised
+    equity: float | None
+    ev: float | None  # chips, with those already in counted as gone
+    locked: bool
+    strategy: dict[str, float]
+    action_evs: dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class Cell:
+    hand: str  # as in AKs
+    weight: float  # the mean over the combos that the board leaves
+    share: float
+    strategy: dict[str, float]
+
+
+@dataclass(frozen=True)
+class LineReport:
+    """The range's numbers are None, and its grid is blank, when no pair of hands gets here."""
+
+    line: str
+    board: str
+    pot: int  # bets on this street included
+    to_call: int
+    stack: int  # the actor's, behind
+    player: int
+    actions: list[str]
+    reach: float  # the chance that the line's actions are played, given its cards
+    equity: float | None
+    ev: float | None
+    frequencies: dict[str, float | None]
+    grid: list[list[Cell | None]]  # [13][13] from the aces; suited above the diagonal
+    hands: list[HandReport]  # in the order of the grid
+
+
+def report_line(policy: HoldemPolicy, line: str) -> LineReport:
+    program, places = policy.program, follow_line(policy.program, line)
+    place = places[-1]
+    player, actions = place.actor(program), place.actions(program)
+    combos, ranges, reaches = (
+        program.hands[player],
+        policy.situation.weights,
+        policy.reaches(places),
+    )
+    dealt = [weights / weights.max() * policy.live(p, place) for p, weights in enumerate(ranges)]
+    meets = compatible(combos, program.hands[1 - player])  # [hands, the opponent's hands]
+    meets &= policy.live(player, place)[:, None]
+    opponent = dealt[1 - player] * reaches[1 - player]
+    against = meets @ opponent  # [hands] the opponent's reach that each does not block
+    pairs = dealt[player] * reaches[player] * against
+    share, weight = _ratio(pairs, pairs.sum()), ranges[player] * reaches[player]
+
+    strategy, locked = policy.probability(place), policy.locked(place)
+    equity = _ratio((showdown_shares(program, place.cards, player) * meets) @ opponent, against)
+    action_evs = _action_evs(policy, place, against)
+    ev = (strategy * action_evs).sum(axis=1)
+    valued = against > _LEAST_UNBLOCKED * opponent.sum()
+
+    def describe(hand: int) -> HandReport:
+        return HandReport(
+            hand=combo_name(combos[hand]),
+            weight=float(weight[hand]),
+            share=float(share[hand]),
+            equity=float(equity[hand]) if against[hand] else None,
+            ev=float(ev[hand]) if valued[hand] else None,
+            locked=bool(locked[hand]),
+            strategy=dict(zip(actions, strategy[hand].tolist(), strict=True)),
+            action_evs=_by_action(actions, action_evs[hand], valued[hand]),
+        )
+
+    held = np.flatnonzero(policy.live(player, place) & (ranges[player] > 0))
+    paid, played = program.betting[place.street].paid[place.node].tolist(), bool(share.any())
+    return LineReport(
+        line=place.line,
+        board=" ".join(map(card_name, place.cards)),
+        pot=program.pot + sum(paid),
+        to_call=paid[1 - player] - paid[player],
+        stack=program.stack - paid[player],
+        player=player,
+        actions=actions,
+        reach=float(_ratio(pairs.sum(), dealt[player] @ (meets @ dealt[1 - player]))),
+        equity=float(share @ equity) if played else None,
+        ev=float(share[valued] @ ev[valued]) if np.isclose(share[valued].sum(), 1) else None,
+        frequencies=_by_action(actions, share @ strategy, played),
+        grid=_grid(place, actions, combos, weight, share, strategy),
+        hands=[describe(hand) for hand in held[np.argsort(_CELL[combos[held]], kind="stable")]],
+    )
+
+
+def _action_evs(policy: HoldemPolicy, place: Place, against: Float64) -> Float64:
+    """[hands, actions] in chips, from this decision on."""
+    from cfrc_runtime.poker.inspection import action_values
+
+    program = policy.program
+    paid = program.betting[place.street].paid[place.node, place.actor(program)]
+    values = action_values(program, policy.situation, policy.average, place)
+    evs: Float64 = _ratio(values, against).T + program.pot / 2 + paid
+    evs[:, np.equal(place.actions(program), action_name(FOLD))] = 0  # exactly, not to rounding
+    return evs
+
+
+def _grid(
+    place: Place,
+    actions: list[str],
+    combos: Int16,
+    weight: Float64,
+    share: Float64,
+    strategy: Float64,
+) -> list[list[Cell | None]]:
+    possible = np.bincount(_CELL, ~blocked_by(place.cards))  # [cells] combos
+
+    def cell(row: int, column: int) -> Cell | None:
+        inside = _CELL[combos] == row * SIDE + column
+        if not (total := share[inside].sum()):
+            return None
+        mix = share[inside] / total @ strategy[inside]
+        return Cell(
+            hand=cell_name(row, column),
+            weight=float(weight[inside].sum() / possible[row * SIDE + column]),
+            share=float(total),
+            strategy=dict(zip(actions, mix.tolist(), strict=True)),
+        )
+
+    return [[cell(row, column) for column in range(SIDE)] for row in range(SIDE)]
+
+
+def cell_name(row: int, column: int) -> str:
+    ranks = "".join(RANKS[-1 - place] for place in sorted((row, column)))
+    return ranks if row == column else ranks + ("s" if row < column else "o")
+
+
+def _by_action(actions: list[str], numbers: Float64, known: bool) -> dict[str, float | None]:
+    return dict(zip(actions, numbers.tolist(), strict=True)) if known else dict.fromkeys(actions)
+
+
+def _ratio(part: Array, whole: Array) -> Float64:
+    """0 where the whole is."""
+    ratio: Float64 = np.divide(part, whole, out=np.zeros(np.shape(part)), where=whole > 0)
+    return ratio

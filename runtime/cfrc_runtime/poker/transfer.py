@@ -1,0 +1,98 @@
+"""Lay one spot's strategy out for another that has the same board and betting."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from cfrc_formats.arrays import Array
+from cfrc_formats.container.section import LazyArray
+from cfrc_formats.contents import HoldemContents
+from cfrc_formats.errors import ArgumentError
+from cfrc_formats.poker.cards import COMBOS, card_name, combo_name, swap_combos
+from cfrc_formats.poker.lines import find_place
+from cfrc_formats.poker.program import PLAYERS, RangeProgram
+from cfrc_formats.solution import read_state
+from cfrc_runtime.poker.places import stored_board
+from cfrc_runtime.solve.engine import State
+
+_MOST_NAMED = 8
+
+
+class Transfer:
+    """The source's locks become plain play, as only the target's bind a best response."""
+
+    def __init__(self, source: HoldemContents, target: HoldemContents) -> None:
+        self._source, self._target = source.program, target.program
+        self._locks = source.situation.locks
+        self._average = read_state(source.sections["strategy"], source.summary, "average")
+        self.dtype = source.sections["strategy"].value("dtype", str)
+        _require_same_tree(self._source, self._target)
+        for player, weights in enumerate(target.situation.weights):
+            _require_hands(self._source, player, self._target.hands[player][weights > 0])
+        self._same_lanes = np.array_equal(self._source.symmetries, self._target.symmetries) and all(
+            map(np.array_equal, self._source.hands, self._target.hands)
+        )
+
+    def parts(self) -> Iterator[State]:
+        """One at a time, so that no more than one is ever held twice."""
+        for street in range(len(self._target.betting)):
+            for player in (0, 1):
+                name = f"average.{street}.{player}"
+                part = self._with_locks(self._average[name], street, player)
+                yield {name: part if self._same_lanes else self._moved(part, street, player)}
+
+    def _with_locks(self, part: LazyArray, street: int, player: int) -> LazyArray:
+        program = self._source
+        here = [
+            (place, lock.strategy)
+            for lock in self._locks
+            if (place := find_place(program, lock.line)).street == street
+            and place.actor(program) == player
+        ]
+        if not here:
+            return part
+        rows = np.require(part.read(0, part.size), requirements="W").reshape(part.shape)
+        for place, strategy in here:
+            (hands,) = program.lanes(street, player, slice(place.board, place.board + 1))
+            lanes = np.flatnonzero((hands >= 0) & strategy[hands].any(axis=1))
+            first = program.betting[street].first_row[place.node]
+            rows[place.board, first : first + strategy.shape[1], lanes] = strategy[hands[lanes]]
+        return LazyArray.of(rows)
+
+    def _moved(self, part: LazyArray, street: int, player: int) -> LazyArray:
+        source, target = self._source, self._target
+        rows = part.read(0, part.size).reshape(part.shape)
+        moved = np.zeros(target.state_shape(street, player), part.dtype)
+        source_hands, target_hands = (
+            program.lanes(street, player, slice(None)) for program in (source, target)
+        )
+        for board, cards in enumerate(target.boards[street].cards.tolist()):
+            stored, suits = stored_board(source, cards)
+            held, wanted = (h[h >= 0] for h in (source_hands[stored], target_hands[board]))
+            lane_of = np.full(COMBOS, -1)
+            lane_of[source.hands[player][held]] = np.arange(len(held))
+            lanes = lane_of[swap_combos(suits)[target.hands[player][wanted]]]
+            moved[board, :, : len(lanes)] = rows[stored][:, lanes] * (lanes >= 0)
+        return LazyArray.of(moved)
+
+
+def _require_same_tree(source: RangeProgram, target: RangeProgram) -> None:
+    if sorted(source.board) != sorted(target.board):
+        theirs, ours = (" ".join(map(card_name, each.board)) for each in (source, target))
+        raise ArgumentError(f"the strategy is for the board {theirs}, not {ours}")
+    for mine, other in zip(source.betting, target.betting, strict=True):
+        fields = ("parent", "kind", "action")
+        if not all(np.array_equal(getattr(mine, name), getattr(other, name)) for name in fields):
+            raise ArgumentError("the strategy is for a betting tree with other actions or sizes")
+    if not set(map(bytes, target.symmetries)) <= set(map(bytes, source.symmetries)):
+        raise ArgumentError(
+            "the strategy tells apart suits that the game merges: "
+            "compile the game with --no-isomorphism"
+        )
+
+
+def _require_hands(source: RangeProgram, player: int, combos: Array) -> None:
+    if len(missing := combos[source.hand_of(player)[combos] < 0]):
+        named = ", ".join(map(combo_name, missing[:_MOST_NAMED]))
+        rest = f" and {len(missing) - _MOST_NAMED:,} more" if len(missing) > _MOST_NAMED else ""
+        raise ArgumentError(f"the strategy is missing {PLAYERS[player]}'s hands {named}{rest}")

@@ -1,1 +1,0 @@
-"""Read a solved pack: strategies, values and exports. Nothing here imports Numba eagerly."""

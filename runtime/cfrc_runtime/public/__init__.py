@@ -1,0 +1,1 @@
+"""The engines for public programs. Nothing here knows what a card is."""

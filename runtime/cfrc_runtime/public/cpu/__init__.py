@@ -1,0 +1,1 @@
+"""The engine for public programs on a CPU."""

@@ -1,0 +1,127 @@
+"""Showdowns and folds on a CPU: one sweep over the hands serves a terminal in every lane."""
+
+from typing import NamedTuple
+
+from cfrc_formats.arrays import Array, Int16
+from cfrc_formats.poker.cards import DECK
+from cfrc_runtime.devices.cpu.vectors import (
+    Vector,
+    inlined,
+    item,
+    load,
+    splat,
+    store,
+    transpose,
+    zeros,
+)
+from cfrc_runtime.public.cpu.schedule import LANES, Schedule
+from cfrc_runtime.public.lanes import NO_STRENGTH
+
+# Columns of `Hands`: for the player they are those of the lane's twin.
+STRENGTH, FIRST_CARD, SECOND_CARD, SAME, HAND_FIELDS = range(5)
+Hands = Int16  # [boards, width + 1, HAND_FIELDS], ending in padding; SAME is the width if none
+
+
+class Scratch(NamedTuple):
+    """One thread's."""
+
+    reach: Array  # [reach rows * stride] the opponent's
+    value: Array  # [value rows * stride] the player's
+    weight: Array  # [stride] the opponent's range on this board
+    locked: Array  # [most actions * stride] a strategy with its lock applied
+    theirs: Array  # [(stride + 1) * LANES] weighted reach, a vector for each hand
+    ours: Array  # [stride * LANES] values, a vector for each hand
+    by_card: Array  # [DECK * LANES] the reach so far of the hands that hold a card
+
+
+@inlined
+def add_terminals(
+    schedule: Schedule, tile: int, own: Hands, opponent: Hands, scratch: Scratch
+) -> None:
+    """`own` and `opponent` are one board's. Wins less losses are weaker + not stronger - all."""
+    zero, rows = zeros(scratch.reach, LANES), 2 * LANES * tile
+    for first in range(0, len(opponent) - 1, LANES):
+        weight = load(scratch.weight, first, zero)
+        for lane in range(LANES):
+            reach = load(scratch.reach, item(schedule.tile_rows, rows + lane) + first, zero)
+            store(scratch.theirs, (first + lane) * LANES, reach * weight)
+        transpose(scratch.theirs, first * LANES, zero)
+    store(scratch.theirs, (len(opponent) - 1) * LANES, zero)
+    total = _sweep_strengths(own, opponent, scratch, zero)
+
+    stake, fold = (
+        load(schedule.tile_payoffs, rows, zero),
+        load(schedule.tile_payoffs, rows + LANES, zero),
+    )
+    for first in range(0, len(own) - 1, LANES):
+        for hand in range(first, first + LANES):
+            value = zero
+            if _field(own, hand, STRENGTH) != NO_STRENGTH:
+                unblocked = _unblocked(total, own, hand, scratch)
+                # The same combo holds both cards, so it was taken away twice.
+                same = load(scratch.theirs, _field(own, hand, SAME) * LANES, zero)
+                margin = load(scratch.ours, hand * LANES, zero) - unblocked
+                value = stake * margin + fold * (unblocked + same)
+            store(scratch.ours, hand * LANES, value)
+        transpose(scratch.ours, first * LANES, zero)
+        for lane in range(LANES):
+            at = item(schedule.tile_rows, rows + LANES + lane) + first
+            value = load(scratch.ours, (first + lane) * LANES, zero)
+            store(scratch.value, at, load(scratch.value, at, zero) + value)
+
+
+@inlined
+def _sweep_strengths(own: Hands, opponent: Hands, scratch: Scratch, zero: Vector) -> Vector:
+    """Fill `ours` with weaker + not stronger, and `by_card`; return the total reach."""
+    for card in range(DECK):
+        store(scratch.by_card, card * LANES, zero)
+    total, theirs, first = zero, 0, 0
+    while _field(own, first, STRENGTH) != NO_STRENGTH:
+        strength = _field(own, first, STRENGTH)
+        total, theirs = _add_weaker(total, theirs, strength, opponent, scratch)
+        end = first
+        if _field(opponent, theirs, STRENGTH) > strength:  # no ties
+            while _field(own, end, STRENGTH) < _field(opponent, theirs, STRENGTH):
+                store(
+                    scratch.ours, end * LANES, splat(2, zero) * _unblocked(total, own, end, scratch)
+                )
+                end += 1
+        else:
+            while _field(own, end, STRENGTH) == strength:
+                store(scratch.ours, end * LANES, _unblocked(total, own, end, scratch))
+                end += 1
+            total, theirs = _add_weaker(total, theirs, strength + 1, opponent, scratch)
+            for hand in range(first, end):
+                weaker = load(scratch.ours, hand * LANES, zero)
+                store(scratch.ours, hand * LANES, weaker + _unblocked(total, own, hand, scratch))
+        first = end
+    total, theirs = _add_weaker(total, theirs, NO_STRENGTH, opponent, scratch)
+    return total
+
+
+@inlined
+def _add_weaker(
+    total: Vector, hand: int, strength: int, opponent: Hands, scratch: Scratch
+) -> tuple[Vector, int]:
+    """Count in the opponent's hands from `hand` on that are weaker than `strength`."""
+    while _field(opponent, hand, STRENGTH) < strength:
+        reach = load(scratch.theirs, hand * LANES, total)
+        first = _field(opponent, hand, FIRST_CARD) * LANES
+        second = _field(opponent, hand, SECOND_CARD) * LANES
+        store(scratch.by_card, first, load(scratch.by_card, first, total) + reach)
+        store(scratch.by_card, second, load(scratch.by_card, second, total) + reach)
+        total += reach
+        hand += 1
+    return total, hand
+
+
+@inlined
+def _unblocked(total: Vector, own: Hands, hand: int, scratch: Scratch) -> Vector:
+    first = load(scratch.by_card, _field(own, hand, FIRST_CARD) * LANES, total)
+    second = load(scratch.by_card, _field(own, hand, SECOND_CARD) * LANES, total)
+    return total - first - second
+
+
+@inlined
+def _field(hands: Hands, hand: int, column: int) -> int:
+    return item(hands, hand * HAND_FIELDS + column)  # type: ignore[no-any-return]

@@ -1,0 +1,97 @@
+"""Which hand each lane holds on each board, and how lanes map between streets and players."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cfrc_formats.arrays import Array, Int16, Int32
+from cfrc_formats.poker.cards import COMBO_CARDS
+from cfrc_formats.poker.program import RangeProgram
+
+NO_STRENGTH = np.iinfo(np.int16).max
+CHILD_SHIFT = 16
+
+Window = list[range]  # [streets] the boards that an engine holds
+
+
+@dataclass(frozen=True, eq=False)
+class Lanes:
+    """One player's lanes on one street. Each array is [boards, width], with -1 for padding.
+
+    Hands that a board's symmetries make alike all take their values from one of them, their
+    twin. Their strategies so stay equal to the last bit, which merging suits relies on.
+    """
+
+    hand: Int16  # -> hand
+    twin: Int16  # -> lane; padding is its own twin
+    parent_lane: Int16  # -> lane on the parent board; 0 on the first street
+    same: Int16  # -> the opponent's lane with the same combo, or -1
+    strength: Int16  # rising; 0 before the river; NO_STRENGTH for padding
+    cards: Int16  # [boards, width, 2]; 0 for padding
+    # [boards, 52, width] child board << CHILD_SHIFT | its lane; -1 if the card cannot come
+    from_child: Int32
+
+
+def window_below(program: RangeProgram, street: int, boards: range) -> Window:
+    """These boards of a street, the boards that lead to them, and all that follow them."""
+    window = [boards]
+    for later in program.boards[street + 1 :]:
+        window.append(range(*np.searchsorted(later.parent, [window[-1].start, window[-1].stop])))
+    for below in range(street, 0, -1):
+        parents = program.boards[below].parent[window[0]] if below > 1 else [0]
+        window.insert(0, range(parents[0], parents[-1] + 1))
+    return window
+
+
+def build_lanes(program: RangeProgram, window: Window) -> list[tuple[Lanes, Lanes]]:
+    """[streets][player]"""
+    spans = [slice(boards.start, boards.stop) for boards in window]
+    hands = [[program.lanes(s, player, span) for player in (0, 1)] for s, span in enumerate(spans)]
+    lane_of = [[_inverse(pair[p], len(program.hands[p])) for p in (0, 1)] for pair in hands]
+
+    def lanes(street: int, player: int) -> Lanes:
+        hand, span, boards = hands[street][player], spans[street], program.boards[street]
+        swapped = program.swapped_hands(player)
+        river = street == len(window) - 1
+
+        lowest = np.full((len(hand), swapped.shape[1]), NO_STRENGTH)
+        for kept, image in zip(boards.kept_by[span].T, swapped, strict=True):
+            lowest[kept] = np.minimum(lowest[kept], image)
+        twin = _pick(lane_of[street][player], _pick(lowest, hand))
+        parent_lane = np.minimum(hand, 0)
+        if street:
+            parents = boards.parent[span] - window[street - 1].start
+            parent_lane = _pick(lane_of[street - 1][player][parents], hand)
+        theirs = np.append(program.hand_of(1 - player)[program.hands[player]], -1)[hand]
+        strength = _pick(program.strength[player][span], hand) if river else 0
+        from_child = np.empty((len(hand), 0, hand.shape[1]), np.int32)
+        if not river:
+            child = boards.child[span] - window[street + 1].start
+            child[(child < 0) | (child >= len(window[street + 1]))] = -1
+            dealt = swapped[boards.swap[span][:, :, None], hand[:, None, :]]
+            below = np.pad(lane_of[street + 1][player], ((0, 1), (0, 0)), constant_values=-1)
+            lane = np.where(hand[:, None, :] >= 0, below[child[:, :, None], dealt], -1)
+            from_child = np.where(lane >= 0, child[:, :, None] << CHILD_SHIFT | lane, -1)
+        return Lanes(
+            hand=hand,
+            twin=np.where(hand >= 0, twin, np.arange(hand.shape[1])).astype(np.int16),
+            parent_lane=parent_lane,
+            same=_pick(lane_of[street][1 - player], theirs),
+            strength=np.where(hand >= 0, strength, NO_STRENGTH).astype(np.int16),
+            cards=COMBO_CARDS[program.hands[player]][hand] * (hand >= 0)[:, :, None],
+            from_child=from_child.astype(np.int32),
+        )
+
+    return [(lanes(street, 0), lanes(street, 1)) for street in range(len(window))]
+
+
+def _inverse(hand: Int16, hands: int) -> Int16:
+    """[boards, hands] -> lane, or -1."""
+    lane = np.full((len(hand), hands + 1), -1, np.int16)
+    np.put_along_axis(lane, hand, np.arange(hand.shape[1], dtype=np.int16), axis=1)
+    return lane[:, :-1]
+
+
+def _pick(table: Array, index: Array) -> Int16:
+    """table[board, index[board, lane]], and -1 where the index is."""
+    return np.where(index >= 0, np.take_along_axis(table, index, axis=1), -1).astype(np.int16)

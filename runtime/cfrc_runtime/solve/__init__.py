@@ -1,0 +1,1 @@
+"""Solving, saving and looking up, written once above every kind of game."""

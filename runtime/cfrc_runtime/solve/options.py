@@ -1,0 +1,165 @@
+"""A solver's options: checked, filled in with defaults, or reconciled with a saved state."""
+
+import math
+import os
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any, TypedDict
+
+from cfrc_formats.container.section import Section, typed, typed_list
+from cfrc_formats.errors import ArgumentError
+from cfrc_formats.solution import DTYPES
+from cfrc_formats.summary import HoldemSummary, Summary
+from cfrc_runtime.rules import AVERAGINGS, RULES, Rule
+from cfrc_runtime.solve.memory_plan import default_dtype
+
+UPDATES = ("alternating", "simultaneous")
+DEVICES = ("auto", "cpu", "cuda")
+ENGINES = ("auto", "fused", "dataflow")
+# The winners of the rule study in docs/benchmarks.md.
+DEFAULT_TREE_RULE = "sapcfr+"
+DEFAULT_HOLDEM_RULE = "dcfr"
+
+_PARAMETERS = ("alpha", "beta", "gamma", "predict")
+# Threads spin while they wait, so many more of them than cores would stall the whole machine.
+_MOST_THREADS = max(64, os.cpu_count() or 1)
+_LONGEST_HORIZON = 2**53  # no solve gets further, and a pack holds integers of 64 bits only
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments of `Solver` and `Batch`. None stands for the default."""
+
+    rule: str | None
+    updates: str | None
+    averaging: str | None
+    alpha: float | None
+    beta: float | None
+    gamma: float | None
+    predict: float | None
+    dtype: str | None
+    device: str | None
+    engine: str | None
+    threads: int | None
+    planned_iterations: int | None
+
+
+@dataclass(frozen=True)
+class Method:
+    """The options that shape the iterates, and so belong to a saved state."""
+
+    name: str
+    rule: Rule
+    updates: str
+    dtype: str
+
+    @property
+    def turns(self) -> tuple[tuple[int, ...], ...]:
+        """The players that update together, in order."""
+        return ((0,), (1,)) if self.updates == "alternating" else ((0, 1),)
+
+    @property
+    def stores_strategy(self) -> bool:
+        """Whether a strategy is still needed once the regrets no longer give it."""
+        return self.rule.predict > 0 or self.updates == "simultaneous"
+
+    def record(self) -> dict[str, Any]:
+        rule = vars(self.rule) | {"drift": list(self.rule.drift)}
+        return {"rule": self.name, "updates": self.updates, "dtype": self.dtype} | rule
+
+
+def choose_method(options: Options, summary: Summary) -> Method:
+    check_options(options)
+    default = DEFAULT_HOLDEM_RULE if isinstance(summary, HoldemSummary) else DEFAULT_TREE_RULE
+    name = options.get("rule") or default
+    rule = replace(RULES[name], **_overrides(options))
+    if any(rule.drift):
+        alpha, beta, gamma = (
+            0.0 if parameter in _overrides(options) else drift
+            for parameter, drift in zip(_PARAMETERS, rule.drift, strict=False)
+        )
+        horizon = min(int(options.get("planned_iterations") or rule.horizon), _LONGEST_HORIZON)
+        rule = replace(rule, drift=(alpha, beta, gamma), horizon=horizon)
+    updates = options.get("updates") or "alternating"
+    return Method(name, rule, updates, options.get("dtype") or default_dtype(summary))
+
+
+def saved_method(state: Section, options: Options) -> Method:
+    """The method of a saved state, which the options may repeat but not contradict."""
+    check_options(options)
+    method = read_method(state)
+    saved = method.record()
+    given = {key: options.get(key) for key in ("rule", "updates", "dtype")} | _overrides(options)
+    for key, value in given.items():
+        if value is not None and value != saved[key]:
+            raise ArgumentError(
+                f"the saved state has {key} {saved[key]}, so it cannot resume with {key} {value}"
+            )
+    return method
+
+
+def read_method(state: Section) -> Method:
+    where = f"section {state.name!r}"
+    alpha, beta, gamma, predict = (state.value(name, float) for name in _PARAMETERS)
+    drift = typed_list(state.meta, "drift", float, where)
+    horizon = typed(state.meta, "horizon", int, where)
+    updates, dtype = state.value("updates", str), state.value("dtype", str)
+    try:
+        check_options(
+            Options(
+                alpha=alpha, beta=beta, gamma=gamma, predict=predict, updates=updates, dtype=dtype
+            )
+        )
+    except ArgumentError as error:
+        state.fail(str(error))
+    sound = len(drift) == 3 and all(map(math.isfinite, drift)) and gamma + drift[2] >= 0
+    state.require(sound and horizon > 0, "the rule's schedule is invalid")
+    restart = state.value("restart", bool)
+    rule = Rule(alpha, beta, gamma, predict, restart, (drift[0], drift[1], drift[2]), horizon)
+    return Method(state.value("rule", str), rule, updates, dtype)
+
+
+def check_options(options: Options) -> None:
+    if unknown := set(options) - set(Options.__annotations__):
+        raise TypeError(f"unknown option {min(unknown)!r}")
+    if isinstance(device := options.get("device"), Integral):  # 0 would pass for the default
+        raise ArgumentError(f"device is a string, such as 'cpu' or 'cuda:0', not {device!r}")
+    choices: dict[str, Collection[str]] = {
+        "rule": RULES,
+        "updates": UPDATES,
+        "averaging": AVERAGINGS,
+        "dtype": DTYPES,
+        "engine": ENGINES,
+    }
+    for key, allowed in choices.items():
+        name = options.get(key)
+        if name is not None and not (isinstance(name, str) and name in allowed):
+            raise ArgumentError(f"{key} is one of {', '.join(allowed)}, not {name!r}")
+    for key in ("threads", "planned_iterations"):
+        if options.get(key) is not None:
+            check_count(key, options.get(key), least=1)
+    if (threads := options.get("threads") or 1) > _MOST_THREADS:
+        raise ArgumentError(f"threads must be at most {_MOST_THREADS} here, not {threads:,}")
+    for key, value in _overrides(options).items():
+        low, high = (-math.inf, math.inf) if key in ("alpha", "beta") else (0, 1e6)
+        if not low <= value <= high:
+            raise ArgumentError(f"{key} must be a number from {low:g} to {high:g}, not {value}")
+
+
+def check_count(name: str, value: object, least: int = 0) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+        raise ArgumentError(f"{name} must be a whole number from {least} up, not {value!r}")
+    return int(value)
+
+
+def _overrides(options: Options) -> dict[str, Any]:
+    overrides = {}
+    for key in _PARAMETERS:
+        if isinstance(value := options.get(key), Real):
+            overrides[key] = float(value)
+        elif value is not None:
+            raise ArgumentError(f"{key} must be a number, not {value!r}")
+    averaging = options.get("averaging")
+    if averaging and overrides.setdefault("gamma", AVERAGINGS[averaging]) != AVERAGINGS[averaging]:
+        raise ArgumentError(f"{averaging} averaging contradicts gamma {overrides['gamma']:g}")
+    return overrides

@@ -1,0 +1,104 @@
+"""Look a solved game's strategy up."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+import numpy as np
+
+from cfrc_formats.atomic import PathLike
+from cfrc_formats.contents import HoldemContents
+from cfrc_formats.errors import ArgumentError, NotFoundError
+from cfrc_formats.pack import Pack, as_pack
+from cfrc_formats.solution import Outcome
+from cfrc_runtime.poker.line_report import LineReport, report_line
+from cfrc_runtime.poker.policy import HoldemPolicy, LineArrays
+from cfrc_runtime.tree.keys import check_player
+from cfrc_runtime.tree.policy import InfosetReport, PlayerArrays, PlayerValues, TreePolicy
+
+
+class RandomSource(Protocol):
+    """Such as `random.Random` or `numpy.random.Generator`."""
+
+    def random(self) -> float: ...
+
+
+class Policy:
+    """The average strategy of a solved pack, with its locks. Arrays are read when first needed.
+
+    A hold'em key is a combo and then a line, as in `AhKd x b45 c 2h`.
+    """
+
+    __iter__ = None  # else Python would iterate by asking for policy[0]
+
+    def __init__(self, pack: Pack) -> None:
+        outcome, contents = Outcome.from_section(pack.sections["strategy"]), pack.contents
+        self.pack = pack
+        self.iterations = outcome.iterations
+        self.value = outcome.value  # player 0's; in hold'em, OOP's EV
+        self.exploitability = outcome.exploitability
+        self._game = (
+            HoldemPolicy(contents) if isinstance(contents, HoldemContents) else TreePolicy(contents)
+        )
+
+    @classmethod
+    def load(cls, solved: Pack | PathLike) -> "Policy":
+        return cls(as_pack(solved))
+
+    def __getitem__(self, infoset: tuple[int, str]) -> dict[str, float]:
+        """Each action's probability, in the game's order."""
+        if not (isinstance(infoset, tuple) and len(infoset) == 2 and isinstance(infoset[1], str)):
+            raise NotFoundError(f"look up policy[player, key] with a str key, not {infoset!r}")
+        return self._game.strategy(check_player(infoset[0]), infoset[1])
+
+    def __contains__(self, infoset: tuple[int, str]) -> bool:
+        try:
+            self[infoset]
+        except NotFoundError:
+            return False
+        return True
+
+    def sample(self, player: int, key: str, rng: RandomSource) -> str:
+        """An action, drawn with one call of `rng.random()`."""
+        strategy = self[player, key]
+        bounds = np.cumsum(list(strategy.values()))
+        return list(strategy)[np.searchsorted(bounds / bounds[-1], rng.random(), side="right")]
+
+    def keys(self, player: int) -> Iterator[str]:
+        """In an explicit game, in the order of `arrays` and `values`."""
+        return self._game.keys(check_player(player))
+
+    def arrays(self, player: int) -> PlayerArrays:
+        """The player's whole strategy in an explicit game. It needs no labels."""
+        return self._tree.arrays(check_player(player))
+
+    def values(self, player: int) -> PlayerValues:
+        """Reaches and counterfactual values throughout an explicit game. They need no labels."""
+        return self._tree.values(check_player(player))
+
+    def report(self, player: int, key: str) -> InfosetReport:
+        """How often an infoset of an explicit game comes up, and what its actions are worth."""
+        return self._tree.report(player, key)
+
+    def reports(self, player: int) -> Iterator[InfosetReport]:
+        """In the order of `keys`."""
+        return self._tree.reports(check_player(player))
+
+    def line_arrays(self, line: str = "") -> LineArrays:
+        """The strategy of every combo at a hold'em line."""
+        return self._holdem.arrays(line)
+
+    def line_report(self, line: str = "") -> LineReport:
+        """Frequencies, the grid, and each combo's equity and EVs. This alone imports Numba."""
+        return report_line(self._holdem, line)
+
+    @property
+    def _tree(self) -> TreePolicy:
+        if not isinstance(self._game, TreePolicy):
+            raise ArgumentError("a hold'em spot answers by line: use line_arrays or line_report")
+        return self._game
+
+    @property
+    def _holdem(self) -> HoldemPolicy:
+        if not isinstance(self._game, HoldemPolicy):
+            raise ArgumentError("only a range-against-range hold'em spot has lines")
+        return self._game

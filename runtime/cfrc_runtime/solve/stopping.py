@@ -1,0 +1,143 @@
+"""Iterate until a target, an iteration count or a time limit is reached."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from numbers import Real
+
+import numpy as np
+
+from cfrc_formats.arrays import Float64
+from cfrc_formats.errors import ArgumentError
+from cfrc_runtime.devices.choose import iteration_seconds
+from cfrc_runtime.solve.driver import Driver
+from cfrc_runtime.solve.options import check_count
+
+Target = float | str  # in the game's payoffs, or as text that may end in %
+
+_CHECK_ITERATIONS = {"tree": 1.5, "holdem": 1.1}  # what a check's arithmetic costs
+_CHECK_SECONDS = 1.5e-4  # and what it costs besides
+_ITERATING_PER_CHECK = 12  # times a check's cost
+_LEAST_ITERATIONS_TO_STALL = 20_000
+_LOG_STEP = 2**0.25
+
+
+@dataclass(frozen=True)
+class Hooks:
+    """Each is called between bursts, when the solver is in a state to be read or saved."""
+
+    on_burst: Callable[[], None] | None = None
+    stop: Callable[[], bool] | None = None
+    on_check: Callable[[Float64], None] | None = None  # gets the exploitabilities
+    periodically: tuple[float, Callable[[], None]] | None = None  # seconds, and what to do
+
+
+@dataclass
+class Stopping:
+    driver: Driver
+    target: Target | None
+    iterations: int | None
+    seconds: float | None
+    hooks: Hooks = field(default_factory=Hooks)
+
+    def __post_init__(self) -> None:
+        self._unbounded = self.iterations is None and self.seconds is None
+        if self._unbounded and self.target is None:
+            self.target = self.driver.problem.default_target
+        self._end = (
+            math.inf if self.iterations is None else check_count("iterations", self.iterations)
+        )
+        if self.seconds is not None:
+            _check_seconds("seconds", self.seconds)
+        if self.hooks.periodically:
+            _check_seconds("checkpoint_seconds", self.hooks.periodically[0])
+        self.goals: Float64 | None = None  # [instances] the target in the game's payoffs
+        if self.target is not None:
+            number, is_percent = parse_target(self.target)
+            units = np.array([self.driver.problem.unit(each) for each in self.driver.situations])
+            # Where all payoffs are equal, any strategy is exact, whatever rounding says.
+            self.goals = np.where(units > 0, number * (units / 100 if is_percent else 1), np.inf)
+        self._reason = ""
+        self._lowest = (math.inf, 0)  # exploitability, and when it was found
+
+    def run(self) -> tuple[str, Float64]:
+        """Why it stopped, and [instances] exploitabilities."""
+        driver, hooks = self.driver, self.hooks
+        self._started = self._last_periodic = time.perf_counter()
+        check = 0
+        while True:
+            while check < driver.iterations:
+                check += self._gap(check)
+            due = check if self.goals is not None else math.inf
+            logged = _next_logged(driver.iterations) if hooks.on_check else math.inf
+            until = min(due, logged, self._end, 2**62)
+            driver.advance(max(int(until) - driver.iterations, 0), self._interrupted)
+            gaps = driver.engine.exploitabilities()
+            if hooks.on_check:
+                hooks.on_check(gaps)
+            if driver.iterations >= self._end:
+                self._reason = "iterations"
+            if self.goals is not None and (self._reason or driver.iterations == check):
+                check += self._gap(check)
+                if (gaps <= self.goals).all():
+                    return "target", gaps
+                self._note_stall(float((gaps - self.goals).max()))
+            if self._reason:
+                return self._reason, gaps
+
+    def _gap(self, done: int) -> int:
+        """Checks fall on fixed iterations, so that the same solve always stops at the same one."""
+        driver = self.driver
+        on_gpu, instances = driver.engine.device != "cpu", len(driver.situations)
+        iteration = iteration_seconds(driver.pack.summary, on_gpu, instances)
+        if driver.engine.name == "dataflow":  # its launches alone take as long as a check
+            iteration += _CHECK_SECONDS
+        cost = _CHECK_ITERATIONS[driver.pack.summary.kind] + _CHECK_SECONDS / iteration
+        return max(int(_ITERATING_PER_CHECK * cost), done // 32)
+
+    def _interrupted(self) -> bool:
+        hooks, now = self.hooks, time.perf_counter()
+        if hooks.on_burst:
+            hooks.on_burst()
+        stopped, elapsed, idle = self.driver.ranks.largest(
+            bool(hooks.stop and hooks.stop()), now - self._started, now - self._last_periodic
+        )
+        if stopped:
+            self._reason = "interrupted"
+        elif self.seconds is not None and elapsed >= self.seconds:
+            self._reason = "seconds"
+        elif hooks.periodically and idle >= hooks.periodically[0]:
+            hooks.periodically[1]()
+            self._last_periodic = time.perf_counter()
+        return bool(self._reason)
+
+    def _note_stall(self, excess: float) -> None:
+        """A target under the rounding error would otherwise keep a solve going for ever."""
+        done = self.driver.iterations
+        if excess < 0.9 * self._lowest[0]:
+            self._lowest = excess, done
+        elif self._unbounded and done > max(8 * self._lowest[1], _LEAST_ITERATIONS_TO_STALL):
+            self._reason = self._reason or "stalled"
+
+
+def parse_target(target: Target) -> tuple[float, bool]:
+    """The number, and whether it is a percentage."""
+    text = str(target).strip()
+    try:
+        number = float(text.removesuffix("%"))
+    except ValueError:
+        number = math.nan
+    if not 0 <= number < math.inf:
+        raise ArgumentError(f"a target is a number from 0 up, such as 1e-4 or 0.1%, not {text!r}")
+    return number, text.endswith("%")
+
+
+def _check_seconds(name: str, seconds: object) -> None:
+    if not (isinstance(seconds, Real) and float(seconds) >= 0):
+        raise ArgumentError(f"{name} must be a number from 0 up, not {seconds!r}")
+
+
+def _next_logged(done: int) -> int:
+    """Evenly spaced on a logarithmic axis."""
+    return max(done + 1, round(done * _LOG_STEP))

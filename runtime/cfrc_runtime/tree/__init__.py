@@ -1,0 +1,1 @@
+"""Explicit games: their problem, their policy and their engines."""

@@ -1,0 +1,92 @@
+"""Strategies as CSV."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from typing import TextIO
+
+from cfrc_formats.errors import ArgumentError
+from cfrc_runtime.poker.line_report import LineReport
+from cfrc_runtime.tree.entries import Entry
+from cfrc_runtime.tree.policy import InfosetReport
+
+_NEEDED = ("player", "key", "action", "probability")
+_EXPLAINING = ("value", "counterfactual_value", "reach", "counterfactual_reach", "locked")
+_PER_HAND = ("hand", "weight", "share", "equity", "ev")
+# A spreadsheet runs such a cell unless an apostrophe comes first. Matching labels that already
+# have apostrophes as well is what lets the reader undo it.
+_FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
+_LONGEST_KEY = 2**31 - 1
+_MOST_SNIFFED = 1000  # characters
+
+
+def write_infosets(reports: Iterable[InfosetReport], out: TextIO) -> None:
+    """A row for each action."""
+    writer = csv.writer(out)
+    writer.writerow(_NEEDED + _EXPLAINING)
+    for report in reports:
+        infoset = report.player, as_text(report.key)
+        reached = report.reach, report.counterfactual_reach, int(report.locked)
+        for action, probability in report.strategy.items():
+            worth = report.values[action], report.counterfactual_values[action]
+            writer.writerow((*infoset, as_text(action), probability, *worth, *reached))
+
+
+def write_line(report: LineReport, out: TextIO) -> None:
+    """A row for each combo."""
+    writer = csv.writer(out)
+    by_action = (f"{action}_{name}" for name in ("probability", "ev") for action in report.actions)
+    writer.writerow((*_PER_HAND, *by_action, "locked"))
+    for hand in report.hands:
+        numbers = *hand.strategy.values(), *hand.action_evs.values(), int(hand.locked)
+        writer.writerow((*(getattr(hand, name) for name in _PER_HAND), *numbers))
+
+
+def read_entries(text: TextIO) -> Iterator[Entry]:
+    """The rows of an infoset need not be together, as sorting in a spreadsheet parts them."""
+    entries: dict[tuple[int, str], tuple[dict[str, float], str]] = {}
+    for where, (player, key, action, probability) in _rows(text):
+        if player.strip() not in ("0", "1"):
+            raise ArgumentError(f"{where}: the player is 0 or 1, not {player!r}")
+        key, action = _from_text(key), _from_text(action)
+        strategy, _ = entries.setdefault((int(player), key), ({}, where))
+        if action in strategy:
+            raise ArgumentError(f"{where}: the action {action!r} of infoset {key!r} comes twice")
+        try:
+            strategy[action] = float(probability)
+        except ValueError:
+            raise ArgumentError(
+                f"{where}: the probability {probability!r} is not a number such as 0.25"
+            ) from None
+    return (Entry(*infoset, *entry) for infoset, entry in entries.items())
+
+
+def _rows(text: TextIO) -> Iterator[tuple[str, list[str]]]:
+    """Each row's place, and its needed cells."""
+    csv.field_size_limit(_LONGEST_KEY)
+    first = next(filter(str.strip, text), "").strip()
+    no_header = f"the first row must name {', '.join(_NEEDED)} once each, but is {first!r:.100}"
+    try:
+        form = csv.Sniffer().sniff(first[:_MOST_SNIFFED], delimiters=",;\t")
+    except csv.Error:
+        raise ArgumentError(no_header) from None
+    text.seek(0)
+    reader = csv.reader(text, delimiter=form.delimiter, skipinitialspace=form.skipinitialspace)
+    rows = (row for row in reader if any(map(str.strip, row)))
+    header = [name.strip().lower() for name in next(rows, [])]
+    if any(header.count(name) != 1 for name in _NEEDED):
+        raise ArgumentError(no_header)
+    columns = [header.index(name) for name in _NEEDED]
+    for row in rows:
+        where = f"line {reader.line_num}"
+        if len(row) <= max(columns) or any(map(str.strip, row[len(header) :])):
+            raise ArgumentError(f"{where} has {len(row)} cells, and the first row {len(header)}")
+        yield where, [row[column] for column in columns]
+
+
+def as_text(label: str) -> str:
+    return f"'{label}" if _FORMULA.match(label) else label
+
+
+def _from_text(cell: str) -> str:
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell

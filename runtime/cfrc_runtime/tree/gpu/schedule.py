@@ -1,0 +1,171 @@
+"""Order the operations of a forest into stages, for the kernels in kernels.cu.
+
+The operations of one stage are independent, and a barrier follows it. There are three programs:
+START makes the plans, ITERATE is one iteration, and EVALUATE scores the average strategies.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from cfrc_formats.arrays import Array, Bool, Int32, Int64, offsets, owners, run_starts
+from cfrc_runtime.tree.forest import Forest
+from cfrc_runtime.tree.gpu.cells import PLAN_LEVELS, WARP, Cells, chop, lay_out_cells
+from cfrc_runtime.tree.gpu.partition import Partition, partition
+from cfrc_runtime.tree.gpu.rows import Role
+from cfrc_runtime.tree.gpu.sums import GROUP, Sums, lay_out_sums
+
+# These mirror operations.cuh and kernels.cu.
+START, ITERATE, EVALUATE = range(3)
+IDLE, SUM, SUM_RESULT, LEARN, PLAN, NORMALISE, RESPOND, IMPORT = range(8)
+KIND = 15
+BARRIER, TICK, POST, LAST = 1 << 4, 1 << 5, 1 << 6, 1 << 7
+_IMPORTS_PER_WARP = 4 * WARP
+_STAGED_FACTOR_BYTES = 64 * 32
+
+
+class Phase(IntEnum):
+    """In order. A stage is a phase and a step within it."""
+
+    NORMALISE = 0
+    FIRST_PLAN = 1
+    IMPORT_PLANS = 2
+    INNER = 3
+    IMPORT_PARTIALS = 4
+    TOP = 5
+    FINISH = 6
+    NEXT_PLAN = 7
+
+
+@dataclass(frozen=True, eq=False)
+class GpuSchedule:
+    blocks: int
+    turns: int
+    operations: Int32  # [operations, 4] sorted by block, program and stage
+    stage_start: Int64  # [stages + 1] -> operation
+    stage_program: Int64  # [stages] block * 3 + program
+    stage_waits: Bool  # [stages] whether a barrier follows it
+    sums: Sums
+    ancestors: Int32  # [units, 4]
+    unit_infoset: Int64  # [units] -> infoset
+    cell_slot: Int64  # [blocks * cells] -> slot, or the slot count
+
+    def shared_bytes(self, real: int) -> int:
+        return _STAGED_FACTOR_BYTES + self.sums.cells * (8 + 3 * real) + self.sums.work_size * real
+
+    def rounds(self, warps: int) -> tuple[Int32, Int32]:
+        """For a resident launch: [rounds, warps, 4] operations, and [blocks, 3] first rounds."""
+        stage, counts = owners(self.stage_start), np.diff(self.stage_start)
+        first_round = offsets(-(-counts // warps))
+        table = np.zeros((first_round[-1], warps, 4), np.int32)
+        place = first_round[stage] * warps + np.arange(len(stage)) - self.stage_start[stage]
+        table.reshape(-1, 4)[place] = self.operations
+        table[:, :, 0] &= ~TICK
+        if self.blocks > 1:
+            table[first_round[stage[self.operations[:, 0] & TICK > 0]], :, 0] |= TICK
+        table[first_round[1:][self.stage_waits] - 1, :, 0] |= BARRIER
+        program_start = first_round[run_starts(self.stage_program)]
+        table[program_start[1:] - 1, :, 0] |= LAST
+        return table, program_start[:-1].reshape(self.blocks, 3).astype(np.int32)
+
+    def stages(self, program: int) -> list[tuple[int, int]]:
+        """For streaming: the first operation, and the count, of each stage."""
+        stage = np.flatnonzero(self.stage_program == program)
+        first, counts = self.stage_start[stage], np.diff(self.stage_start)[stage]
+        return list(zip(first.tolist(), counts.tolist(), strict=True))
+
+
+def schedule_for_gpu(
+    forest: Forest, turns: tuple[tuple[int, ...], ...], blocks: int, terms_per_lane: int
+) -> GpuSchedule:
+    turn_of_player = np.array([0, len(turns) - 1])
+    parts = partition(forest, turn_of_player[forest.player], blocks)
+    cells = lay_out_cells(forest, parts, turn_of_player[forest.player])
+    sums = lay_out_sums(cells, parts, turn_of_player, terms_per_lane)
+
+    listing = _Listing()
+    _list_tiles(listing, cells, parts, turn_of_player)
+    _list_sums(listing, sums, turn_of_player)
+    _list_exchanges(listing, sums, blocks, len(turns))
+    block, program, turn, phase, step, *words = np.concatenate(listing.parts, axis=1)
+    cost = words[1] * (words[0] & KIND != IDLE)
+    order = np.lexsort([-cost, step, phase, turn, program, block])
+    stage_start = run_starts(*(key[order] for key in (block, program, turn, phase, step)))
+
+    # Imports touch nothing that planning does, so they need not wait for its last stage.
+    stage_phase = phase[order[stage_start[:-1]]]
+    plans = np.isin(stage_phase, (Phase.FIRST_PLAN, Phase.NEXT_PLAN))
+    last_plan = plans & (stage_phase != np.append(stage_phase[1:], -1))
+
+    unit, slot, cell = cells.actions(np.arange(len(cells.choice)))
+    cell_slot = np.full(blocks * sums.cells, forest.slots.count)
+    cell_slot[cells.block[unit] * sums.cells + cell] = slot
+    return GpuSchedule(
+        blocks=blocks,
+        turns=len(turns),
+        operations=np.column_stack(words)[order].astype(np.int32),
+        stage_start=stage_start,
+        stage_program=(block * 3 + program)[order[stage_start[:-1]]],
+        stage_waits=~last_plan | (blocks == 1),
+        sums=sums,
+        ancestors=cells.ancestors(),
+        unit_infoset=forest.infoset[cells.choice],
+        cell_slot=cell_slot,
+    )
+
+
+class _Listing:
+    """Operations as columns: block, program, turn, phase, step, and their four words."""
+
+    def __init__(self) -> None:
+        self.parts: list[Int64] = []
+
+    def add(self, *columns: Array | int, where: Array | slice = slice(None)) -> None:
+        self.parts.append(np.array(np.broadcast_arrays(*columns), np.int64)[:, where])
+
+
+def _list_tiles(listing: _Listing, cells: Cells, parts: Partition, turn_of_player: Int64) -> None:
+    unit, forest = cells.tile_start[:-1], cells.forest
+    choice, block = cells.choice[unit], cells.block[unit]
+    top, turn = parts.top[choice], turn_of_player[forest.player[choice]]
+
+    def add(program: int, phase: Array | int, step: Array | int, kind: int) -> None:
+        words = kind | cells.stride[unit] << 8, forest.actions[choice], unit, cells.first[unit]
+        listing.add(block, program, turn * (program == ITERATE), phase, step, *words)
+
+    plan, step = PLAN | POST * (parts.blocks > 1), forest.level[choice] // PLAN_LEVELS
+    add(START, Phase.FIRST_PLAN, step, plan)
+    add(EVALUATE, Phase.FIRST_PLAN, step, plan)
+    add(ITERATE, Phase.NEXT_PLAN, step, plan)
+    # Subtrees learn while their block waits for the others' partial sums.
+    add(ITERATE, np.where(top, Phase.FINISH, Phase.IMPORT_PARTIALS), 0, LEARN)
+    add(EVALUATE, Phase.NORMALISE, 0, NORMALISE)
+    add(EVALUATE, np.where(top, Phase.TOP, Phase.INNER), 2 * parts.height[choice] + 1, RESPOND)
+
+
+def _list_sums(listing: _Listing, sums: Sums, turn_of_player: Int64) -> None:
+    row = sums.tile_start[:-1]
+    rows = sums.rows[row]
+    kind = np.array([SUM, SUM | POST, SUM, SUM_RESULT])[rows.role]
+    phase = np.array([Phase.INNER, Phase.INNER, Phase.TOP, Phase.FINISH])[rows.role]
+    first_word = kind | np.diff(sums.tile_start) << 8 | sums.tile_shift << 16
+    words = first_word, np.diff(sums.tile_term) // (GROUP * WARP), row, sums.tile_term[:-1] // GROUP
+    listing.add(rows.block, EVALUATE, 0, phase, 2 * rows.stage, *words)
+    turn, iterated = turn_of_player[rows.player], rows.role != Role.RESULT
+    listing.add(rows.block, ITERATE, turn, phase, rows.stage, *words, where=iterated)
+
+
+def _list_exchanges(listing: _Listing, sums: Sums, blocks: int, turns: int) -> None:
+    imports = sums.imports
+    start = chop(run_starts(imports.block, imports.turn, imports.is_partial), _IMPORTS_PER_WARP)
+    first = start[:-1]
+    phase = np.where(imports.is_partial[first], Phase.IMPORT_PARTIALS, Phase.IMPORT_PLANS)
+    words = IMPORT | np.diff(start) << 8, 0, first, 0
+    listing.add(imports.block[first], ITERATE, imports.turn[first], phase, 0, *words)
+    listing.add(imports.block[first], EVALUATE, 0, phase, 0, *words)
+    every_block, tick = np.arange(blocks), (IDLE | TICK, 0, 0, 0)
+    for program in (START, EVALUATE):
+        listing.add(every_block, program, 0, Phase.FIRST_PLAN, 0, *tick)
+    for turn in range(turns):
+        listing.add(every_block, ITERATE, turn, Phase.NEXT_PLAN, 0, *tick)

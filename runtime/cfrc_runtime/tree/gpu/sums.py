@@ -1,0 +1,136 @@
+"""Pack the rows into tiles of one warp each, and route what blocks need from one another.
+
+A block's work array holds its cells' plans, then their shares, then its imports.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from cfrc_formats.arrays import Array, Int32, Int64, offsets, owners, run_starts, spans
+from cfrc_runtime.tree.forest import NO_PAYOFF, UNIT_PAYOFF, require_32_bits
+from cfrc_runtime.tree.gpu.cells import ONE, WARP, Cells, chop, numbered_within
+from cfrc_runtime.tree.gpu.partition import Partition
+from cfrc_runtime.tree.gpu.rows import Listed, Role, Rows, list_rows
+
+GROUP = 4  # terms that a lane loads at once
+
+
+@dataclass(frozen=True, eq=False)
+class Imports:
+    """All [imports], sorted. The plans of a turn come before its partial sums."""
+
+    block: Int64
+    turn: Int64
+    is_partial: Int64
+    letter: Int64  # -> mailbox: the sender's block * cells + its cell
+    work: Int64
+
+
+@dataclass(frozen=True, eq=False)
+class Sums:
+    cells: int  # of every block
+    work_size: int
+    rows: Rows  # in tile order
+    tile_start: Int64  # [tiles + 1] -> row
+    tile_shift: Int64  # [tiles] log2 of the lanes that share a row
+    tile_term: Int64  # [tiles + 1] -> term; laid out as [groups, WARP, GROUP]
+    term_source: Int32  # [terms] -> work
+    term_payoff: Int32  # [terms] as `Forest.term_payoff`
+    imports: Imports
+    result_player: Int64  # [results]
+
+
+class _Routes(NamedTuple):
+    imports: Imports
+    payoff_source: Array  # [payoff terms] -> work, in the order of the rows
+    unit_source: Array  # [unit terms] -> work, likewise
+
+
+def lay_out_sums(
+    cells: Cells, parts: Partition, turn_of_player: Int64, terms_per_lane: int
+) -> Sums:
+    listed = list_rows(cells, parts)
+    rows, results = listed.rows, listed.rows.role == Role.RESULT
+    rows.target[results], result_player = np.arange(results.sum()), rows.player[results]
+
+    # The lanes of a row depend on its length alone, so that all copies of a top sum alike.
+    length = rows.payoffs + rows.units
+    shift = np.clip(np.ceil(np.log2(length / terms_per_lane)), 0, 5).astype(np.int64)
+    groups = -(-length // (GROUP << shift))
+    keys = [rows.block, turn_of_player[rows.player], rows.role, rows.stage, shift]
+    order = np.lexsort([rows.target, -groups, *keys[::-1]])
+    rows, shift, groups = rows[order], shift[order], groups[order]
+    classes = run_starts(*(key[order] for key in keys))
+    tile_start = chop(classes, WARP >> shift[classes[:-1]])
+    tile, leader = owners(tile_start), tile_start[:-1]
+    tile_term = offsets(groups[leader] * WARP * GROUP)
+    require_32_bits(int(tile_term[-1]))
+    first_place = tile_term[tile] + ((np.arange(len(tile)) - leader[tile]) << shift) * GROUP
+
+    routes = _route(cells, parts, Listed(rows, listed.unit_cell, listed.cells), turn_of_player)
+    source = np.full(tile_term[-1], ONE, np.int32)
+    payoff = np.full(tile_term[-1], NO_PAYOFF, np.int32)
+    places = _places(first_place, shift, np.zeros_like(shift), rows.payoffs)
+    source[places] = routes.payoff_source
+    payoff[places] = cells.forest.term_payoff[spans(rows.first_payoff, rows.payoffs)]
+    places = _places(first_place, shift, rows.payoffs, rows.units)
+    source[places], payoff[places] = routes.unit_source, UNIT_PAYOFF
+    return Sums(
+        cells=listed.cells,
+        work_size=int(routes.imports.work.max(initial=2 * listed.cells - 1)) + 1,
+        rows=rows,
+        tile_start=tile_start,
+        tile_shift=shift[leader],
+        tile_term=tile_term,
+        term_source=source,
+        term_payoff=payoff,
+        imports=routes.imports,
+        result_player=result_player,
+    )
+
+
+def _places(first_place: Int64, shift: Int64, skipped: Int64, counts: Int64) -> Int64:
+    """Where terms skipped .. skipped + counts - 1 of each row go: to its lanes, in turn."""
+    term, bits = spans(skipped, counts), np.repeat(shift.astype(np.int8), counts)
+    places: Int64 = np.repeat(first_place, counts)
+    places += (term & ((1 << bits) - 1)) * GROUP
+    term >>= bits  # its number within its lane
+    places += term & (GROUP - 1)
+    places += (term & -GROUP) * WARP
+    return places
+
+
+def _route(cells: Cells, parts: Partition, listed: Listed, turn_of_player: Int64) -> _Routes:
+    forest, blocks, rows, size = cells.forest, parts.blocks, listed.rows, listed.cells
+    unit, slot, cell = cells.actions(np.flatnonzero(cells.block == parts.home[cells.choice]))
+    letter_of = np.full(forest.slots.count + 2, ONE, np.int32)  # [sequences] -> mailbox
+    letter_of[slot] = cells.block[unit] * size + cell
+    payoff_letter = letter_of[forest.term_source[spans(rows.first_payoff, rows.payoffs)]]
+    unit_cell = listed.unit_cell[spans(rows.first_unit, rows.units)]
+    unit_source = size + unit_cell % size
+    if blocks == 1:
+        return _Routes(Imports(*np.zeros((5, 0), np.int64)), payoff_letter, unit_source)
+
+    # A block has two inboxes for each turn: for plans, and for partial sums. The first also
+    # gets the cell ONE of every block, which `Runner` in kernels.cu explains.
+    letters, turns = blocks * size, turn_of_player.max() + 1
+    inbox, sent = (rows.block * turns + turn_of_player[rows.player]) * 2, unit_cell < 0
+    wanted = [
+        np.repeat(inbox * letters, rows.payoffs) + payoff_letter,
+        np.repeat((inbox + 1) * letters, rows.units)[sent] + ~unit_cell[sent],
+        np.add.outer(
+            np.arange(blocks * turns) * 2 * letters, np.arange(blocks) * size + ONE
+        ).ravel(),
+    ]
+    distinct, which = np.unique(np.concatenate(wanted), return_inverse=True)
+    box, letter = np.divmod(distinct, letters)
+    block = box // (2 * turns)
+    work = 2 * size + numbered_within(block)
+    payoff_source, unit_source[sent], _ = np.split(
+        work[which], np.cumsum([len(w) for w in wanted[:2]])
+    )
+    return _Routes(
+        Imports(block, box // 2 % turns, box % 2, letter, work), payoff_source, unit_source
+    )

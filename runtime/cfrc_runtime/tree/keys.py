@@ -1,0 +1,107 @@
+"""Find an explicit game's infosets, actions and nodes by the keys that users know them by."""
+
+import difflib
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from cfrc_formats.arrays import Float64
+from cfrc_formats.contents import TreeContents
+from cfrc_formats.errors import ArgumentError, NotFoundError, PackError
+from cfrc_formats.game import LEAF
+from cfrc_runtime.solve.numbers import as_numbers
+
+_SUM_TOLERANCE = 1e-4  # lets probabilities that were rounded for print through
+_KEYS_SEARCHED_FOR_A_HINT = 5000
+
+
+class KeyIndex:
+    def __init__(self, contents: TreeContents) -> None:
+        self._contents = contents
+
+    @cached_property
+    def infosets(self) -> tuple[dict[str, int], dict[str, int]]:
+        """[player] key -> infoset."""
+        slots, keys = self._contents.slots, iter(self._contents.labels.infoset_keys)
+        first, second = (
+            {key: infoset for infoset, key in zip(slots.infosets_of(player), keys, strict=False)}
+            for player in (0, 1)
+        )
+        if len(first) + len(second) < slots.infosets:
+            raise PackError("section 'labels': two infosets of one player have the same key")
+        return first, second
+
+    def infoset(self, player: int, key: str) -> int:
+        known = self.infosets[check_player(player)]
+        if not isinstance(key, str):
+            raise NotFoundError(f"an infoset's key is a string, not {key!r}")
+        if key in known:
+            return known[key]
+        if key in self.infosets[1 - player]:
+            hint = f"; player {1 - player} has"
+        else:
+            close = difflib.get_close_matches(key, list(islice(known, _KEYS_SEARCHED_FOR_A_HINT)))
+            hint = f"; did you mean {close[0]!r}?" if close else ""
+        raise NotFoundError(f"player {player} has no infoset {key!r}{hint}")
+
+    def actions(self, infoset: int) -> list[str]:
+        labels, (first, end) = (
+            self._contents.labels,
+            self._contents.slots.first[infoset : infoset + 2],
+        )
+        return [labels.action_keys[action] for action in labels.slot_action[first:end].tolist()]
+
+    def probabilities(
+        self, infoset: int, strategy: Mapping[str, float] | Sequence[float]
+    ) -> Float64:
+        """[actions] from one number for each, or from a mapping in which those left out get 0."""
+        actions = self.actions(infoset)
+        where = f"infoset {self._contents.labels.infoset_keys[infoset]!r}"
+        if isinstance(strategy, Mapping):
+            if unknown := [action for action in strategy if action not in actions]:
+                raise NotFoundError(
+                    f"{where} has no action {unknown[0]!r}, only {_listed(actions)}"
+                )
+            strategy = [strategy.get(action, 0.0) for action in actions]
+        numbers = as_numbers(strategy, len(actions), f"the probabilities at {where}", "action")
+        if numbers.min() < 0:
+            raise ArgumentError(f"{where} has the negative probability {numbers.min():g}")
+        if abs(numbers.sum() - 1) > _SUM_TOLERANCE:
+            raise ArgumentError(f"the probabilities at {where} sum to {numbers.sum():g}, not 1")
+        normalised: Float64 = numbers / numbers.sum()
+        return normalised
+
+    def branches(self) -> list[str]:
+        """The keys of the root's actions."""
+        return self._node_actions(0)
+
+    def leaf(self, path: Iterable[str]) -> int:
+        tree, node, followed = self._contents.tree, 0, list[str]()
+        for action in path:
+            actions = self._node_actions(node)
+            if action not in actions:
+                legal = f"only {_listed(actions)}" if actions else "as the game is over"
+                raise NotFoundError(f"there is no action {action!r} after {followed}, {legal}")
+            node = int(tree.children(node)[actions.index(action)])
+            followed.append(action)
+        if tree.actor[node] != LEAF:
+            raise NotFoundError(
+                f"{followed} is no leaf: next is {_listed(self._node_actions(node))}"
+            )
+        return int(np.searchsorted(tree.leaf_nodes, node))
+
+    def _node_actions(self, node: int) -> list[str]:
+        actions = self._contents.node_action[self._contents.tree.children(node)]
+        return [self._contents.labels.action_keys[action] for action in actions.tolist()]
+
+
+def check_player(player: object) -> int:
+    if player not in (0, 1):
+        raise NotFoundError(f"the players are 0 and 1, not {player!r}")
+    return int(player == 1)
+
+
+def _listed(keys: Sequence[str]) -> str:
+    return ", ".join(map(repr, keys[:12])) + (", ..." if len(keys) > 12 else "")

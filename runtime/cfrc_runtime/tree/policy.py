@@ -1,0 +1,123 @@
+"""The strategy of an explicit game, and what it makes each action worth."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cfrc_formats.arrays import Bool, Float64, Int32
+from cfrc_formats.contents import TreeContents
+from cfrc_formats.solution import read_state
+from cfrc_runtime.tree.keys import KeyIndex
+from cfrc_runtime.tree.sequence_form import average_strategy, realization_plan, sweep_up
+
+
+@dataclass(frozen=True, eq=False)
+class PlayerArrays:
+    """A slot is one action of one of the player's infosets."""
+
+    first: Int32  # [infosets + 1] -> slot
+    probability: Float64  # [slots]
+
+
+@dataclass(frozen=True, eq=False)
+class PlayerValues:
+    reach: Float64  # [infosets] the probability that play gets there
+    counterfactual_reach: Float64  # [infosets] chance's and the opponent's part of that
+    counterfactual_value: Float64  # [slots] counterfactual reach * the player's expected payoff
+
+
+@dataclass(frozen=True)
+class InfosetReport:
+    player: int
+    key: str
+    reach: float
+    counterfactual_reach: float
+    locked: bool
+    strategy: dict[str, float]
+    # The player's expected payoff from here; None if chance or the opponent never allows this.
+    values: dict[str, float | None]
+    counterfactual_values: dict[str, float]
+
+
+def saved_strategy(contents: TreeContents) -> Float64:
+    """[slots] probabilities."""
+    average = read_state(contents.sections["strategy"], contents.summary, "average")["average"]
+    return average_strategy(contents.slots, average.read(0, average.size), contents.situation.locks)
+
+
+def locked_infosets(contents: TreeContents) -> Bool:
+    """[infosets]"""
+    slots, locks = contents.slots, contents.situation.locks
+    return np.zeros(slots.infosets, np.bool_) if locks is None else slots.totals(locks) > 0
+
+
+class TreePolicy:
+    def __init__(self, contents: TreeContents) -> None:
+        self._contents, self._slots, self._index = contents, contents.slots, KeyIndex(contents)
+
+    def strategy(self, player: int, key: str) -> dict[str, float]:
+        infoset = self._index.infoset(player, key)
+        probabilities = self._probability[self._slots_at(infoset)].tolist()
+        return dict(zip(self._index.actions(infoset), probabilities, strict=True))
+
+    def keys(self, player: int) -> Iterator[str]:
+        return map(self._contents.labels.infoset_keys.__getitem__, self._slots.infosets_of(player))
+
+    def arrays(self, player: int) -> PlayerArrays:
+        infosets, own = self._slots.infosets_of(player), self._slots.slots_of(player)
+        first = self._slots.first[infosets.start : infosets.stop + 1]
+        return PlayerArrays(first - first[0], self._probability[own].copy())
+
+    def values(self, player: int) -> PlayerValues:
+        infosets, both = self._slots.infosets_of(player), self._values
+        return PlayerValues(
+            both.reach[infosets.start : infosets.stop].copy(),
+            both.counterfactual_reach[infosets.start : infosets.stop].copy(),
+            both.counterfactual_value[self._slots.slots_of(player)].copy(),
+        )
+
+    def report(self, player: int, key: str) -> InfosetReport:
+        return self._report(self._index.infoset(player, key))
+
+    def reports(self, player: int) -> Iterator[InfosetReport]:
+        return map(self._report, self._slots.infosets_of(player))
+
+    def _report(self, infoset: int) -> InfosetReport:
+        actions, own, both = self._index.actions(infoset), self._slots_at(infoset), self._values
+        allowed = float(both.counterfactual_reach[infoset])
+        worth = dict(zip(actions, both.counterfactual_value[own].tolist(), strict=True))
+        return InfosetReport(
+            player=int(infoset >= self._slots.split),
+            key=self._contents.labels.infoset_keys[infoset],
+            reach=float(both.reach[infoset]),
+            counterfactual_reach=allowed,
+            locked=bool(self._locked[infoset]),
+            strategy=dict(zip(actions, self._probability[own].tolist(), strict=True)),
+            values={action: worth[action] / allowed if allowed else None for action in actions},
+            counterfactual_values=worth,
+        )
+
+    def _slots_at(self, infoset: int) -> slice:
+        return slice(self._slots.first[infoset], self._slots.first[infoset + 1])
+
+    @cached_property
+    def _probability(self) -> Float64:
+        return saved_strategy(self._contents)
+
+    @cached_property
+    def _locked(self) -> Bool:
+        return locked_infosets(self._contents)
+
+    @cached_property
+    def _values(self) -> PlayerValues:
+        """Of both players together."""
+        contents, slots, strategy = self._contents, self._slots, self._probability
+        entries = contents.coefficients_in(contents.situation)
+        payoffs = entries.payoff, contents.summary.constant_sum * entries.chance - entries.payoff
+        worth, _ = sweep_up(slots, contents.sequence, strategy, payoffs)
+        # In a game that always pays 1, an infoset's counterfactual value is the others' reach.
+        _, allowed = sweep_up(slots, contents.sequence, strategy, (entries.chance, entries.chance))
+        own_reach = realization_plan(slots, strategy)[slots.parent]
+        return PlayerValues(own_reach * allowed, allowed, worth[: slots.count])
