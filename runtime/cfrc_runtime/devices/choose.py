@@ -55,7 +55,9 @@ def create_engine(
         _require_torch("the dataflow engine")
         from cfrc_runtime.tree.dataflow.engine import DataflowEngine
 
-        return DataflowEngine(contents, method, device, options.get("threads"))
+        engine = DataflowEngine(contents, method, device, options.get("threads"))
+        engine.use_graph(options.get("graph") is not False)
+        return engine
     if device == "cpu":
         from cfrc_runtime.tree.cpu.engine import CpuTreeEngine
 

@@ -40,6 +40,7 @@ class Options(TypedDict, total=False):
     dtype: str | None
     device: str | None
     engine: str | None
+    graph: bool | None
     threads: int | None
     planned_iterations: int | None
 

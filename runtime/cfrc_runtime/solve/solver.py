@@ -62,6 +62,20 @@ class Solver:
         """`cpu` or `cuda`."""
         return self._driver.engine.device.partition(":")[0]
 
+    @property
+    def rule(self) -> str:
+        return self._driver.method.name
+
+    @property
+    def schedule(self) -> str:
+        """How the engine runs on its device, in words for people."""
+        return self._driver.engine.path
+
+    @property
+    def memory_bytes(self) -> int:
+        """What the engine has allocated on its device; with ranks, this one's."""
+        return self._driver.engine.allocated
+
     def step(self, iterations: int = 1) -> None:
         self._driver.advance(check_count("iterations", iterations))
 
