@@ -77,6 +77,7 @@ def test_add_allin_at_its_threshold_with_no_sizes(stack, expected):
     assert actions("[tree]\nadd_allin = 0.7", pot=165, stack=stack)[""] == expected
 
 
+@pytest.mark.filterwarnings("ignore:tree.add_allin")
 @pytest.mark.parametrize(("cap", "line"), [(0, "b50"), (1, "b50 b100"), (2, "b50 b100 b200")])
 def test_the_raise_cap_stops_even_an_added_all_in(cap, line):
     got = actions(
@@ -86,6 +87,7 @@ def test_the_raise_cap_stops_even_an_added_all_in(cap, line):
     assert got[line.rpartition(" ")[0]].endswith("b1000")
 
 
+@pytest.mark.filterwarnings("ignore:turn.donk")
 @pytest.mark.parametrize(
     ("donk", "lead"), [("donk = ['10c']", "x b10"), ("donk = []", "x"), ("", "x b70")]
 )

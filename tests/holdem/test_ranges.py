@@ -60,13 +60,33 @@ def test_a_connector_does_not_climb():
     assert np.array_equal(climbed, parse_range("T9s"))
 
 
-def test_a_decimal_comma_is_pointed_out():
-    with pytest.warns(UserWarning, match=r"AA:0\.75"):
-        assert parse_range("AA:0,75").sum() == 16
+@pytest.mark.parametrize("text", ["AA:0,75", "AA: 0,75", "AA : 0 , 75", "AA:00,75"])
+def test_a_decimal_comma_that_reads_as_hands_is_pointed_out(text):
+    with pytest.warns(UserWarning, match=r"0\.75"):
+        assert parse_range(text).sum() == 16
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("weight", ["0,5", "1,0", "1,00", "0,125", "0,05", "0,50"])
+def test_any_other_decimal_comma_is_refused(weight):
+    with pytest.raises(GameError, match=f"write 'AA:{weight.replace(',', '[.]')}'"):
+        parse_range(f"AA:{weight},KK")
+
+
+@pytest.mark.parametrize("text", ["22+, QQ+:0.25", "22-KK, AA, QQ+:0.25", "22+, QQ+:0"])
+def test_an_item_that_is_wholly_shadowed_is_pointed_out(text):
+    with pytest.warns(UserWarning, match=r"'QQ\+:0.*' does nothing"):
+        assert weights(text) == weights("22+")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("text", ["QQ+:0.25, 22+", "AK, AKs", "AA:1,55", "AA:0.0,55", "AA:0,55+"])
+def test_what_means_what_it_says_draws_no_warning(text):
+    parse_range(text)
 
 
 def test_the_first_of_overlapping_items_wins():
-    got = weights("AsKs:0.25,AhKh:0,AKs:0.5,AKs")
+    got = weights("AsKs:0.25,AhKh:0,AKs:0.5")
     assert got == {"AsKs": 0.25, "AdKd": 0.5, "AcKc": 0.5}
 
 
@@ -75,7 +95,8 @@ def test_a_tiny_weight_stays():
 
 
 def test_named_combos_ignores_weights():
-    assert named_combos("AA:0,KK:0.5").sum() == 12
+    with pytest.warns(UserWarning, match="'AA:0' is locked all the same"):
+        assert named_combos("AA:0,KK:0.5").sum() == 12
 
 
 @pytest.mark.parametrize(

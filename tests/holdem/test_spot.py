@@ -1,3 +1,4 @@
+import warnings
 from dataclasses import replace
 from fractions import Fraction
 
@@ -9,6 +10,7 @@ from cfrc.frontends.poker.sizes import Size, Sizes
 from cfrc.frontends.poker.spot import SpotLock, read_spot
 from cfrc_formats.errors import GameError
 from cfrc_formats.poker.cards import combo_name, parse_cards
+from support.paths import EXAMPLES
 from support.spots import make_spot, read_text, spot_text
 
 EVERY_KEY = """
@@ -93,6 +95,8 @@ def test_another_board_brings_back_blocked_combos():
         (spot_text("[river]\nbet = ['50']"), ["river.bet", "'50' has no unit"]),
         (spot_text("[river]\nbet = [0.5]"), ["river.bet", "'0.5' has no unit"]),
         (spot_text("[river]\nbet = '50%'"), ["river.bet", "not a list"]),
+        (spot_text("[river]\nbet = ['33,5%']"), ["river.bet", "'33,5%'", "'33.5%'"]),
+        (spot_text("[tree]\nforce_allin = 0,15"), ["'force_allin = 0,15'", "decimal point"]),
         (spot_text("[river]\nbet = ['pot']"), ["river.bet", "'pot'"]),
         (spot_text("[river]\nbet = ['0%']"), ["river.bet", "'0%' is not above 0"]),
         (spot_text("[river]\nraise = ['-5c']"), ["river.raise", "'-5c' is not above 0"]),
@@ -118,6 +122,64 @@ def test_a_refusal_names_the_key_and_the_text(text, words):
         read_text(text)
     assert refusal.value.kind == "malformed"
     assert [word for word in words if word not in str(refusal.value)] == []
+
+
+def warnings_of(text):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        lower_spot(read_text(text))
+    return [str(warning.message) for warning in caught]
+
+
+def lock_on(hands):
+    return spot_text(f"[[lock]]\nline = ''\nhands = '{hands}'\nstrategy = {{ x = 1 }}")
+
+
+TWO_STREETS = "[turn]\nbet = ['25%', '40%']\n[river]\nbet = ['25%', '40%']"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (spot_text("[river]\ndonk = ['25%']"), ["river.donk: ['25%']", "river.oop.bet"]),
+        (spot_text("[turn.oop]\ndonk = []", board="Ks Js Th 7d"), ["turn.oop.donk: []"]),
+        (spot_text("[tree]\nforce_allin = 20"), ["tree.force_allin: 20", "write 0.2"]),
+        (spot_text("[tree]\nadd_allin = 150"), ["tree.add_allin: 150", "write 1.5"]),
+        (spot_text(oop="22+, QQ+:0.25"), ["ranges.oop: 'QQ+:0.25'", "before"]),
+        (spot_text(ip="KK:0,55"), ["ranges.ip: 'KK:0,55'", "'KK:0.55'"]),
+        (lock_on("AsAh:0, AA"), ["lock[1]: 'AsAh:0' is locked"]),
+        (lock_on("AA, T9s+"), ["lock[1]: 'T9s+'"]),
+        (spot_text("[river]\nbet = ['33 50%']"), ["river.bet: '33 50%'", "'3350%'"]),
+        (
+            spot_text(TWO_STREETS, pot=2, board="Ks Js Th 7d"),
+            ["turn.bet: '25%' and '40%'", "b1 in a pot of 2", "smaller chips"],
+        ),
+        (spot_text("[river]\nbet = ['10%', '50%']", pot=2), ["river.bet: '10%' and '50%'"]),
+        (
+            spot_text("[river]\nbet = ['1c']\nraise = ['2.6x', '3x']", stack=9),
+            ["river.raise: '2.6x' and '3x'"],
+        ),
+    ],
+    ids=lambda value: value[0] if isinstance(value, list) else "",
+)
+def test_a_likely_mistake_draws_one_warning(text, words):
+    (warning,) = warnings_of(text)
+    assert [word for word in words if word not in warning] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(path.read_text() for path in sorted(EXAMPLES.glob("*.toml"))),
+        spot_text("[river]\nbet = ['50%', '50c', '50.0%']"),
+        spot_text("[river]\nbet = ['100%', '100.1%', '300%', 'allin']", stack=100),
+        spot_text("[river]\nbet = ['100%']\nraise = ['1%', '1.1%', '5%']", stack=300),
+        spot_text("[river]\ndonk = ['25%']", board="Ks Js Th 7d"),
+    ],
+    ids=lambda _: "",
+)
+def test_an_ordinary_spot_draws_no_warning(text):
+    assert warnings_of(text) == []
 
 
 def libratus_text(board="JsKsTh7d2c", first="8.8E-4", count=2652):

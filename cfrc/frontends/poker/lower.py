@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from cfrc.frontends.poker.spot import Spot, naming
+from cfrc.frontends.poker.spot import Spot
 from cfrc.frontends.poker.strength import rank_hands
 from cfrc.frontends.poker.symmetry import IDENTITY, find_symmetries
 from cfrc.frontends.poker.tree import grow_betting
 from cfrc_formats.arrays import Int16
 from cfrc_formats.limits import Limits
+from cfrc_formats.naming import naming
 from cfrc_formats.poker.cards import blocked_by
 from cfrc_formats.poker.program import PLAYERS, RangeProgram, Situation
 from cfrc_formats.poker.ranges import parse_range

@@ -1,23 +1,24 @@
 """A hold'em spot, and the TOML file that states it."""
 
+import re
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from cfrc.frontends.poker.libratus import parse_libratus
 from cfrc.frontends.poker.sizes import Size, Sizes, parse_size
 from cfrc_formats.arrays import Float64
-from cfrc_formats.errors import CfrcError, GameError
+from cfrc_formats.errors import GameError
+from cfrc_formats.naming import naming, warn
 from cfrc_formats.poker.cards import blocked_by, card_name, parse_cards
-from cfrc_formats.poker.ranges import any_compatible, named_combos, parse_range
+from cfrc_formats.poker.ranges import any_compatible, check_range, parse_range
 
 STREETS = ("flop", "turn", "river")
 MOST_CHIPS = 10**12  # keeps every payoff, half chips included, exact in float64
@@ -63,10 +64,7 @@ class Spot:
 def read_spot(path: str | PathLike[str]) -> Spot:
     """Read a spot file. Its locks are checked against the tree when the spot is lowered."""
     file = Path(path)
-    try:
-        document = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except (ValueError, RecursionError) as error:
-        raise GameError(f"{file.name} is not TOML in UTF-8: {error}") from None
+    document = _read_toml(file)
     top = _Table(
         "", document, "board", "pot", "stack", "big_blind", "ranges", "tree", *STREETS, "lock"
     )
@@ -78,30 +76,34 @@ def read_spot(path: str | PathLike[str]) -> Spot:
         stack=top.require("stack", partial(_read_integer, least=1)),
         big_blind=top.get("big_blind", _read_big_blind),
         ranges=_read_ranges(top.table("ranges", "oop", "ip", "libratus"), file.parent, board),
-        add_allin=tree.get("add_allin", _read_decimal) or Fraction(0),
-        force_allin=tree.get("force_allin", _read_decimal) or Fraction(0),
+        add_allin=tree.get("add_allin", partial(_read_pots, plausible=10)) or Fraction(0),
+        force_allin=tree.get("force_allin", partial(_read_pots, plausible=1)) or Fraction(0),
         raise_cap=tree.get("raise_cap", partial(_read_integer, least=0)),
-        sizes=tuple(_read_street(top, street) for street in STREETS),
+        sizes=tuple(
+            _read_street(top, street, street == STREETS[len(board) - 3]) for street in STREETS
+        ),
         locks=_read_locks(document.get("lock", [])),
     )
 
 
-@contextmanager
-def naming(key: str) -> Iterator[None]:
-    """Turn any refusal into a GameError that starts with the key at fault."""
+def _read_toml(file: Path) -> dict[str, object]:
+    text = ""
     try:
-        yield
-    except CfrcError as error:
-        raise GameError(f"{key}: {error}") from None
+        text = file.read_text(encoding="utf-8-sig")
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        comma = re.search(r"^[^#\n]*?(\w+ *= *\d+,\d+)", text, re.MULTILINE)
+        advice = f"; in {comma[1]!r}, write a decimal point and no commas" if comma else ""
+        raise GameError(f"{file.name} is not TOML in UTF-8: {error}{advice}") from None
 
 
 class _Table:
     """A TOML table that may hold only the given keys, and whose refusals name them in full."""
 
-    def __init__(self, name: str, entries: Any, *keys: str) -> None:
+    def __init__(self, name: str, entries: object, *keys: str) -> None:
         if not isinstance(entries, dict):
             raise GameError(f"{name}: {entries!r} is not a table of {', '.join(keys)}")
-        self.entries: dict[str, Any] = entries
+        self.entries: dict[str, object] = entries
         self.prefix = f"{name}." if name else ""
         for key in entries:
             if key not in keys:
@@ -112,10 +114,10 @@ class _Table:
     def table(self, key: str, *keys: str) -> "_Table":
         return _Table(self.prefix + key, self.entries.get(key, {}), *keys)
 
-    def get(self, key: str, read: Callable[[Any], Value]) -> Value | None:
+    def get(self, key: str, read: Callable[[object], Value]) -> Value | None:
         return self.require(key, read) if key in self.entries else None
 
-    def require(self, key: str, read: Callable[[Any], Value]) -> Value:
+    def require(self, key: str, read: Callable[[object], Value]) -> Value:
         if key not in self.entries:
             raise GameError(f"the key {self.prefix + key!r} is missing")
         with naming(self.prefix + key):
@@ -139,10 +141,17 @@ def _read_libratus(folder: Path, name: str, board: tuple[int, ...]) -> tuple[Flo
         return parse_libratus(text, board)
 
 
-def _read_street(top: _Table, name: str) -> tuple[Sizes, Sizes]:
+def _read_street(top: _Table, name: str, is_first: bool) -> tuple[Sizes, Sizes]:
     street = top.table(name, "bet", "raise", "donk", "oop", "ip")
     shared = _read_size_lists(street)
-    oop = shared | _read_size_lists(street.table("oop", "bet", "raise", "donk"))
+    own = street.table("oop", "bet", "raise", "donk")
+    oop = shared | _read_size_lists(own)
+    if is_first and "donk" in oop:
+        table = own if "donk" in own.entries else street
+        warn(
+            f"{table.prefix}donk: {table.entries['donk']} does nothing on the first street, which "
+            f"follows no call: give OOP's opening sizes as {name}.oop.bet"
+        )
     ip = shared | _read_size_lists(street.table("ip", "bet", "raise"))
     return (
         Sizes(oop.get("bet", ()), oop.get("raise", ()), oop.get("donk")),
@@ -158,13 +167,13 @@ def _read_size_lists(table: _Table) -> dict[str, tuple[Size, ...]]:
     }
 
 
-def _read_sizes(value: Any, *, is_raise: bool) -> tuple[Size, ...]:
+def _read_sizes(value: object, *, is_raise: bool) -> tuple[Size, ...]:
     if not isinstance(value, list):
         raise GameError(f'{value!r} is not a list of sizes, such as ["50%", "allin"]')
     return tuple(parse_size(str(size), is_raise=is_raise) for size in value)
 
 
-def _read_locks(value: Any) -> tuple[SpotLock, ...]:
+def _read_locks(value: object) -> tuple[SpotLock, ...]:
     if not isinstance(value, list):
         raise GameError("lock: start each lock with [[lock]], in double brackets")
     tables = [
@@ -174,20 +183,20 @@ def _read_locks(value: Any) -> tuple[SpotLock, ...]:
     return tuple(
         SpotLock(
             line=table.require("line", _read_text),
-            hands=table.get("hands", _read_range_text),
+            hands=table.get("hands", lambda hands: check_range(_read_text(hands))),
             strategy=table.require("strategy", _read_strategy),
         )
         for table in tables
     )
 
 
-def _read_strategy(value: Any) -> dict[str, float]:
+def _read_strategy(value: object) -> dict[str, float]:
     if not isinstance(value, dict):
         raise GameError(f"{value!r} is not a table such as {{ f = 0.75, c = 0.25 }}")
     return {action: _read_number(probability) for action, probability in value.items()}
 
 
-def _read_board(value: Any) -> tuple[int, ...]:
+def _read_board(value: object) -> tuple[int, ...]:
     text = _read_text(value)
     with naming(repr(text)):
         cards = parse_cards(text)
@@ -196,39 +205,41 @@ def _read_board(value: Any) -> tuple[int, ...]:
     return tuple(cards)
 
 
-def _read_range(value: Any) -> Float64:
+def _read_range(value: object) -> Float64:
     return parse_range(_read_text(value))
 
 
-def _read_range_text(value: Any) -> str:
-    named_combos(_read_text(value))
-    return str(value)
-
-
-def _read_text(value: Any) -> str:
+def _read_text(value: object) -> str:
     if not isinstance(value, str):
         raise GameError(f"{value!r} is not text in quotes")
     return value
 
 
-def _read_integer(value: Any, *, least: int) -> int:
+def _read_integer(value: object, *, least: int) -> int:
     if type(value) is not int or not least <= value <= MOST_CHIPS:
         raise GameError(f"{value!r} is not an integer from {least} to {MOST_CHIPS:,}")
     return value
 
 
-def _read_number(value: Any) -> float:
-    if type(value) not in (int, float) or not 0 <= value <= MOST_CHIPS:
+def _read_number(value: object) -> float:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, int | float)
+        or not 0 <= value <= MOST_CHIPS
+    ):
         raise GameError(f"{value!r} is not a number from 0 to {MOST_CHIPS:,}")
     return float(value)
 
 
-def _read_decimal(value: Any) -> Fraction:
+def _read_pots(value: object, *, plausible: int) -> Fraction:
     """The decimal as written: 0.15 is 3/20, not the binary float nearest to it."""
-    return Fraction(str(_read_number(value)))
+    pots = _read_number(value)
+    if pots > plausible:
+        warn(f"{value} means {value} times the pot: for {value}%, write {pots / 100:g}")
+    return Fraction(str(pots))
 
 
-def _read_big_blind(value: Any) -> float:
-    if _read_number(value) == 0:
+def _read_big_blind(value: object) -> float:
+    if (chips := _read_number(value)) == 0:
         raise GameError(f"{value!r} is not above 0")
-    return float(value)
+    return chips

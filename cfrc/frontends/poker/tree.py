@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfrc.frontends.poker.sizes import Sizes, scale
-from cfrc.frontends.poker.spot import Spot
+from cfrc.frontends.poker.sizes import Size, scale
+from cfrc.frontends.poker.spot import STREETS, Spot
 from cfrc_formats.errors import GameError
 from cfrc_formats.limits import Limits
+from cfrc_formats.naming import warn
 from cfrc_formats.public.betting import CALL, CHECK, DEAL, ENTER, FOLD, FOLDED, SHOWDOWN, Betting
 
 OOP, IP = 0, 1
@@ -38,19 +39,23 @@ class _Node(NamedTuple):
 def grow_betting(spot: Spot, limits: Limits) -> tuple[Betting, ...]:
     """[streets] from the board's street to the river."""
     streets: list[Betting] = []
+    collapses: list[str] = []
     entries = [_Entry(paid=0, oop_called=False, depth=0)]
     for cards in range(len(spot.board), 6):
         earlier_nodes = sum(len(betting.kind) for betting in streets)
-        street = _Street(spot, spot.sizes[cards - 3], SHOWDOWN if cards == 5 else DEAL)
+        street = _Street(spot, cards - 3, SHOWDOWN if cards == 5 else DEAL, collapses)
         betting, entries = street.grow(entries, earlier_nodes, limits)
         streets.append(betting)
+    if collapses:
+        warn(collapses[0])
     return tuple(streets)
 
 
 class _Street(NamedTuple):
     spot: Spot
-    sizes: tuple[Sizes, Sizes]  # [player]
+    number: int  # in STREETS
     end: int  # the kind of node that a call, or IP's check, leads to
+    collapses: list[str]  # the first case, on any street, of sizes that round to one
 
     def grow(
         self, entries: list[_Entry], earlier_nodes: int, limits: Limits
@@ -104,7 +109,7 @@ class _Street(NamedTuple):
         return children
 
     def _bet_totals(self, entry: _Entry, node: _Node) -> list[int]:
-        spot, sizes = self.spot, self.sizes[node.kind]
+        spot, sizes = self.spot, self.spot.sizes[self.number][node.kind]
         facing = node.totals[1 - node.kind]
         to_call = facing - node.totals[node.kind]
         stack = spot.stack - entry.paid
@@ -112,17 +117,35 @@ class _Street(NamedTuple):
         if facing == stack or (to_call and node.raises == spot.raise_cap):
             return []
 
-        listed = sizes.raises if to_call else sizes.bets
+        key, listed = ("raise", sizes.raises) if to_call else ("bet", sizes.bets)
         if node.action == ENTER and entry.oop_called and sizes.donks is not None:
-            listed = sizes.donks
+            key, listed = "donk", sizes.donks
         totals = set()
         for size in listed:
             total = min(max(size.total(facing, pot, stack), facing + max(to_call, 1)), stack)
             forced = stack - total <= scale(spot.force_allin, pot + 2 * (total - facing))
             totals.add(stack if forced else total)
+        if len(totals) < len(listed) and not self.collapses:
+            self._note_collapse(key, listed, totals - {stack}, facing, pot)
         if stack - facing <= scale(spot.add_allin, pot):
             totals.add(stack)
         return sorted(totals)
+
+    def _note_collapse(
+        self, key: str, listed: tuple[Size, ...], totals: set[int], facing: int, pot: int
+    ) -> None:
+        """Only rounding counts: sizes also meet at the least raise, and by chance across units."""
+        firsts: dict[tuple[str, int], Size] = {}
+        for size in listed:
+            total = max(size.total(facing, pot, self.spot.stack), 1)
+            first = firsts.setdefault((size.unit, total), size)
+            if first != size and total in totals:
+                self.collapses.append(
+                    f"{STREETS[self.number]}.{key}: {first.text!r} and {size.text!r} both round "
+                    f"to b{total} in a pot of {pot}, and become one action: count in smaller "
+                    "chips, such as by multiplying pot, stack and big_blind by 100"
+                )
+                return
 
 
 def _refuse(nodes: int, limits: Limits) -> None:

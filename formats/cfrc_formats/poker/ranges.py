@@ -1,13 +1,14 @@
 """Range text such as `TT+,A5s-A2s,AhQd:0.5`, and what can be said of two ranges together."""
 
 import re
-import warnings
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from cfrc_formats.arrays import Array, Bool, Float64, Int64
 from cfrc_formats.errors import GameError
+from cfrc_formats.naming import warn
 from cfrc_formats.poker.cards import COMBO_CARDS, COMBO_OF, COMBOS, RANKS, parse_cards
 
 COMBO_BITS: Int64 = (1 << COMBO_CARDS.astype(np.int64)).sum(axis=1)  # [combos] a bit for each card
@@ -25,20 +26,47 @@ _WEIGHT = re.compile(r"(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
 _SEPARATOR = re.compile(r",|(?<![-:])\n(?![-:+])")
 
 
+class _Item(NamedTuple):
+    text: str
+    combos: Bool  # [combos]
+    weight: float
+
+
 def parse_range(text: str) -> Float64:
     """[combos] weights. Where items overlap the first wins."""
-    weights = np.zeros(COMBOS)
-    for combos, weight in reversed(_read_items(text)):
-        weights[combos] = weight
+    items, doubts = _read_items(text)
+    weights, named = np.zeros(COMBOS), np.zeros(COMBOS, np.bool_)
+    for item in items:
+        if named[item.combos].all() and (weights[item.combos] != item.weight).any():
+            doubts.append(
+                f"{item.text!r} does nothing, since earlier items name all its hands and the "
+                "first wins: put it before them"
+            )
+        weights[item.combos & ~named] = item.weight
+        named |= item.combos
+    for doubt in dict.fromkeys(doubts):
+        warn(doubt)
     return weights
 
 
 def named_combos(text: str) -> Bool:
-    """[combos] whether the range names the combo, whatever weight it gives."""
-    named = np.zeros(COMBOS, np.bool_)
-    for combos, _ in _read_items(text):
-        named |= combos
-    return named
+    """[combos] the hands of a lock: all that the range names, whatever weight it gives."""
+    items, doubts = _read_items(text)
+    doubts += [
+        f"{item.text!r} is locked all the same, since the weights of a lock's hands are ignored: "
+        "name only the hands to lock"
+        for item in items
+        if item.weight == 0
+    ]
+    for doubt in dict.fromkeys(doubts):
+        warn(doubt)
+    return np.asarray(np.any([item.combos for item in items], axis=0))
+
+
+def check_range(text: str) -> str:
+    """Refuse bad text, and leave any warning to whatever uses the range."""
+    _read_items(text)
+    return text
 
 
 def compatible(oop: Array, ip: Array) -> Bool:
@@ -54,22 +82,29 @@ def any_compatible(oop: Array, ip: Array) -> bool:
     return bool(compatible(oop, ip).any())
 
 
-def _read_items(text: str) -> list[tuple[Bool, float]]:
-    """Each item's [combos] mask and weight."""
+def _read_items(text: str) -> tuple[list[_Item], list[str]]:
+    """The items, and what to warn of."""
     lines = "\n".join(line.strip() for line in text.splitlines())
     items = [item.strip() for item in _SEPARATOR.split(lines) if item.strip()]
     if not items:
         raise GameError("the range is empty: write hands such as 'TT+,AKs', or 'random'")
+    doubts: list[str] = []
     for item, following in pairwise(items):
-        if item.endswith(":0") and following.isdigit():
-            _warn(f"'{item},{following}' is two items; for one, write '{item}.{following}'")
-    return [_read_item(item) for item in items]
+        whole = item.partition(":")[2].strip()
+        if whole.isdigit() and following.isdigit():
+            advice = f"for a decimal weight, write '{item}.{following}'"
+            if not _CLASSES.fullmatch(following):
+                raise GameError(f"bad range item '{item},{following}': {advice}")
+            if not whole.strip("0"):
+                doubts.append(f"'{item},{following}' is two items: {advice}")
+    return [_read_item(item, doubts) for item in items], doubts
 
 
-def _read_item(item: str) -> tuple[Bool, float]:
+def _read_item(item: str, doubts: list[str]) -> _Item:
     hands, colon, weight = item.partition(":")
     try:
-        return _read_hands("".join(hands.split())), _read_weight(weight.strip()) if colon else 1.0
+        combos = _read_hands("".join(hands.split()), doubts)
+        return _Item(item, combos, _read_weight(weight.strip()) if colon else 1.0)
     except GameError as error:
         raise GameError(f"bad range item {item!r}: {error}") from None
 
@@ -80,7 +115,7 @@ def _read_weight(text: str) -> float:
     return float(text)
 
 
-def _read_hands(text: str) -> Bool:
+def _read_hands(text: str, doubts: list[str]) -> Bool:
     lowered = text.lower()
     if lowered == "random":
         return np.ones(COMBOS, np.bool_)
@@ -99,7 +134,7 @@ def _read_hands(text: str) -> Bool:
         end = (_ACE, _ACE, suits) if high == low else (high, high - 1, suits)
         if low + 1 == high < _ACE:
             name = RANKS[high] + RANKS[low] + suits
-            _warn(
+            doubts.append(
                 f"'{name}+' is just {name}, since + climbs only the lower card; "
                 f"postflop-solver climbs connectors there, which is 'AK{suits}-{name}'"
             )
@@ -131,7 +166,3 @@ def _span(first: tuple[int, int, str], last: tuple[int, int, str]) -> Bool:
     if suits:
         combos &= _SUITED if suits == "s" else ~_SUITED
     return combos
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, stacklevel=1)
