@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from cfrc_formats import __version__ as __version__
+
 if TYPE_CHECKING:
     from cfrc.frontends.native.builder import TreeBuilder
     from cfrc.frontends.native.states import State

@@ -3,6 +3,7 @@
 import click
 
 from cfrc.cli import bench, compile, evaluate, export, inspect, show, solve, solve_many, verify
+from cfrc_formats import __version__
 
 
 @click.group(
@@ -19,6 +20,6 @@ from cfrc.cli import bench, compile, evaluate, export, inspect, show, solve, sol
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.version_option("0.1.0", prog_name="cfrc")
+@click.version_option(__version__, prog_name="cfrc")
 def main() -> None:
     """Compile two-player zero-sum games, and solve them with CFR on a CPU or a GPU."""

@@ -13,6 +13,8 @@ from cfrc_formats.limits import Limits
 from cfrc_formats.pack import Pack
 from cfrc_formats.strings import Strings
 
+__version__ = "0.1.0"
+
 __all__ = [
     "CHANCE",
     "LEAF",

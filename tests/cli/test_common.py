@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+import cfrc
 from cfrc.cli import main
 from cfrc.cli.common import command, facts
 from cfrc_formats import GameError
@@ -21,8 +22,9 @@ def outcome_of(body, *words, **environment):
 
 @pytest.mark.parametrize("project", ["pyproject.toml", "runtime/pyproject.toml"])
 def test_the_version_is_that_of_the_packages(run, project):
-    version = tomllib.loads((ROOT / project).read_text())["project"]["version"]
-    assert run("--version").stdout == f"cfrc, version {version}\n"
+    source = tomllib.loads((ROOT / project).read_text())["tool"]["hatch"]["version"]["path"]
+    assert f'__version__ = "{cfrc.__version__}"' in ((ROOT / project).parent / source).read_text()
+    assert run("--version").stdout == f"cfrc, version {cfrc.__version__}\n"
 
 
 def test_json_is_valid_for_any_number():
