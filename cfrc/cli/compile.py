@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @command
 @click.argument("source")
 @click.option("-o", "--output", "path", type=PATH, required=True, help="The pack to write.")
-@click.option("--uncompressed", is_flag=True, help="Write a larger pack that loads by memory map.")
+@click.option("--uncompressed", is_flag=True, help="Write a larger pack that needs no decoding.")
 @compile_flags
 @click.option("--time-passes", is_flag=True, help="List the passes, with the time of each.")
 @click.option("--print-after", metavar="PASS", multiple=True, help="Print what this pass made.")

@@ -3,10 +3,12 @@
 import os
 import secrets
 import shutil
+import stat
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
 PathLike = str | os.PathLike[str]
 
@@ -19,15 +21,14 @@ def replacing(target: PathLike) -> Iterator[Path]:
 
     Where it can, that file has no name until it is whole, so a kill leaves no part of it behind.
     """
-    final = Path(target).resolve()
-    if final.exists() and not final.is_file():
-        raise OSError(f"{target} is not a regular file")
+    final = real_file(target)
     scratch = hidden = final.with_name(f".cfrc-{secrets.token_hex(6)}.tmp")
     try:
-        with ExitStack() as opened:
-            folder = _open(final.parent, os.O_RDONLY, opened)
-            scratch = _nameless_file(final.parent, opened) or hidden
-            descriptor = _open(scratch, os.O_WRONLY | os.O_CREAT, opened)
+        with ExitStack() as folders, ExitStack() as files:
+            # Windows can neither open a folder nor rename an open file.
+            folder = None if sys.platform == "win32" else _open(final.parent, os.O_RDONLY, folders)
+            scratch = _nameless_file(final.parent, files) or hidden
+            descriptor = _open(scratch, os.O_WRONLY | os.O_CREAT, files)
             yield scratch
             os.fsync(descriptor)
             if final.exists():
@@ -35,8 +36,10 @@ def replacing(target: PathLike) -> Iterator[Path]:
             if scratch != hidden:
                 # A link cannot replace a file. Only with a `dir_fd` does Python follow `scratch`.
                 os.link(scratch, hidden.name, dst_dir_fd=folder)
+            files.close()
             hidden.replace(final)
-            os.fsync(folder)
+            if folder is not None:
+                os.fsync(folder)
     except OSError as error:
         if error.errno and error.filename in (None, *map(str, (scratch, hidden, final.parent))):
             raise OSError(error.errno, error.strerror, os.fspath(target)) from error
@@ -44,6 +47,20 @@ def replacing(target: PathLike) -> Iterator[Path]:
     finally:
         with suppress(OSError):  # it is gone or was never made, and must not hide the real error
             hidden.unlink()
+
+
+@contextmanager
+def replacing_text(target: PathLike) -> Iterator[TextIO]:
+    with replacing(target) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
+        yield stream
+
+
+def real_file(target: PathLike) -> Path:
+    """Where any links lead, which must be to a regular file or to none yet."""
+    with suppress(FileNotFoundError):
+        if not stat.S_ISREG(Path(target).stat().st_mode):
+            raise OSError(f"{target} is not a regular file")
+    return Path(os.path.realpath(target))  # on a loop, `Path.resolve` raises no OSError
 
 
 def _nameless_file(folder: Path, opened: ExitStack) -> Path | None:

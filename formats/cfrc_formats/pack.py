@@ -3,14 +3,16 @@
 import hashlib
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from cfrc_formats.atomic import PathLike
 from cfrc_formats.container import codec
+from cfrc_formats.container.chunks import Chunks
 from cfrc_formats.container.header import MAJOR, MINOR
 from cfrc_formats.container.reader import StoredArray, read_container
-from cfrc_formats.container.section import LazyArray, Section
+from cfrc_formats.container.section import Section
 from cfrc_formats.container.writer import canonical, write_container
 from cfrc_formats.contents import HoldemContents, Sections, TreeContents
 from cfrc_formats.errors import PackError
@@ -35,6 +37,14 @@ class Pack:
         self.version = version
         self.sections = Sections((section.name, section) for section in sections)
 
+    def __repr__(self) -> str:
+        return (
+            f"<Pack {self.summary.title!r}: {self.summary.kind}, with {', '.join(self.sections)}>"
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Pack, (self.summary, list(self.sections.values()), self.version)
+
     @classmethod
     def load(cls, path: PathLike) -> "Pack":
         header, summary, sections = read_container(path)
@@ -46,18 +56,22 @@ class Pack:
     def save(
         self, path: PathLike, *, compress: bool = True, progress: Progress = no_progress
     ) -> None:
-        """Write atomically. An uncompressed pack loads as views of a memory map."""
+        """Write atomically. An uncompressed pack is larger, and needs no decoding."""
         known = [self.sections[name] for name in SECTIONS if name in self.sections]
         newer = [section for name, section in self.sections.items() if name not in SECTIONS]
         coding = codec.ZSTD if compress else codec.RAW
         write_container(path, summary_record(self.summary), known + newer, coding, progress)
 
+    def hold(self, names: Iterable[str]) -> None:
+        """Keep these sections' stored bytes in memory, so that they outlive the file."""
+        for chunks in self._stored(names):
+            chunks.source = chunks.in_memory()
+
     def verify(self) -> None:
         """Check every byte's checksum and every array's meaning; raise PackError on a fault."""
-        for section in self.sections.values():
-            for array in section.arrays.values():
-                for _ in array.chunks.stored() if isinstance(array, StoredArray) else ():
-                    pass
+        for chunks in self._stored(self.sections):
+            for _ in chunks.stored():
+                pass
         self.contents.verify()
         if "strategy" in self.sections:
             Outcome.from_section(self.sections["strategy"])
@@ -73,9 +87,7 @@ class Pack:
         if isinstance(self.summary, HoldemSummary):  # no array holds the pot
             digest.update(canonical([self.summary.pot, self.summary.stack]))
         for name in self.contents.identity:
-            section = self.sections[name]
-            for key in sorted(section.arrays):
-                array = LazyArray.of(section.arrays[key])
+            for key, array in self.sections[name].in_order():
                 if array.dtype not in codec.TENSOR_TYPES:
                     raise PackError(f"section {name!r}: {key} has the unknown type {array.dtype}")
                 digest.update(canonical([name, key, array.dtype, list(array.shape)]))
@@ -88,6 +100,10 @@ class Pack:
         if isinstance(self.summary, TreeSummary):
             return TreeContents(self.summary, self.sections)
         return HoldemContents(self.summary, self.sections)
+
+    def _stored(self, names: Iterable[str]) -> list[Chunks]:
+        arrays = (array for name in names for array in self.sections[name].arrays.values())
+        return [array.chunks for array in arrays if isinstance(array, StoredArray)]
 
     def _verify_state(self, section: str, name: str) -> None:
         for part in read_state(self.sections[section], self.summary, name).values():

@@ -7,7 +7,9 @@ import stat
 import subprocess
 import sys
 from itertools import count
+from pathlib import Path
 
+import psutil
 import pytest
 
 from cfrc_formats import Pack, atomic
@@ -120,6 +122,27 @@ def test_a_reader_of_the_old_file_is_not_disturbed(path):
     assert old.digest() == Pack.load(OLD).digest() != Pack.load(path).digest()
 
 
+def test_a_pack_replaces_its_own_file_under_the_rules_of_windows(path, monkeypatch):
+    open_file, rename, process = os.open, Path.replace, psutil.Process()
+
+    def open_no_folder(name, *rest):
+        assert not Path(name).is_dir()
+        return open_file(name, *rest)
+
+    def rename_closed(old, new):
+        assert not {str(old), str(new)} & {file.path for file in process.open_files()}
+        return rename(old, new)
+
+    path.write_bytes(OLD.read_bytes())
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "win32")
+        patch.delattr(os, "pread", raising=False)
+        patch.setattr(os, "open", open_no_folder)
+        patch.setattr(Path, "replace", rename_closed)
+        Pack.load(path).save(path)
+    assert Pack.load(path).digest() == Pack.load(OLD).digest()
+
+
 @pytest.mark.usefixtures("_either_scratch_file")
 def test_a_link_is_followed_and_permissions_are_kept(path):
     path.write_text("old")
@@ -131,11 +154,14 @@ def test_a_link_is_followed_and_permissions_are_kept(path):
     assert Pack.load(path).summary.title == "Kuhn poker"
 
 
-@pytest.mark.parametrize("target", ["missing/game.cfrpack", "file/game.cfrpack", "folder", "pipe"])
+@pytest.mark.parametrize(
+    "target", ["missing/game.cfrpack", "file/game.cfrpack", "folder", "pipe", "loop"]
+)
 def test_a_target_that_cannot_be_written_is_named(tmp_path, target):
     (tmp_path / "file").touch()
     (tmp_path / "folder").mkdir()
+    (tmp_path / "loop").symlink_to("loop")
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(OSError, match=str(tmp_path / target)):
         Pack.load(NEW).save(tmp_path / target)
-    assert sorted(each.name for each in tmp_path.rglob("*")) == ["file", "folder", "pipe"]
+    assert sorted(each.name for each in tmp_path.rglob("*")) == ["file", "folder", "loop", "pipe"]

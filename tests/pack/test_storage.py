@@ -1,18 +1,20 @@
-"""Round trips, reproducible bytes, memory maps, and sections left out."""
+"""Round trips, reproducible bytes, files that change, pickles, and sections left out."""
 
-import mmap
 import os
+import pickle
+import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
 import numpy as np
 import pytest
 
 import cfrc
-from cfrc_formats import Pack
-from cfrc_formats.container import reader
-from cfrc_formats.container.section import CHUNK_ITEMS, Section
+from cfrc_formats import Pack, errors
+from cfrc_formats.container.file import File
+from cfrc_formats.container.section import CHUNK_ITEMS, LazyArray, Section
 from cfrc_formats.errors import PackError
 from cfrc_runtime import Solver
 from support.paths import EXAMPLES
@@ -57,23 +59,90 @@ def test_awkward_arrays_survive_the_disk(path, compress):
         np.testing.assert_array_equal(section.array(name, array.dtype, *array.shape), array)
 
 
-def test_an_uncompressed_pack_is_read_in_place(path):
-    cfrc.compile(kuhn()).save(path, compress=False)
-    contents = Pack.load(path).contents
-    for array in (contents.slots.first, contents.sequence.row, contents.dataflow.template):
-        assert array.ctypes.data % 64 == 0
-        assert not array.flags.writeable
-        while isinstance(array, np.ndarray):
-            array = array.base
-        assert isinstance(array.obj, mmap.mmap)
+@pytest.fixture(params=["kept open", "opened for each read"])
+def numbers(request, monkeypatch, path):
+    """0 to 99,999 in one raw chunk, read as on Linux and as on Windows."""
+    if request.param != "kept open":
+        monkeypatch.delattr(os, "pread", raising=False)
+    with_arrays(numbers=np.arange(100_000)).save(path, compress=False)
+    return Pack.load(path).sections["extra"].arrays["numbers"]
 
 
-def test_a_raw_chunk_read_in_pieces_is_hashed_once(path, monkeypatch):
-    with_arrays(zeros=np.zeros(1000)).save(path, compress=False)
-    array, hashed, checksum = Pack.load(path).sections["extra"].arrays["zeros"], [], reader.checksum
-    monkeypatch.setattr(reader, "checksum", lambda data: hashed.append(data) or checksum(data))
-    assert len(list(array.pieces(100))) == 10
-    assert len(hashed) == 1
+def test_a_raw_chunk_read_in_pieces_is_read_whole_once(numbers, monkeypatch):
+    sizes, excerpt = [], File.excerpt
+
+    def counted(file, first, end):
+        sizes.append(end - first)
+        return excerpt(file, first, end)
+
+    monkeypatch.setattr(File, "excerpt", counted)
+    assert np.array_equal(np.concatenate(list(numbers.pieces(999))), np.arange(100_000))
+    assert sum(sizes) < 2.01 * 800_000
+
+
+def test_threads_and_a_forked_child_read_side_by_side(numbers):
+    def agrees(first):
+        return numbers.read(first, first + 3).tolist() == [first, first + 1, first + 2]
+
+    if hasattr(os, "fork") and not (child := os.fork()):
+        try:
+            os._exit(not all(map(agrees, range(2000))))
+        finally:
+            os._exit(1)
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(agrees, range(0, 99_000, 50)))
+    assert not hasattr(os, "fork") or os.waitpid(child, 0)[1] == 0
+
+
+@pytest.mark.parametrize("length", [0, 100_000])
+def test_a_file_that_is_overwritten_says_so(path, numbers, length):
+    numbers.read(0, 5)
+    os.utime(path, (1, 1))
+    assert numbers.read(90_000, 90_001) == 90_000
+    with_arrays(numbers=-np.arange(length)).save(other := path.with_name("other"), compress=False)
+    shutil.copyfile(other, path)
+    for end in (5, 100_000):
+        with pytest.raises(PackError, match="the file has changed since it was opened"):
+            numbers.read(0, end)
+
+
+@each_codec
+def test_held_sections_outlive_their_file(path, compress):
+    with_arrays(empty=np.zeros(0)).save(path, compress=compress)
+    pack, before = Pack.load(path), path.read_bytes()
+    pack.hold(pack.sections)
+    path.write_bytes(b"")
+    pack.verify()
+    pack.save(path, compress=compress)
+    assert path.read_bytes() == before
+
+
+@each_codec
+@pytest.mark.parametrize("source", [kuhn(), SPOT], ids=["tree", "holdem"])
+def test_a_pack_pickles_by_value(path, source, compress):
+    compiled = cfrc.compile(source)
+    compiled.sections["extra"] = Section("extra", {"lazy": LazyArray.of(np.eye(2))})
+    compiled.save(path, compress=compress)
+    loaded, before = Pack.load(path), path.read_bytes()
+    loaded.verify()
+    pickles = [pickle.dumps(compiled), pickle.dumps(loaded)]
+    path.write_bytes(b"")
+    for copy in map(pickle.loads, pickles):
+        copy.verify()
+        copy.save(path, compress=compress)
+        assert path.read_bytes() == before
+
+
+def test_refusals_pickle_with_their_kind():
+    plain = [kind("why") for kind in errors.CfrcError.__subclasses__()]
+    for error in [*plain, errors.GameError("why", "players")]:
+        copy = pickle.loads(pickle.dumps(error))
+        assert (type(copy), copy.kind, str(copy)) == (type(error), error.kind, "why")
+
+
+def test_a_pack_describes_itself():
+    described = repr(Pack.load(COMMITTED / "kuhn-1.0.cfrpack"))
+    assert described.startswith("<Pack 'Kuhn poker': tree, with slots, sequence,")
 
 
 WRITER = """

@@ -11,7 +11,7 @@ from cfrc_formats.arrays import Array
 ZSTD, RAW = "delta-zstd", "raw"
 CODECS = (ZSTD, RAW)
 ALIGNMENT = 64  # of a raw chunk's data in the file
-RAW_CHUNK_BYTES = 2**28  # an array up to this size is one chunk, and so one view of the map
+RAW_CHUNK_BYTES = 2**28  # an array up to this size is one chunk, and so is read without a copy
 MOST_TENSOR_HEADER_BYTES = 256
 
 TENSOR_TYPES = {

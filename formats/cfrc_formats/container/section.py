@@ -39,6 +39,9 @@ class LazyArray:
         for first in range(0, self.size, items):
             yield self.read(first, min(first + items, self.size))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LazyArray.of, (self.read(0, self.size).reshape(self.shape),)
+
 
 @dataclass(frozen=True, eq=False)
 class Section:
@@ -46,6 +49,9 @@ class Section:
     arrays: Mapping[str, Array | LazyArray]
     meta: Mapping[str, Any] = field(default_factory=dict)
     required: bool = False  # a reader that does not know this section must refuse the pack
+
+    def in_order(self) -> list[tuple[str, LazyArray]]:
+        return [(name, LazyArray.of(self.arrays[name])) for name in sorted(self.arrays)]
 
     def lazy(self, name: str, dtype: DTypeLike, *shape: int | None) -> LazyArray:
         """An array that must have this type and shape; None stands for any length."""
@@ -63,8 +69,7 @@ class Section:
     def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> Array:
         array = self.lazy(name, dtype, *shape)
         size = array.size * np.dtype(dtype).itemsize
-        if size > CHUNK_ITEMS and size > (free := free_host_bytes()):
-            self.fail(f"{name} decodes to {size_text(size)}, and {size_text(free)} is free")
+        require_memory(f"section {self.name!r}: {name} decodes to", size)
         return array.read(0, array.size).reshape(array.shape)
 
     def indices(self, name: str, end: int, *shape: int | None, first: int = 0) -> Array:
@@ -100,6 +105,11 @@ class Section:
 
     def fail(self, problem: str) -> NoReturn:
         raise PackError(f"section {self.name!r}: {problem}")
+
+
+def require_memory(claim: str, size: int) -> None:
+    if size > CHUNK_ITEMS and size > (free := free_host_bytes()):
+        raise PackError(f"{claim} {size_text(size)}, and {size_text(free)} is free")
 
 
 def typed(record: object, key: str, kind: type[Value], where: str) -> Value:

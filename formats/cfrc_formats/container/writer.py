@@ -1,6 +1,6 @@
 """Write a pack one chunk at a time, atomically, and to the same bytes for the same content."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, BinaryIO
 
 import msgpack
@@ -26,16 +26,10 @@ def write_container(
 ) -> None:
     records, pending = [], []
     for section in sections:
-        arrays = [_plan_array(name, array, coding) for name, array in _sorted_arrays(section)]
+        arrays = [_plan_array(*named, coding) for named in section.in_order()]
         pending += arrays
-        records.append(
-            {
-                "name": section.name,
-                "required": section.required,
-                "meta": section.meta,
-                "arrays": [record for record, _ in arrays],
-            }
-        )
+        described = {"name": section.name, "required": section.required, "meta": section.meta}
+        records.append(described | {"arrays": [record for record, _ in arrays]})
     manifest = {"checksum": "sha256", "summary": summary, "sections": records}
     # The manifest comes first but is known last, so it gets the room of its longest form.
     data_offset = HEADER_BYTES + len(canonical(manifest))
@@ -43,8 +37,9 @@ def write_container(
     with replacing(path) as scratch, scratch.open("wb") as out:
         out.write(bytes(data_offset))
         for record, chunks in pending:
-            for number, chunk in enumerate(_write_chunks(out, chunks, record["codec"])):
-                record["chunks"][number] = chunk
+            for number, (stored, decoded_bytes) in enumerate(chunks):
+                place = _write_chunk(out, stored, record["codec"])
+                record["chunks"][number] = place | {"decoded": decoded_bytes}
                 progress("Writing the pack", done := done + 1, total)
         encoded = canonical(manifest)
         out.seek(0)
@@ -61,10 +56,6 @@ def _sorted_keys(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _sorted_keys(value[key]) for key in sorted(value, key=str)}
     return [_sorted_keys(item) for item in value] if isinstance(value, list) else value
-
-
-def _sorted_arrays(section: Section) -> list[tuple[str, LazyArray]]:
-    return [(name, LazyArray.of(section.arrays[name])) for name in sorted(section.arrays)]
 
 
 def _plan_array(name: str, array: LazyArray, coding: str) -> tuple[dict[str, Any], Encoded]:
@@ -92,16 +83,10 @@ def _needs_recoding(array: StoredArray, coding: str) -> bool:
     return known and array.chunks.codec != coding
 
 
-def _write_chunks(out: BinaryIO, chunks: Encoded, coding: str) -> Iterator[dict[str, Any]]:
-    for stored, decoded_bytes in chunks:
-        if coding == codec.RAW:
-            data_at = out.tell() + 8 + int.from_bytes(stored[:8], "little")
-            out.write(bytes(-data_at % codec.ALIGNMENT))
-        offset = out.tell()
-        out.write(stored)
-        yield {
-            "offset": offset,
-            "stored": len(stored),
-            "decoded": decoded_bytes,
-            "sum": checksum(stored),
-        }
+def _write_chunk(out: BinaryIO, stored: bytes | memoryview, coding: str) -> dict[str, Any]:
+    if coding == codec.RAW:
+        data_at = out.tell() + 8 + int.from_bytes(stored[:8], "little")
+        out.write(bytes(-data_at % codec.ALIGNMENT))
+    place = {"offset": out.tell(), "stored": len(stored), "sum": checksum(stored)}
+    out.write(stored)
+    return place
