@@ -1,13 +1,18 @@
 import pytest
 
 from cfrc.frontends.poker import tree
-from cfrc.frontends.poker.spot import read_spot
 from cfrc.frontends.poker.tree import grow_betting
 from cfrc_formats.errors import GameError
 from cfrc_formats.limits import Limits
 from cfrc_formats.public.betting import DEAL, FOLDED, SHOWDOWN
-from support.paths import needs_shared
-from support.spots import REFERENCE, each_reference_spot, listing, make_spot, recorded
+from support.spots import (
+    REFERENCE,
+    each_reference_spot,
+    listing,
+    make_spot,
+    recorded,
+    reference_spot,
+)
 
 TURN = "Ks Js Th 7d"
 
@@ -18,10 +23,9 @@ def actions(rest, **keys):
     return dict(line.split("|") for line in listing(streets))
 
 
-@needs_shared
 @each_reference_spot
 def test_the_reference_trees(name):
-    streets = grow_betting(read_spot(REFERENCE / f"{name}.toml"), Limits())
+    streets = grow_betting(reference_spot(name), Limits())
     expected = recorded(name)
     assert list(listing(streets)) == (REFERENCE / f"{name}.lines").read_text().splitlines()
     decisions = [(betting.kind < FOLDED).sum() for betting in streets]

@@ -11,8 +11,7 @@ from cfrc_formats.poker.cards import COMBO_CARDS, COMBOS, combo_name
 from cfrc_formats.poker.ranges import parse_range
 from cfrc_runtime import Batch, Policy, Solver
 from support.emulator import emulate_gpu
-from support.paths import needs_shared
-from support.spots import REFERENCE, each_reference_spot, make_spot, recorded
+from support.spots import each_reference_spot, make_spot, recorded, reference_spot
 
 RIVER = '[river]\nbet = ["50%", "100%", "200%", "allin"]\nraise = ["3x"]\n[tree]\nraise_cap = 1\n'
 TURN = '[turn]\nbet = ["60%"]\n[river.ip]\nbet = ["allin"]\n'
@@ -270,10 +269,9 @@ def test_a_spot_too_large_is_refused_with_its_size():
     assert refusal.value.kind == "too-large"
 
 
-@needs_shared
 @each_reference_spot
 def test_the_uniform_strategy_scores_as_the_peer_says(name, device):
-    pack, expected = cfrc.compile(REFERENCE / f"{name}.toml"), recorded(name)["uniform"]
+    pack, expected = cfrc.compile(reference_spot(name)), recorded(name)["uniform"]
     solver = Solver(pack, device=device, dtype="float64")
     # The peer's figures are float32, rounded to four places.
     tolerance = 1e-6 * pack.summary.stack + 1e-4
@@ -282,10 +280,9 @@ def test_the_uniform_strategy_scores_as_the_peer_says(name, device):
     )
 
 
-@needs_shared
 @each_reference_spot
 def test_the_value_lies_within_both_solvers_bounds(name, device):
-    pack, expected = cfrc.compile(REFERENCE / f"{name}.toml"), recorded(name)
+    pack, expected = cfrc.compile(reference_spot(name)), recorded(name)
     if device == "cpu" and pack.summary.cells > 10**6:
         pytest.skip("a long solve on a CPU")
     result = Solver(pack, device=device).solve("0.1%")

@@ -4,12 +4,11 @@ import pytest
 from cfrc.frontends.poker.expand import expand
 from cfrc.frontends.poker.layout import count_nodes
 from cfrc.frontends.poker.lower import lower_spot
-from cfrc.frontends.poker.spot import read_spot
 from cfrc_formats.errors import ArgumentError, GameError
 from cfrc_formats.game import CHANCE, LEAF
 from cfrc_formats.limits import Limits
-from support.paths import needs_shared
-from support.spots import REFERENCE, lowered, make_spot, recorded
+from support.paths import LIBRATUS, needs
+from support.spots import lowered, make_spot, recorded, reference_spot
 
 TURN = """
 [turn]
@@ -60,21 +59,20 @@ def payoffs(game, deal, line):
     return game.payoffs[np.count_nonzero(game.actor[:node] == LEAF)].tolist()
 
 
-@needs_shared
 @pytest.mark.parametrize("name", ["river_polar", "river_small", "river_small_locked", "turn_small"])
 def test_the_reference_value_of_uniform_play(name):
-    spot, expected = read_spot(REFERENCE / f"{name}.toml"), recorded(name)
+    spot, expected = reference_spot(name), recorded(name)
     game = expanded(spot)
     value = expected["uniform"]["ev_oop"]
     assert np.count_nonzero(game.parent == 0) == expected["deals"]
     assert uniform_value(game) == pytest.approx([value, spot.pot - value], abs=1e-6 * spot.stack)
 
 
-@needs_shared
+@needs(LIBRATUS)
 @pytest.mark.parametrize(("name", "nodes"), [("libratus3", 93_168_610), ("libratus4", 36_098_785)])
 def test_the_published_sizes_of_the_libratus_rivers(name, nodes):
     with pytest.raises(GameError, match=f"{nodes:,} nodes") as refusal:
-        expanded(read_spot(REFERENCE / f"{name}.toml"), max_nodes=nodes - 1)
+        expanded(reference_spot(name), max_nodes=nodes - 1)
     assert refusal.value.kind == "too-large"
 
 

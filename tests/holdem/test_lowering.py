@@ -9,18 +9,23 @@ from cfrc_formats.errors import GameError
 from cfrc_formats.poker.cards import COMBO_CARDS, combo_name
 from cfrc_formats.poker.lines import find_place
 from cfrc_formats.poker.ranges import compatible
-from support.paths import EXAMPLES, needs_shared
-from support.spots import REFERENCE, each_reference_spot, lowered, make_spot, recorded
+from support.paths import EXAMPLES
+from support.spots import (
+    each_reference_spot,
+    lowered,
+    make_spot,
+    recorded,
+    reference_spot,
+)
 
 
 def names(program, player):
     return [combo_name(combo) for combo in program.hands[player]]
 
 
-@needs_shared
 @each_reference_spot
 def test_the_reference_hands_and_equity(name):
-    program, situation = lower_spot(read_spot(REFERENCE / f"{name}.toml"), isomorphism=False)
+    program, situation = lower_spot(reference_spot(name), isomorphism=False)
     expected = recorded(name)
     pairs = compatible(*program.hands)
     assert [len(hands) for hands in program.hands] == expected["hands"]

@@ -1,27 +1,21 @@
 """Other people's games, solved, against values from an independent LP."""
 
-import json
-
 import pytest
 
 import cfrc
 from cfrc_runtime import Solver
 from support.parity import assert_same
-from support.paths import SHARED, needs_shared
-
-CORPUS = SHARED / "corpus"
-EXPECTED = json.loads((CORPUS / "expected.json").read_text()) if CORPUS.is_dir() else {}
+from support.paths import each_corpus_file
 
 
-@needs_shared
-@pytest.mark.parametrize("name", [name for name in EXPECTED if EXPECTED[name]["verdict"] == "ok"])
-def test_value(name):
-    low, high = EXPECTED[name]["payoff_range"]
-    result = Solver(cfrc.compile(CORPUS / name), device="cpu").solve("0.01%")
+@each_corpus_file(accepted=True)
+def test_value(path, expected):
+    low, high = expected["payoff_range"]
+    result = Solver(cfrc.compile(path), device="cpu").solve("0.01%")
     assert result.reached
     assert result.exploitability <= 1e-4 * (high - low)
     slack = 1e-9 * max(high - low, abs(high))
-    assert abs(result.value - EXPECTED[name]["value"]) <= 2 * result.exploitability + slack
+    assert abs(result.value - expected["value"]) <= 2 * result.exploitability + slack
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,12 @@
-"""Trajectories recorded from OpenSpiel and from the rules' authors."""
+"""Trajectories recorded from OpenSpiel and from the rules' authors.
+
+For a machine without OpenSpiel, write the games' packs on another one, with
+`PYTHONPATH=tests python tests/solver/test_golden.py FOLDER`, and name FOLDER in CFRC_GOLDEN_PACKS.
+"""
 
 import json
 import os
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -9,10 +14,9 @@ import pytest
 
 import cfrc
 from cfrc_formats import Pack
-from support.paths import SHARED, needs_shared
+from support.paths import DATA
 
-pytestmark = needs_shared
-GAMES = json.loads((SHARED / "golden.json").read_text())["games"] if SHARED.is_dir() else {}
+GAMES = json.loads((DATA / "golden.json").read_text())["games"]
 ENTRIES = [
     pytest.param(name, entry, id=f"{name[:8]}-{entry['rule']}-{entry['settings']['updates']}")
     for name, game in GAMES.items()
@@ -21,11 +25,14 @@ ENTRIES = [
 ]
 
 
+def pack_path(folder, name):
+    return Path(folder, f"{list(GAMES).index(name)}.cfrpack")
+
+
 @cache
 def compiled(name):
-    """Without OpenSpiel, the folder CFRC_GOLDEN_PACKS can hold 0.cfrpack, 1.cfrpack, ..."""
     if folder := os.environ.get("CFRC_GOLDEN_PACKS"):
-        return Pack.load(Path(folder, f"{list(GAMES).index(name)}.cfrpack"))
+        return Pack.load(pack_path(folder, name))
     pytest.importorskip("pyspiel")
     return cfrc.compile(f"openspiel:{name}")
 
@@ -48,3 +55,9 @@ def test_trajectory(make_solver, engine_setup, name, entry):
         solver.step(point["iterations"] - solver.iterations)
         expected = pytest.approx((point["exploitability"], point["value"]), abs=1e-9)
         assert (solver.exploitability(), solver.value()) == expected, point["iterations"]
+
+
+if __name__ == "__main__":
+    Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
+    for game in GAMES:
+        compiled(game).save(pack_path(sys.argv[1], game))

@@ -1,6 +1,7 @@
 """Small hold'em spots written inline, and the reference spots with their recorded results."""
 
 import json
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -9,11 +10,26 @@ import pytest
 from cfrc.frontends.poker.lower import lower_spot
 from cfrc.frontends.poker.spot import read_spot
 from cfrc_formats.public.betting import DEAL
-from support.paths import SHARED
+from support.paths import DATA, LIBRATUS, needs
 
-REFERENCE = SHARED / "holdem" / "spots"
+REFERENCE = DATA / "spots"
 REFERENCE_SPOTS = sorted(path.stem for path in REFERENCE.glob("*.toml"))
-each_reference_spot = pytest.mark.parametrize("name", REFERENCE_SPOTS)
+each_reference_spot = pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[needs(LIBRATUS)] if name.startswith("libratus") else [])
+        for name in REFERENCE_SPOTS
+    ],
+)
+
+
+def reference_spot(name):
+    path = REFERENCE / f"{name}.toml"
+    if not name.startswith("libratus"):
+        return read_spot(path)
+    with tempfile.TemporaryDirectory() as folder:  # a spot's range file must lie beside it
+        shutil.copy(LIBRATUS / f"subgame{name.removeprefix('libratus')}.txt", folder)
+        return read_spot(Path(shutil.copy(path, folder)))
 
 
 def recorded(name):

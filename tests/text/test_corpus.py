@@ -1,24 +1,15 @@
 """Files from other tools and their users, against results recorded independently."""
 
-import json
-
 import pytest
 
 import cfrc
 from cfrc_formats.errors import GameError
-from support.paths import SHARED, needs_shared
-
-CORPUS = SHARED / "corpus"
-EXPECTED = json.loads((CORPUS / "expected.json").read_text()) if CORPUS.is_dir() else {}
-ACCEPTED = [name for name, entry in EXPECTED.items() if entry["verdict"] == "ok"]
-REFUSED = [name for name, entry in EXPECTED.items() if entry["verdict"] != "ok"]
-
-pytestmark = needs_shared
+from support.paths import each_corpus_file
 
 
-@pytest.mark.parametrize("name", ACCEPTED)
-def test_sizes(name):
-    expected, summary = EXPECTED[name], cfrc.compile(CORPUS / name).summary
+@each_corpus_file(accepted=True)
+def test_sizes(path, expected):
+    summary = cfrc.compile(path).summary
     assert (summary.nodes, summary.leaves) == (expected["nodes"], expected["leaves"])
     assert list(summary.infosets) == expected["infosets"]
     assert list(summary.sequences) == expected["sequences"]
@@ -26,9 +17,9 @@ def test_sizes(name):
     assert list(summary.payoff_range) == pytest.approx(expected["payoff_range"])
 
 
-@pytest.mark.parametrize("name", REFUSED)
-def test_refusal(name):
+@each_corpus_file(accepted=False)
+def test_refusal(path, expected):
     with pytest.raises(GameError) as caught:
-        cfrc.compile(CORPUS / name)
-    assert caught.value.kind in (EXPECTED[name]["verdict"], *EXPECTED[name].get("also", ()))
+        cfrc.compile(path)
+    assert caught.value.kind in (expected["verdict"], *expected.get("also", ()))
     assert caught.value.kind != "malformed" or "line " in str(caught.value)
