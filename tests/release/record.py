@@ -35,7 +35,7 @@ RULES = [
     *("hs-dcfr", "hs-pcfr+", "dcfr-restart"),
 ]
 UPDATES = ["alternating", "simultaneous"]
-ENGINES = [(DUEL, "fused"), (DUEL, "dataflow"), (TURN, "fused")]
+ENGINES = [(DUEL, "fused"), (DUEL, "dataflow"), ("turn-untied.toml", "fused")]
 
 # Resuming crosses iteration 16, where dcfr-restart restarts, and the end of the hs- schedules.
 SAVED, RESUMED, PLANNED = 9, 10, 14

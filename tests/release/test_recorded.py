@@ -10,6 +10,8 @@ from release import record
 FOLDERS = sorted(path.parent for path in record.HERE.glob("*/answers.json"))
 # Relative to the payoff range, or to 1 for a probability. Float32 rounds by the kind of CPU.
 TOLERANCES = {"float64": 1e-12, "float32": 2e-5}
+# In float32, rounding also decides which of two tied actions is played next.
+RESUMED_TOLERANCES = TOLERANCES | {"float32": 1e-3}
 IN_PAYOFFS = {
     *("value", "exploitability", "values", "counterfactual_value", "counterfactual_values"),
     *("ev", "action_evs"),
@@ -22,10 +24,10 @@ def recorded(file):
             yield folder, name, entry
 
 
-def payoff_range(facts):
-    if facts["kind"] == "holdem":
-        return facts["pot"] + 2 * facts["stack"]
-    lowest, highest = facts["payoff_range"]
+def payoff_range(pack):
+    if pack.summary.kind == "holdem":
+        return pack.summary.pot + 2 * pack.summary.stack
+    lowest, highest = pack.summary.payoff_range
     return highest - lowest
 
 
@@ -57,8 +59,8 @@ class Stored:
         self.dtype = (self.recipe.solving or {}).get("dtype", default)
 
     def differences(self, part, found, dtype=None):
-        tolerance, payoffs = TOLERANCES[dtype or self.dtype], payoff_range(self.answers["facts"])
-        return differences(found, self.answers[part], tolerance, payoffs)
+        tolerance = (RESUMED_TOLERANCES if part == "resumed" else TOLERANCES)[dtype or self.dtype]
+        return differences(found, self.answers[part], tolerance, payoff_range(Pack.load(self.path)))
 
 
 PACKS = [Stored(*each) for each in recorded("answers.json")]
@@ -160,6 +162,6 @@ def test_an_example_keeps_its_digest(name, expected):
 @entries_of("iterates.json")
 def test_a_rule_keeps_its_iterates(name, expected):
     source, engine, rule, updates = name.split()
-    facts = next(each.answers["facts"] for each in PACKS if each.recipe == record.Recipe(source))
     found = record.iterate(source, engine, rule, updates)
-    assert differences(found, expected, TOLERANCES["float64"], payoff_range(facts)) == []
+    payoffs = payoff_range(record.compiled(source))
+    assert differences(found, expected, TOLERANCES["float64"], payoffs) == []
