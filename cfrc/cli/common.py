@@ -4,27 +4,28 @@ import functools
 import io
 import json
 import logging
-import math
+import os
+import signal
 import sys
 import tempfile
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import click
-import numpy as np
 from rich.console import Console, RenderableType
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from cfrc.cli.signals import INTERRUPTED, sigterm_interrupts
-from cfrc_formats.atomic import PathLike
+from cfrc.cli.signals import INTERRUPTED, handling_stops
+from cfrc_formats.atomic import real_file
 from cfrc_formats.errors import ArgumentError, CfrcError
 
 # Unchecked by click, so that a missing file is an `io` error and not wrong usage.
 PATH = click.Path(path_type=Path, readable=False)
+_NOT_FINITE = {"NaN": None, "Infinity": "inf", "-Infinity": "-inf"}  # JSON has no such numbers
 
 
 class Output:
@@ -32,7 +33,8 @@ class Output:
 
     def __init__(self, as_json: bool) -> None:
         self.as_json = as_json
-        self.stdout, self.stderr = _console(sys.stdout), _console(sys.stderr)
+        self.stdout = _console(sys.stdout, dispensable=sys.stdout.isatty())
+        self.stderr = _console(sys.stderr, dispensable=True)
         self.rank = 0  # under torchrun, the other ranks print nothing but their errors
         self._bar = Progress(
             TextColumn("{task.description}", markup=False),
@@ -49,7 +51,8 @@ class Output:
         """Print the command's one result: `record` with `--json`, else the rest."""
         self.say(*for_people)
         if self.as_json and not self.rank:
-            click.echo(json.dumps(_jsonable(record), allow_nan=False), self.stdout.file)
+            plain = json.loads(json.dumps(record, default=_plain), parse_constant=_NOT_FINITE.get)
+            print(json.dumps(plain), file=self.stdout.file, flush=True)
 
     def say(self, *for_people: RenderableType) -> None:
         """Print on stdout, unless that is kept for JSON."""
@@ -94,8 +97,11 @@ def command(function: Callable[..., None]) -> click.Command:
     def run(as_json: bool, **parameters: Any) -> None:
         output = Output(as_json)
         try:
-            # Whatever a user's game prints must not mix with the result.
-            with _notices(output), redirect_stdout(sys.stderr), sigterm_interrupts():
+            with (
+                _notices(output),
+                redirect_stdout(sys.stderr),  # what a user's game prints is no part of the result
+                handling_stops(signal.default_int_handler),  # so that scratch files get removed
+            ):
                 try:
                     function(output, **parameters)
                 finally:
@@ -109,11 +115,10 @@ def command(function: Callable[..., None]) -> click.Command:
             output.error(reason)
             sys.exit(1)
 
-    made = click.command(function.__name__.replace("_", "-"))(run)
-    made.params.append(
-        click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object on stdout.")
+    as_json = click.option(
+        "--json", "as_json", is_flag=True, help="Print one JSON object on stdout."
     )
-    return made
+    return as_json(click.command(function.__name__.replace("_", "-"))(run))
 
 
 def refusal(error: Exception) -> dict[str, str] | None:
@@ -131,14 +136,18 @@ def refusal(error: Exception) -> dict[str, str] | None:
     return None
 
 
-def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike] = ()) -> None:
-    """Before any work, refuse outputs that cannot be written, or would replace another file."""
-    taken = {_identity(Path(path)): path for path in inputs}
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path] = ()) -> None:
+    """Before any work, refuse outputs that cannot be written, or would replace an input."""
+    taken = {_identity(path): path for path in inputs}
     for path in filter(None, outputs):
-        if (identity := _identity(Path(path))) in taken:
+        folder = real_file(path).parent
+        if (identity := _identity(path)) in taken:
             raise ArgumentError(f"writing {path} would overwrite {taken[identity]}")
         taken[identity] = path
-        _check_writable(Path(path))
+        try:
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(path)) from None
 
 
 def printable(text: object) -> str:
@@ -156,49 +165,40 @@ def facts(rows: Mapping[str, object]) -> Table:
     return table
 
 
-def _check_writable(path: Path) -> None:
-    if path.exists() and not path.is_file():
-        raise OSError(f"{path} is not a regular file")
-    try:
-        tempfile.TemporaryFile(dir=path.resolve().parent).close()
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-
-
 def _identity(path: Path) -> object:
-    return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()
+    return (path.stat().st_dev, path.stat().st_ino) if path.exists() else os.path.realpath(path)
 
 
 def _printable_lines(text: str) -> str:
     return "\n".join(map(printable, text.split("\n")))
 
 
-def _console(stream: Any) -> Console:
+def _plain(value: Any) -> Any:
+    return str(value) if isinstance(value, Path) else value.tolist()
+
+
+def _console(stream: Any, *, dispensable: bool) -> Console:
     if isinstance(stream, io.TextIOWrapper):
         stream.reconfigure(errors="backslashreplace")
-    return Console(file=stream, markup=False, emoji=False, highlight=False)
+    file: Any = _Dispensable(stream) if dispensable else stream
+    return Console(file=file, markup=False, emoji=False, highlight=False)
 
 
-def _jsonable(value: Any) -> Any:
-    """JSON has no such numbers, so NaN becomes null, and infinities "inf" and "-inf"."""
-    if isinstance(value, np.ndarray | np.generic):
-        return _jsonable(value.tolist())
-    if isinstance(value, Mapping):
-        return {key: _jsonable(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_jsonable(item) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return None if math.isnan(value) else str(value)
-    return str(value) if isinstance(value, Path) else value
+class _Dispensable:
+    """A stream that falls silent once its terminal or reader has gone, so that work gets saved."""
 
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
 
-class _NoticeHandler(logging.Handler):
-    def __init__(self, output: Output) -> None:
-        super().__init__()
-        self._output = output
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
-    def emit(self, record: logging.LogRecord) -> None:
-        self._output.notice(record.getMessage())
+    def write(self, text: str) -> None:
+        try:
+            self._stream.write(text)
+            self._stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
 
 
 @contextmanager
@@ -206,7 +206,11 @@ def _notices(output: Output) -> Iterator[None]:
     def warn(message: Warning | str, *_: Any, **__: Any) -> None:
         output.notice(f"warning: {' '.join(str(message).split())}", "yellow")
 
-    logger, handler = logging.getLogger("cfrc"), _NoticeHandler(output)
+    class Notices(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            output.notice(record.getMessage())
+
+    logger, handler = logging.getLogger("cfrc"), Notices()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:

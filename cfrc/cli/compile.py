@@ -9,7 +9,8 @@ import click
 from cfrc.cli.common import PATH, Output, check_outputs, command, facts
 from cfrc.cli.describe import game_facts, game_record
 from cfrc.cli.flags import CompileFlags, compile_flags
-from cfrc.cli.packs import check_replaceable, compile_source, files_of
+from cfrc.cli.kinds import PACK, check_replaceable
+from cfrc.cli.packs import compile_source, files_of
 from cfrc_formats.memory import size_text
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ def compile(
     SOURCE is x.efg, x.game, spot.toml, openspiel:STRING, file.py:NAME or builtin:NAME.
     """
     check_outputs([path], files_of(source))
-    check_replaceable(path)
+    check_replaceable(path, PACK)
     seconds: dict[str, float] = {}
     printed: dict[str, str] = {}
 

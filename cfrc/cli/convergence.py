@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cfrc.cli.common import printable
-from cfrc_formats.atomic import replacing
+from cfrc.cli.kinds import PLOT, check_replaceable
+from cfrc_formats.atomic import replacing, replacing_text
 from cfrc_formats.errors import ArgumentError, DeviceError
-
-_PICTURES = (".png", ".svg", ".pdf")
+from cfrc_formats.text import read_text
 
 
 class Point(NamedTuple):
@@ -29,7 +29,7 @@ class Convergence:
         )
 
     def write_csv(self, path: Path) -> None:
-        with replacing(path) as scratch, scratch.open("w", newline="") as stream:
+        with replacing_text(path) as stream:
             csv.writer(stream).writerows([Point._fields, *self._points.values()])
 
     def plot(self, path: Path, title: str, unit: str, target: float | None) -> None:
@@ -57,17 +57,16 @@ def points_until(path: Path | None, iterations: int) -> list[Point]:
     if path is None or not path.exists():
         return []
     try:
-        _, *rows = csv.reader(path.read_text().splitlines())
+        rows = csv.reader(read_text(path).splitlines()[1:])
         points = [Point(int(done), float(seconds), float(gap)) for done, seconds, gap in rows]
     except (ValueError, csv.Error):
         raise ArgumentError(f"{path} exists, and is not the convergence of a solve") from None
     return points if points and points[-1].iterations == iterations else []
 
 
-def check_can_plot(path: Path) -> None:
-    if path.suffix.lower() not in _PICTURES:
-        raise ArgumentError(f"a plot's name ends in {', '.join(_PICTURES)}, and {path} does not")
+def check_can_plot(path: Path, suffixes: tuple[str, ...] = (".png", ".svg", ".pdf")) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise ArgumentError(f"{path} must end in {' or '.join(suffixes)}")
     if find_spec("matplotlib") is None:
-        raise DeviceError(
-            '--plot needs matplotlib, which `pip install ".[plot]"` in the cfrc checkout installs'
-        )
+        raise DeviceError('pictures need matplotlib: `pip install ".[plot]"` in the cfrc checkout')
+    check_replaceable(path, PLOT)

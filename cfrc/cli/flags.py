@@ -1,11 +1,12 @@
-"""The flags that several commands share, each group gathered into one argument."""
+"""Groups of flags. Each field of a group declares the flag of the same name."""
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass, field, fields
+from typing import Any, cast
 
 import click
+from click import Choice
 
 from cfrc_formats.errors import ArgumentError
 from cfrc_formats.limits import Limits
@@ -15,86 +16,36 @@ from cfrc_runtime.solve.options import DEVICES, ENGINES, UPDATES, Options, check
 from cfrc_runtime.solve.stopping import parse_target
 
 Command = Callable[..., None]
-Decorator = Callable[[Command], Command]
 
 
-@dataclass(frozen=True)
-class CompileFlags:
-    no_labels: bool = False
-    no_tree: bool = False
-    no_dataflow: bool = False
-    expand: bool = False
-    no_isomorphism: bool = False
-    allow_oop: str | None = None
-    allow_ip: str | None = None
-    max_nodes: int = Limits.max_nodes
-    max_depth: int = Limits.max_depth
-    max_label_bytes: int = Limits.max_label_bytes
+def flag(description: str, kind: Any = None, metavar: str | None = None, **more: Any) -> Any:
+    """Without a `kind` it is a switch."""
+    value = {"type": kind, "metavar": metavar} if kind else {"is_flag": True}
+    return field(metadata={"help": description} | value | more)
 
 
-@dataclass(frozen=True)
-class SolveFlags:
-    target: str | None
-    iterations: int | None
-    seconds: float | None
-    rule: str | None
-    updates: str | None
-    averaging: str | None
-    alpha: float | None
-    beta: float | None
-    gamma: float | None
-    predict: float | None
-    dtype: str | None
-    device: str
-    engine: str
-    threads: int | None
-    no_state: bool
-    save_every: float | None
-
-    def __post_init__(self) -> None:
-        check_options(self.options())
-
-    def options(self) -> Options:
-        return Options(
-            rule=self.rule,
-            updates=self.updates,
-            averaging=self.averaging,
-            alpha=self.alpha,
-            beta=self.beta,
-            gamma=self.gamma,
-            predict=self.predict,
-            dtype=self.dtype,
-            device=self.device,
-            engine=self.engine,
-            threads=self.threads,
-            planned_iterations=self.iterations or None,
-        )
-
-
-def _gathered(name: str, group: Any, *options: Decorator) -> Decorator:
-    """Add the options to a command, which gets them as the dataclass `group`, called `name`."""
+def flags(name: str, group: Any) -> Callable[[Command], Command]:
+    """Add a group's flags to a command, which gets them as one argument called `name`."""
 
     def decorate(function: Command) -> Command:
         @functools.wraps(function)
         def gather(*arguments: Any, **given: Any) -> None:
-            flags = group(**{field.name: given.pop(field.name) for field in fields(group)})
-            function(*arguments, **given, **{name: flags})
+            gathered = group(**{each.name: given.pop(each.name) for each in fields(group)})
+            function(*arguments, **given, **{name: gathered})
 
-        decorated: Command = gather
-        for option in reversed(options):
-            decorated = option(decorated)
-        return decorated
+        for each in reversed(fields(group)):
+            click.option(f"--{each.name.replace('_', '-')}", **each.metadata)(gather)
+        return gather
 
     return decorate
 
 
-def _switch(flag: str, description: str) -> Decorator:
-    return click.option(flag, is_flag=True, help=description)
-
-
-def _limit(flag: str, default: int, what: str) -> Decorator:
-    description = f"Refuse a game with more {what}.  [default: {default:,}]"
-    return click.option(flag, type=_count, metavar="N", default=default, help=description)
+def checked_target(text: str) -> str:
+    try:
+        parse_target(text)
+    except ArgumentError as error:
+        raise click.BadParameter(str(error)) from None
+    return text
 
 
 def _count(text: str) -> int:
@@ -109,63 +60,59 @@ def _seconds(text: str) -> float:
     return float(text)
 
 
-def checked_target(text: str) -> str:
-    try:
-        parse_target(text)
-    except ArgumentError as error:
-        raise click.BadParameter(str(error)) from None
-    return text
+def _limit(default: int, what: str) -> Any:
+    description = f"Refuse a game with more {what}.  [default: {default:,}]"
+    return flag(description, _count, "N", default=default)
 
 
-compile_flags = _gathered(
-    "compiling",
-    CompileFlags,
-    _switch("--no-labels", "Leave out the keys of infosets and actions."),
-    _switch("--no-tree", "Leave out the tree, which export and new payoffs need."),
-    _switch("--no-dataflow", "Leave out the dataflow engine's program."),
-    _switch("--expand", "Hold'em: compile to an explicit tree of all deals."),
-    _switch("--no-isomorphism", "Hold'em: keep suits apart, so that any later range fits."),
-    click.option("--allow-oop", metavar="RANGE", help="Hold'em: more hands for later OOP ranges."),
-    click.option("--allow-ip", metavar="RANGE", help="Hold'em: more hands for later IP ranges."),
-    _limit("--max-nodes", Limits.max_nodes, "nodes"),
-    _limit("--max-depth", Limits.max_depth, "moves in a row"),
-    _limit("--max-label-bytes", Limits.max_label_bytes, "bytes of labels"),
-)
+@dataclass(frozen=True)
+class CompileFlags:
+    no_labels: bool = flag("Leave out the keys of infosets and actions.")
+    no_tree: bool = flag("Leave out the tree, which export and new payoffs need.")
+    no_dataflow: bool = flag("Leave out the dataflow engine's program.")
+    expand: bool = flag("Hold'em: compile to an explicit tree of all deals.")
+    no_isomorphism: bool = flag("Hold'em: keep suits apart, so that any later range fits.")
+    allow_oop: str | None = flag("Hold'em: more hands for later OOP ranges.", str, "RANGE")
+    allow_ip: str | None = flag("Hold'em: more hands for later IP ranges.", str, "RANGE")
+    max_nodes: int = _limit(Limits.max_nodes, "nodes")
+    max_depth: int = _limit(Limits.max_depth, "moves in a row")
+    max_label_bytes: int = _limit(Limits.max_label_bytes, "bytes of labels")
 
-solve_flags = _gathered(
-    "solving",
-    SolveFlags,
-    click.option(
-        "--target",
-        type=checked_target,
-        metavar="X|X%",
-        help="Stop at this exploitability: in payoffs, or in % of the pot or payoff range.",
-    ),
-    click.option(
-        "--iterations",
-        type=click.IntRange(0),
-        metavar="N",
-        help="Stop at this many iterations, resumed ones included.",
-    ),
-    click.option("--seconds", type=_seconds, metavar="S", help="Stop after this long."),
-    click.option("--rule", type=click.Choice(list(RULES)), help="The update rule."),
-    click.option("--updates", type=click.Choice(UPDATES), help="The players' order of updates."),
-    click.option("--averaging", type=click.Choice(list(AVERAGINGS)), help="Gamma 0, 1 or 2."),
-    click.option("--alpha", type=float, help="Override how positive regrets are discounted."),
-    click.option("--beta", type=float, help="Override how negative regrets are discounted."),
-    click.option("--gamma", type=float, help="Override the power of t that weights the average."),
-    click.option("--predict", type=float, help="Override the weight of the predicted regret."),
-    click.option(
-        "--dtype", type=click.Choice(DTYPES), help="By default float32 in hold'em, else float64."
-    ),
-    click.option(
-        "--device",
-        type=click.Choice(DEVICES),
-        default="auto",
-        help="auto takes a GPU where that repays starting it.",
-    ),
-    click.option("--engine", type=click.Choice(ENGINES), default="auto", help="auto is fused."),
-    click.option("--threads", type=_count, metavar="N", help="How many CPU threads to use."),
-    _switch("--no-state", "Save a smaller pack, which cannot be resumed."),
-    click.option("--save-every", type=_seconds, metavar="SECONDS", help="Also save at intervals."),
-)
+
+@dataclass(frozen=True)
+class SolveFlags:
+    target: str | None = flag(
+        "Stop at this exploitability: in payoffs, or in % of the pot or payoff range.",
+        checked_target,
+        "X|X%",
+    )
+    iterations: int | None = flag(
+        "Stop at this many iterations, resumed ones included.", click.IntRange(0), "N"
+    )
+    seconds: float | None = flag("Stop after this long.", _seconds, "S")
+    rule: str | None = flag("The update rule.", Choice(RULES))
+    updates: str | None = flag("The players' order of updates.", Choice(UPDATES))
+    averaging: str | None = flag("Gamma 0, 1 or 2.", Choice(AVERAGINGS))
+    alpha: float | None = flag("Override how positive regrets are discounted.", float)
+    beta: float | None = flag("Override how negative regrets are discounted.", float)
+    gamma: float | None = flag("Override the power of t that weights the average.", float)
+    predict: float | None = flag("Override the weight of the predicted regret.", float)
+    dtype: str | None = flag("By default float32 in hold'em, else float64.", Choice(DTYPES))
+    device: str = flag(
+        "auto takes a GPU where that repays starting it.", Choice(DEVICES), default="auto"
+    )
+    engine: str = flag("auto is fused.", Choice(ENGINES), default="auto")
+    threads: int | None = flag("How many CPU threads to use.", _count, "N")
+    no_state: bool = flag("Save a smaller pack, which cannot be resumed.")
+    save_every: float | None = flag("Also save at intervals.", _seconds, "SECONDS")
+
+    def __post_init__(self) -> None:
+        check_options(self.options())
+
+    def options(self) -> Options:
+        given = vars(self) | {"planned_iterations": self.iterations or None}
+        return cast(Options, {key: given[key] for key in given if key in Options.__annotations__})
+
+
+compile_flags = flags("compiling", CompileFlags)
+solve_flags = flags("solving", SolveFlags)

@@ -5,15 +5,18 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from cfrc.cli.packs import SUFFIX, files_of
-from cfrc_formats.atomic import replacing
+from cfrc_formats.atomic import replacing_text
 from cfrc_formats.container.header import HEADER_BYTES
-from cfrc_formats.errors import ArgumentError
+from cfrc_formats.errors import ArgumentError, PackError
+from cfrc_formats.pack import Pack
+from cfrc_formats.text import read_text
 
 RECEIPTS = ".progress"  # the folder, beside the solved packs, that lets a later run skip them
 
@@ -36,13 +39,13 @@ class Job:
         return self.solved.parent / RECEIPTS / self.solved.name
 
     def result_of(self, request: str) -> dict[str, Any] | None:
-        """What an earlier run reached, if it was asked the same and its pack is still there."""
+        """What an earlier run reached, if it was asked the same and its pack is still whole."""
         receipt = _read_receipt(self.solved)
-        done = receipt.get("request") == request and self.solved.is_file()
+        done = receipt.get("request") == request and _is_whole(self.solved)
         return receipt.get("result") if done and receipt.get("pack") == self._stamp() else None
 
     def begin(self, request: str) -> None:
-        if _read_receipt(self.solved).get("request") != request:
+        if _read_receipt(self.solved).get("request") != request or not _is_whole(self.partial):
             self.partial.unlink(missing_ok=True)
         self._write_receipt(request=request)
 
@@ -56,8 +59,22 @@ class Job:
             return f"{stream.read(HEADER_BYTES).hex()} {self.solved.stat().st_size}"
 
     def _write_receipt(self, **fields: Any) -> None:
-        with replacing(_receipt_path(self.solved)) as scratch:
-            scratch.write_text(json.dumps({"input": self.identity} | fields))
+        with replacing_text(_receipt_path(self.solved)) as stream:
+            json.dump({"input": self.identity} | fields, stream)
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Make the folder, and keep other runs out of it. The lock ends with the process."""
+    import filelock
+
+    (folder / RECEIPTS).mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(folder / RECEIPTS / "lock").acquire(blocking=False)
+    except filelock.Timeout:
+        raise OSError(f"another run is writing to {folder}: wait, or give another -o") from None
+    with lock:
+        yield
 
 
 def list_jobs(sources: Iterable[str], boards: Iterable[str | None], folder: Path) -> list[Job]:
@@ -80,17 +97,26 @@ def list_jobs(sources: Iterable[str], boards: Iterable[str | None], folder: Path
 
 def read_boards(path: Path) -> list[str]:
     """One board a line; `#` starts a comment."""
-    lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    lines = read_text(path, errors="replace").splitlines()
     boards = [board for line in lines if (board := line.partition("#")[0].strip())]
     if not boards:
         raise ArgumentError(f"{path} lists no board")
     return boards
 
 
+def _is_whole(pack: Path) -> bool:
+    with suppress(PackError, FileNotFoundError):
+        Pack.load(pack).verify_checksums()
+        return True
+    return False
+
+
 def _identity(source: str, board: str | None, folder: Path) -> str:
     for file in files_of(source)[:1]:
         script_name = "" if file == Path(source) else source[source.rindex(":") :]
-        source = os.path.relpath(file.resolve(), folder.resolve()) + script_name
+        source = f"{file.resolve()}{script_name}"
+        with suppress(ValueError):  # on Windows, no relative path leads to another drive
+            source = os.path.relpath(file.resolve(), os.path.realpath(folder)) + script_name
     return f"{source} {_cards(board)}" if board else source
 
 

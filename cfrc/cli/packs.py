@@ -11,8 +11,7 @@ import numpy as np
 
 import cfrc
 from cfrc.cli.flags import CompileFlags
-from cfrc_formats.container.header import MAGIC
-from cfrc_formats.container.section import LazyArray
+from cfrc.cli.kinds import PACK
 from cfrc_formats.container.writer import canonical
 from cfrc_formats.errors import ArgumentError
 from cfrc_formats.limits import Limits
@@ -29,23 +28,12 @@ SOLUTION = ("strategy", "state")  # the sections that iterating adds
 
 
 def is_pack(path: Path) -> bool:
-    if path.suffix.lower() == SUFFIX:
-        return True
-    if not _is_file(path):
-        return False
-    with path.open("rb") as stream:
-        return stream.read(len(MAGIC)) == MAGIC
+    return path.suffix.lower() == SUFFIX or (_is_file(path) and PACK.starts(path))
 
 
 def files_of(source: str) -> list[Path]:
     """The file that a source names, if it names one."""
     return [path for path in map(Path, (source, source.rpartition(":")[0])) if _is_file(path)]
-
-
-def check_replaceable(path: Path) -> None:
-    """A slip such as `-o other.efg` must not cost the user a game."""
-    if path.is_file() and path.stat().st_size and not is_pack(path.resolve()):
-        raise ArgumentError(f"{path} exists and is not a pack, so cfrc will not replace it")
 
 
 def compile_source(
@@ -63,11 +51,7 @@ def compile_source(
         isomorphism=not flags.no_isomorphism,
         allow_oop=flags.allow_oop,
         allow_ip=flags.allow_ip,
-        limits=Limits(
-            max_nodes=flags.max_nodes,
-            max_depth=flags.max_depth,
-            max_label_bytes=flags.max_label_bytes,
-        ),
+        limits=Limits(**{name: getattr(flags, name) for name in vars(Limits())}),
         progress=progress,
         on_pass=on_pass,
     )
@@ -89,9 +73,9 @@ def fingerprint(pack: Pack, sections: Iterable[str] = ("situation",)) -> str:
     counts = summary_record(replace(pack.summary, title=""))
     digest = hashlib.sha256(canonical([pack.digest(), counts]))
     for section in (pack.sections[name] for name in sorted(sections) if name in pack.sections):
-        for name in sorted(section.arrays):
+        for name, array in section.in_order():
             digest.update(canonical([section.name, section.meta, name]))
-            for piece in LazyArray.of(section.arrays[name]).pieces():
+            for piece in array.pieces():
                 digest.update(np.ascontiguousarray(piece).data)
     return digest.hexdigest()
 

@@ -1,6 +1,5 @@
 """`cfrc show`."""
 
-import importlib.util
 from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
@@ -8,10 +7,11 @@ from pathlib import Path
 import click
 
 from cfrc.cli.common import PATH, Output, check_outputs, command, facts, printable
+from cfrc.cli.convergence import check_can_plot
 from cfrc.cli.views.grid import grid_view, hand_view
 from cfrc.cli.views.infosets import infosets_view
 from cfrc.cli.views.text import number
-from cfrc_formats.errors import ArgumentError, DeviceError, NotFoundError
+from cfrc_formats.errors import ArgumentError, NotFoundError
 from cfrc_formats.poker.cards import combo_name
 from cfrc_formats.summary import HoldemSummary, TreeSummary
 from cfrc_runtime.poker.policy import require_actor, split_key
@@ -37,8 +37,10 @@ def show(
     policy = Policy.load(solved)
     summary = policy.pack.summary
     if picture:
-        _check_picture(picture, isinstance(summary, HoldemSummary))
+        if not isinstance(summary, HoldemSummary):
+            raise ArgumentError("-o draws a hold'em grid; for this strategy, use `cfrc export`")
         check_outputs([picture], [solved])
+        check_can_plot(picture, (".png", ".svg"))
     players = [0, 1] if player is None else [player]
     if isinstance(summary, HoldemSummary):
         _show_line(output, policy, key or "", player, picture)
@@ -114,12 +116,3 @@ def _show_line(
         save_picture(report, picture)
         output.notice(f"Wrote {picture}")
     output.result(record, *view)
-
-
-def _check_picture(picture: Path, is_spot: bool) -> None:
-    if not is_spot:
-        raise ArgumentError("-o draws a hold'em grid; for this game's strategy, use `cfrc export`")
-    if picture.suffix.lower() not in (".png", ".svg"):
-        raise ArgumentError(f"{picture} must end in .png or .svg")
-    if importlib.util.find_spec("matplotlib") is None:
-        raise DeviceError('pictures need matplotlib: pip install ".[plot]"')

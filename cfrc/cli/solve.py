@@ -1,25 +1,18 @@
 """`cfrc solve`."""
 
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import click
 
-from cfrc.cli.common import PATH, Output, check_outputs, command, facts, refusal
+from cfrc.cli.common import PATH, Output, check_outputs, command, facts
 from cfrc.cli.convergence import Convergence, check_can_plot, points_until
 from cfrc.cli.describe import game_facts, result_facts
 from cfrc.cli.flags import CompileFlags, SolveFlags, compile_flags, solve_flags
-from cfrc.cli.packs import (
-    check_replaceable,
-    files_of,
-    fingerprint,
-    is_pack,
-    open_pack,
-    with_solution_of,
-)
+from cfrc.cli.kinds import CONVERGENCE, PACK, check_replaceable
+from cfrc.cli.packs import files_of, fingerprint, is_pack, open_pack, with_solution_of
 from cfrc.cli.results import run_solver
 from cfrc.cli.signals import INTERRUPTED, stop_requests
 from cfrc.cli.torchrun import Launch
@@ -29,7 +22,7 @@ from cfrc_formats.pack import Pack
 from cfrc_formats.solution import Outcome
 from cfrc_formats.summary import HoldemSummary
 from cfrc_runtime.devices.choose import choose_device, memory_needed
-from cfrc_runtime.solve.options import choose_method, saved_method
+from cfrc_runtime.solve.options import choose_method, read_method, saved_method
 from cfrc_runtime.solve.ranks import Ranks
 from cfrc_runtime.solve.solver import Solver
 
@@ -59,7 +52,7 @@ class Start:
 @command
 @click.argument("source", metavar="PACK|SOURCE")
 @click.option("-o", "--output", "path", type=PATH, help="The solved pack to write.")
-@click.option("--resume", is_flag=True, help="Go on from the state in PACK, or else in -o.")
+@click.option("--resume", is_flag=True, help="Go on from PACK or -o, whichever is further.")
 @solve_flags
 @click.option("--convergence", type=PATH, help="Write the exploitability over time as CSV.")
 @click.option("--plot", type=PATH, help="Draw it, to a .png, .svg or .pdf file.")
@@ -94,12 +87,12 @@ def solve(
         resumable = _resumable(pack, path, output) if resume else None
         if resumable is None:
             return Start(pack, None, Convergence([]))
-        resumed = Outcome.from_section(resumable.sections["strategy"]).iterations
+        resumed = _iterations(resumable)
         earlier = points_until(convergence, resumed) if launch.rank == 0 else []
         return Start(resumable, resumed, Convergence(earlier))
 
     with launch.joined(solving.device, sharded=True):
-        start = _agreed(launch, prepare) if launch.count > 1 else prepare()
+        start = launch.agreed(prepare, lambda start: (fingerprint(start.pack), start.resumed))
         _solve(output, source, start, solving, files, launch)
 
 
@@ -111,10 +104,8 @@ def _check_files(source: str, files: Files, resume: bool) -> None:
             raise ArgumentError(f"{source} is solved already: add --resume, or give another -o")
         inputs = []
     check_outputs([solved, files.convergence, files.plot], inputs)
-    if solved:
-        check_replaceable(solved)
-    if files.convergence and is_pack(files.convergence):
-        raise ArgumentError(f"--convergence writes CSV, and {files.convergence} is a pack")
+    check_replaceable(solved, PACK)
+    check_replaceable(files.convergence, CONVERGENCE)
     if files.plot:
         check_can_plot(files.plot)
 
@@ -123,31 +114,24 @@ def _resumable(pack: Pack, path: Path | None, output: Output) -> Pack | None:
     """The pack with the state to go on from; None on the first of several runs."""
     if "strategy" in pack.sections or path is None:
         pack.sections["state"]  # raises, with the remedy, if there is none
-        return pack
-    saved = Pack.load(path) if path.exists() else pack
-    if fingerprint(saved) != fingerprint(pack):
+    saved = Pack.load(path) if path and path.exists() and path.stat().st_size else pack
+    if saved is not pack and fingerprint(saved) != fingerprint(pack):
         raise ArgumentError(f"cannot resume from {path}: it holds another game, ranges or locks")
-    if "strategy" not in saved.sections:
-        output.notice(f"There is no state in {path} yet, so the solve starts afresh.")
-        return None
-    return with_solution_of(saved, pack)
+    if _iterations(saved) > _iterations(pack):
+        states = [each.sections["state"] for each in (pack, saved) if "strategy" in each.sections]
+        if read_method(states[0]) != read_method(states[-1]):
+            raise ArgumentError(f"{path} holds a longer solve with other options: give another -o")
+        return with_solution_of(saved, pack)
+    if "strategy" in pack.sections:
+        return pack
+    output.notice(f"There is no state in {path} yet, so the solve starts afresh.")
+    return None
 
 
-def _agreed(launch: Launch, prepare: Callable[[], Start]) -> Start:
-    """Ranks start together on the same game and state, or else stop with a single message."""
-    try:
-        start = prepare()
-        mine = fingerprint(start.pack), start.resumed
-    except Exception as error:
-        if refusal(error) and launch.gather(None).index(None) != launch.rank:
-            sys.exit(1)
-        raise
-    everyone = launch.gather(mine)
-    if None in everyone and launch.rank:
-        sys.exit(1)
-    if len(set(everyone)) > 1:
-        raise ArgumentError("the ranks differ: each must find the same input and the same -o file")
-    return start
+def _iterations(pack: Pack) -> int:
+    """An unsolved pack is behind any solved one."""
+    strategy = pack.sections.get("strategy")
+    return Outcome.from_section(strategy).iterations if strategy else -1
 
 
 def _solve(

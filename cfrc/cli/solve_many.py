@@ -5,7 +5,7 @@ import gc
 import hashlib
 import sys
 from collections import Counter
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,8 @@ import click
 
 from cfrc.cli.common import PATH, Output, check_outputs, command, printable, refusal
 from cfrc.cli.flags import CompileFlags, SolveFlags, compile_flags, solve_flags
-from cfrc.cli.jobs import RECEIPTS, Job, list_jobs, read_boards
+from cfrc.cli.jobs import Job, claimed, list_jobs, read_boards
+from cfrc.cli.kinds import PACK, SUMMARY, check_replaceable
 from cfrc.cli.packs import (
     SOLUTION,
     compile_source,
@@ -26,7 +27,7 @@ from cfrc.cli.packs import (
 from cfrc.cli.results import run_solver
 from cfrc.cli.signals import INTERRUPTED, stop_requests
 from cfrc.cli.torchrun import Launch
-from cfrc_formats.atomic import replacing
+from cfrc_formats.atomic import replacing_text
 from cfrc_formats.container.writer import canonical
 from cfrc_formats.errors import ArgumentError
 from cfrc_formats.pack import Pack
@@ -67,12 +68,20 @@ def solve_many(
     """
     launch, summary = Launch.from_environment(), folder / "summary.csv"
     output.rank = launch.rank
-    jobs = list_jobs(sources, read_boards(boards) if boards else [None], folder)
-    (folder / RECEIPTS).mkdir(parents=True, exist_ok=True)
-    inputs = [file for source in sources for file in files_of(source)]
-    check_outputs([summary, *(job.solved for job in jobs)], inputs + ([boards] if boards else []))
 
-    with launch.joined(solving.device, sharded=False):
+    def prepare() -> list[Job]:
+        listed = read_boards(boards) if boards else [None]
+        if launch.rank:
+            return list_jobs(sources, listed, folder)
+        held.enter_context(claimed(folder))
+        jobs = list_jobs(sources, listed, folder)
+        inputs = [file for source in sources for file in files_of(source)]
+        check_outputs([summary, *(job.solved for job in jobs)], filter(None, [*inputs, boards]))
+        check_replaceable(summary, SUMMARY)
+        return jobs
+
+    with ExitStack() as held, launch.joined(solving.device, sharded=False):
+        jobs = launch.agreed(prepare, lambda jobs: tuple(job.solved.name for job in jobs))
         worker, finished = Worker(output, solving, compiling), {}
         with suppress(KeyboardInterrupt):
             for number in range(launch.rank, len(jobs), launch.count):
@@ -113,6 +122,7 @@ class Worker:
         request = self._request(pack)
         if result := job.result_of(request):
             return result | {"status": "skipped", "output": str(job.solved)}
+        check_replaceable(job.solved, PACK)
         job.begin(request)
         if resume := job.partial.exists():
             pack = with_solution_of(Pack.load(job.partial), pack)
@@ -161,7 +171,7 @@ def _row(job: Job, outcome: Row | None) -> Row:
 
 
 def _report(output: Output, rows: list[Row], summary: Path) -> None:
-    with replacing(summary) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
+    with replacing_text(summary) as stream:
         cells = ([_cell(value) for value in row.values()] for row in rows)
         csv.writer(stream).writerows([_COLUMNS, *cells])
     counted = Counter(row["status"] for row in rows)

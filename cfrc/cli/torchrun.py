@@ -1,13 +1,16 @@
 """Join the other ranks when torchrun started this process. Without it, torch is not imported."""
 
 import os
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeVar
 
-from cfrc_formats.errors import DeviceError
+from cfrc.cli.common import refusal
+from cfrc_formats.errors import ArgumentError, DeviceError
+from cfrc_formats.memory import usable_cores
 from cfrc_runtime.devices.choose import has_gpu
 
 Item = TypeVar("Item")
@@ -43,7 +46,7 @@ class Launch:
 
         if not sharded:
             # These solvers do not know of each other. Numba reads this when first imported.
-            cores = max(len(os.sched_getaffinity(0)) // self.local_count, 1)
+            cores = max(usable_cores() // self.local_count, 1)
             os.environ.setdefault("NUMBA_NUM_THREADS", str(cores))
         gpus = torch.cuda.device_count() if device != "cpu" and has_gpu() else 0
         if gpus:
@@ -62,6 +65,23 @@ class Launch:
             yield
         finally:
             group.destroy_process_group()
+
+    def agreed(self, prepare: Callable[[], Item], key: Callable[[Item], Hashable]) -> Item:
+        """Ranks start together on what has the same key, or else stop with a single message."""
+        if self.count == 1:
+            return prepare()
+        try:
+            mine = key(prepared := prepare())
+        except Exception as error:
+            if refusal(error) and self.gather(None).index(None) != self.rank:
+                sys.exit(1)
+            raise
+        everyone = self.gather(mine)
+        if None in everyone and self.rank:
+            sys.exit(1)
+        if len(set(everyone)) > 1:
+            raise ArgumentError("the ranks differ: each must find the same input and the same -o")
+        return prepared
 
     def gather(self, item: Item) -> list[Item]:
         """[ranks] each one's item. It waits for them all."""

@@ -69,9 +69,7 @@ class Pack:
 
     def verify(self) -> None:
         """Check every byte's checksum and every array's meaning; raise PackError on a fault."""
-        for chunks in self._stored(self.sections):
-            for _ in chunks.stored():
-                pass
+        self.verify_checksums()
         self.contents.verify()
         if "strategy" in self.sections:
             Outcome.from_section(self.sections["strategy"])
@@ -80,6 +78,11 @@ class Pack:
             self._verify_state("state", "regret")
             if self.sections["state"].value("has_current", bool):
                 self._verify_state("state", "current")
+
+    def verify_checksums(self) -> None:
+        for chunks in self._stored(self.sections):
+            for _ in chunks.stored():
+                pass
 
     def digest(self) -> str:
         """The SHA-256 of the decoded game: the same however the pack is stored, solved or not."""

@@ -1,11 +1,14 @@
 import csv
 import json
+import os
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from cfrc.cli.signals import stop_requests
 from cfrc_runtime import Solver
 from support.paths import EXAMPLES
 from support.spots import spot_text
@@ -96,6 +99,21 @@ def test_resuming_gives_the_same_bytes_as_one_solve(run, ask):
     assert Path("b.cfrpack").read_bytes() == Path("whole.cfrpack").read_bytes()
 
 
+def test_resuming_into_another_file_goes_on_from_whichever_is_further(run, ask, refused):
+    run("solve", KUHN, "--iterations", 10, "-o", "a.cfrpack")
+    words = "solve", "a.cfrpack", "--resume", "-o", "b.cfrpack", "--iterations"
+    Path("b.cfrpack").touch()
+    assert [ask(*words, total)["resumed"] for total in (20, 30, 15)] == [10, 20, 30]
+    run("solve", "a.cfrpack", "--resume", "-o", "a.cfrpack", "--iterations", 40)
+    assert ask(*words, 50)["resumed"] == 40
+    for other, complaint in {
+        (KUHN, "--rule", "cfr"): "other options",
+        (LEDUC,): "another game",
+    }.items():
+        run("solve", *other, "--iterations", 45, "-o", "b.cfrpack")
+        assert complaint in refused("malformed", *words, 60)
+
+
 def test_a_saved_solve_survives_every_refused_resume(run, refused):
     run("solve", KUHN, "--rule", "cfr", "--iterations", 5, "-o", "s.cfrpack")
     before, again = Path("s.cfrpack").read_bytes(), ("-o", "s.cfrpack", "--resume")
@@ -151,6 +169,37 @@ def test_a_plot_takes_any_title(run, iterations):
     result = run("solve", r"$\bad{$.efg", "--iterations", iterations, "--plot", "p.svg")
     assert r"$\bad{$.efg" in Path("p.svg").read_text()
     assert "warning" not in result.stderr
+
+
+def test_a_solve_saves_when_its_terminal_is_gone():
+    flags = "--seconds 1000 -o s.cfrpack --save-every 0.1 --convergence c.csv"
+    window, terminal = pytest.importorskip("pty").openpty()
+    process = subprocess.Popen(
+        [sys.executable, "-m", "cfrc", "solve", KUHN, *flags.split()],
+        stdout=terminal,
+        stderr=terminal,
+        env=os.environ | {"TERM": "xterm"},
+    )
+    os.close(terminal)
+    try:
+        while not Path("s.cfrpack").exists():
+            os.read(window, 4096)
+        os.close(window)
+        process.send_signal(signal.SIGHUP)
+        assert process.wait(60) == 130
+    finally:
+        process.kill()
+    assert Solver("s.cfrpack", resume=True).iterations == int(rows_of("c.csv")[-1]["iterations"])
+
+
+def test_a_hang_up_is_ignored_under_nohup():
+    previous = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    try:
+        with stop_requests() as stop:
+            signal.raise_signal(signal.SIGHUP)
+            assert not stop()
+    finally:
+        signal.signal(signal.SIGHUP, previous)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

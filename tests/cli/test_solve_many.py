@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from cfrc.cli.jobs import claimed
 from support.paths import EXAMPLES
 from support.spots import spot_text
 
@@ -54,6 +55,28 @@ def test_only_the_same_work_is_skipped(run, ask):
         assert statuses(ask(*words)) == ["solved", "solved"]
 
 
+@pytest.mark.parametrize("at", [0, -1])
+def test_a_damaged_pack_is_solved_again(ask, at):
+    words, solved = ("solve-many", KUHN, "-o", "out"), Path("out/kuhn.cfrpack")
+    ask(*words)
+    damaged = bytearray(whole := solved.read_bytes())
+    damaged[at] ^= 1
+    for path in (solved, Path("out/.progress/kuhn.cfrpack")):
+        path.write_bytes(damaged)
+    assert statuses(ask(*words)) == ["solved"]
+    assert solved.read_bytes() == whole
+    solved.write_text("notes")
+    assert statuses(ask(*words, status=1)) == ["failed"]
+    assert solved.read_text() == "notes"
+
+
+def test_a_folder_takes_one_run_at_a_time(run, refused):
+    with claimed(Path("out")):
+        assert "another run" in refused("io", "solve-many", KUHN, "-o", "out")
+    assert not list(Path("out").glob("*.c*"))
+    run("solve-many", KUHN, "-o", "out")
+
+
 @pytest.mark.parametrize("together", [True, False])
 def test_inputs_of_one_name_keep_their_own_results(run, ask, together):
     sources = copied(KUHN, "a/game.efg"), copied(LEDUC, "b/game.efg")
@@ -72,9 +95,11 @@ def test_an_input_in_the_output_folder_is_kept(run, ask):
     assert ask("inspect", row["output"])["solved"]
 
 
-def test_one_spot_over_boards(ask):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_one_spot_over_boards(ask, encoding):
     Path("spot.toml").write_text(spot_text(oop="AA", ip="99"))
-    Path("boards.txt").write_text("Ks Js 8h 7d 2c\n\n# a set\n9s,Js,4h,7d,2c  # of nines\nKsKsKs\n")
+    boards = "Ks Js 8h 7d 2c\r\n\n# a set\n9s,Js,4h,7d,2c  # of nines\nKsKsKs\n"
+    Path("boards.txt").write_text(boards, encoding)
     words = "solve-many", "spot.toml", "--boards", "boards.txt", "-o", "out"
     found = ask(*words, status=1)
     assert statuses(found) == ["solved", "solved", "failed"]
@@ -84,7 +109,7 @@ def test_one_spot_over_boards(ask):
     assert statuses(ask(*words, status=1)) == ["skipped", "skipped", "failed"]
 
 
-def test_an_interrupted_run_goes_on_where_it_stopped(start, ask):
+def test_an_interrupted_run_goes_on_where_it_stopped(start, ask, refused):
     flags = "--target 0 --seconds 1000 --save-every 0.1 -o out --json"
     Path("even.toml").write_text(spot_text())  # nobody can bet, so it is solved at once
     words = "-m", "cfrc", "solve-many", "even.toml", LEDUC, KUHN, *flags.split()
@@ -97,7 +122,8 @@ def test_an_interrupted_run_goes_on_where_it_stopped(start, ask):
         process = start(*words)
         process.run_until(lambda before=reached: saved_iterations() != before)
         assert saved_iterations() > reached
-        process.run_until(lambda: saved_iterations() > 50_000)
+        process.run_until(lambda: saved_iterations() > 5_000)
+        assert "another run" in refused("io", "solve-many", KUHN, "-o", "out")
         process.send_signal(signal.SIGTERM)
         stdout, _ = process.finish(status=130)
         assert statuses(json.loads(stdout)) == [first, "pending", "pending"]

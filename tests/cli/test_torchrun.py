@@ -74,18 +74,18 @@ def assert_same_solution(path, expected_path):
         np.testing.assert_allclose(values, array.read(0, array.size), rtol=0, atol=1e-9)
 
 
-@pytest.mark.parametrize("ranks", [2, 3])
-def test_ranks_give_the_result_of_one_process(torchrun, ask, turn, ranks):
+def test_ranks_give_the_result_of_one_process(torchrun, ask, turn):
+    """The next test does so with two ranks."""
     words = "solve", turn, *ON_CPU, "--iterations", 20
     alone = ask(*words, "-o", "alone.cfrpack")
-    found = json.loads(torchrun(ranks, *words, "-o", "sharded.cfrpack").finish()[0])
-    assert found["ranks"] == ranks
+    found = json.loads(torchrun(3, *words, "-o", "sharded.cfrpack").finish()[0])
+    assert found["ranks"] == 3
     for key in ("value", "exploitability"):
         assert found[key] == pytest.approx(alone[key], abs=1e-9)
     assert_same_solution("sharded.cfrpack", "alone.cfrpack")
 
 
-def test_a_killed_rank_loses_nothing_that_was_saved(bare_ranks, torchrun, run, ask, turn):
+def test_a_killed_rank_loses_nothing_that_was_saved(bare_ranks, run, ask, turn):
     words = "solve", turn, *ON_CPU, "-o", "s.cfrpack", "--resume"
     *others, victim = bare_ranks(3, *words, "--seconds", 1000, "--save-every", 0)
     victim.run_until(Path("s.cfrpack").exists)
@@ -99,7 +99,8 @@ def test_a_killed_rank_loses_nothing_that_was_saved(bare_ranks, torchrun, run, a
     saved = ask("inspect", "s.cfrpack")["solved"]["iterations"]
     more = "--iterations", saved + 10
     assert ask("solve", "s.cfrpack", "--resume", *more, "-o", "alone.cfrpack")["resumed"] == saved
-    assert json.loads(torchrun(2, *words, *more).finish()[0])["resumed"] == saved > 0
+    (report, _), _ = (each.finish() for each in bare_ranks(2, *words, *more))
+    assert json.loads(report)["resumed"] == saved > 0
     assert_same_solution("s.cfrpack", "alone.cfrpack")
 
 

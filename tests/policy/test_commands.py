@@ -73,7 +73,7 @@ def test_an_exported_game_is_the_same_game(run, kuhn, tmp_path, suffix):
 
 def test_a_refused_export_leaves_every_file_alone(run, kuhn, spot, tmp_path):
     cfrc.compile("builtin:kuhn").save(unsolved := tmp_path / "pack.json")
-    (old := tmp_path / "old.csv").write_text("kept")
+    (old := tmp_path / "old.csv").write_text("player,key,action,probability\n")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     for arguments, words in {
         (unsolved, "-o", old): "not solved",
