@@ -2,24 +2,21 @@
 
 import ctypes
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol
 
+from cfrc.bench.commands import ask_cfrc
 from cfrc.bench.games import Game
-from cfrc.bench.study import Row
-from cfrc.frontends.openspiel.load import SpielGame, import_pyspiel, load_turn_based
-from cfrc.frontends.text.efg_writer import write_efg
-from cfrc.frontends.text.liteefg_writer import write_liteefg
-from cfrc_formats.contents import TreeContents
+from cfrc.bench.study import Row, UnsuitedError
 from cfrc_runtime import Solver
 
 _STDOUT = 1
 _ROUNDING = 1e-9  # of the largest payoff
-_WRITERS = {".efg": write_efg, ".game": write_liteefg}
 
 
 class Peer(Protocol):
@@ -55,9 +52,14 @@ class LiteEfg:
 
 
 class OpenSpiel:
-    def __init__(self, game: SpielGame) -> None:
-        self._pyspiel, self._game = import_pyspiel(), game
-        self._solver = self._pyspiel.CFRPlusSolver(game)
+    def __init__(self, source: str | Path) -> None:
+        """A game string, or an `.efg` file."""
+        self._pyspiel = import_module("pyspiel")
+        if isinstance(source, Path):
+            self._game = self._pyspiel.load_efg_game(source.read_text(encoding="utf-8"))
+        else:
+            self._game = self._pyspiel.load_game(source)
+        self._solver = self._pyspiel.CFRPlusSolver(self._game)
 
     def step(self, iterations: int) -> None:
         for _ in range(iterations):
@@ -75,33 +77,30 @@ def has_liteefg() -> bool:
     return find_spec("LiteEFG") is not None
 
 
-def installed_peers(game: Game, contents: TreeContents, scratch: Path) -> dict[str, Peer]:
+def installed_peers(game: Game, scratch: Path) -> dict[str, Peer]:
     """OpenSpiel plays its own suite games, and any other through our export."""
     peers: dict[str, Peer] = {}
-    if contents.situation.locks is not None:  # no export holds them
-        return peers
-    if has_liteefg():
-        peers["liteefg"] = LiteEfg(export(contents, scratch / "export.game"))
-    if find_spec("pyspiel") is not None:
-        scheme, _, text = str(game.source).partition(":")
-        if game.in_suite and scheme == "openspiel":
-            peers["openspiel"] = OpenSpiel(load_turn_based(text))
-        else:
-            text = export(contents, scratch / "export.efg").read_text(encoding="utf-8")
-            peers["openspiel"] = OpenSpiel(import_pyspiel().load_efg_game(text))
+    with suppress(UnsuitedError):
+        if has_liteefg():
+            peers["liteefg"] = LiteEfg(export(game, scratch / "export.game"))
+        if find_spec("pyspiel") is not None:
+            scheme, _, text = str(game.source).partition(":")
+            is_own = game.in_suite and scheme == "openspiel"
+            peers["openspiel"] = OpenSpiel(text if is_own else export(game, scratch / "export.efg"))
     return peers
 
 
-def export(contents: TreeContents, path: Path) -> Path:
-    with path.open("w", encoding="utf-8", newline="") as out:
-        _WRITERS[path.suffix](contents.game_spec(), out)
+def export(game: Game, path: Path) -> Path:
+    path.unlink(missing_ok=True)
+    if "locks" in ask_cfrc("export", "-o", path, "--", game.path).notices:
+        raise UnsuitedError("no export holds its locks")
     return path
 
 
-def certificate(name: str, peer: Peer, solver: Solver, contents: TreeContents) -> Row:
+def certificate(name: str, peer: Peer, solver: Solver, payoff_range: tuple[float, float]) -> Row:
     """Two solvers of one game differ in value by at most the sum of their NashConvs."""
     ours, theirs = solver.value(), peer.value()
-    rounding = _ROUNDING * max(map(abs, contents.summary.payoff_range))
+    rounding = _ROUNDING * max(map(abs, payoff_range))
     bound = 2 * solver.exploitability() + peer.nash_conv() + rounding
     return {
         "kind": "certificate",
@@ -123,6 +122,6 @@ def _muted() -> Iterator[None]:
         try:
             yield
         finally:
-            ctypes.CDLL(None).fflush(None)
+            ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).fflush(None)
             os.dup2(stdout, _STDOUT)
             os.close(stdout)

@@ -12,7 +12,7 @@ from cfrc_formats.atomic import replacing
 _MOST_COLUMNS = 4
 
 
-def plot(points: list[Row], path: Path) -> None:
+def plot_curves(points: list[Row], path: Path) -> None:
     curves: dict[str, dict[str, list[Row]]] = {}
     for point in points:
         curve = curves.setdefault(point["game"], {}).setdefault(point["engine"], [])

@@ -1,42 +1,21 @@
-"""The options that the studies solve with, and the parts of a solver that they look into."""
+"""The methods that the studies solve with, and their solvers."""
 
-from importlib.util import find_spec
+import time
+from contextlib import suppress
+from operator import itemgetter
 
-from cfrc.bench.study import UnsuitedError
-from cfrc_formats.contents import TreeContents
-from cfrc_formats.pack import Pack
-from cfrc_formats.summary import HoldemSummary
+from cfrc.bench import timing
+from cfrc.bench.study import Row
+from cfrc_formats import ArgumentError, DeviceError, Pack, PackError
 from cfrc_runtime import Solver
-from cfrc_runtime.solve.driver import Driver
 from cfrc_runtime.solve.options import Options
 
 PAPER = Options(rule="cfr+", updates="simultaneous", averaging="linear", dtype="float32")
-
-
-def on(device: str) -> Options:
-    """A GPU, or one thread of the CPU."""
-    return Options(device=device, threads=1 if device == "cpu" else None)
-
-
-def customary(pack: Pack) -> Options:
-    """The method that other solvers of this kind of game are timed with."""
-    rule = "dcfr" if isinstance(pack.summary, HoldemSummary) else "cfr+"
-    return Options(rule=rule, updates="alternating")
-
-
-def engines_for(pack: Pack) -> list[str]:
-    runs_dataflow = "dataflow" in pack.sections and find_spec("torch") is not None
-    return ["fused", "dataflow"] if runs_dataflow else ["fused"]
-
-
-def explicit(pack: Pack) -> TreeContents:
-    if not isinstance(pack.contents, TreeContents):
-        raise UnsuitedError("it needs an explicit tree, which --expand makes of a spot file")
-    return pack.contents
-
-
-def driver_of(solver: Solver) -> Driver:
-    return solver._driver
+# What other solvers of each kind of game are timed with.
+CUSTOMARY = {
+    "tree": Options(rule="cfr+", updates="alternating", dtype="float64"),
+    "holdem": Options(rule="dcfr", updates="alternating", dtype="float32"),
+}
 
 
 def warmed(pack: Pack, options: Options) -> Solver:
@@ -47,3 +26,34 @@ def warmed(pack: Pack, options: Options) -> Solver:
     solver.value()
     solver.reset()
     return solver
+
+
+def each_engine(pack: Pack, options: Options) -> dict[str, Solver]:
+    solvers = {"fused": warmed(pack, options)}
+    with suppress(ArgumentError, DeviceError, PackError):  # it needs a tree, torch and its section
+        solvers["dataflow"] = warmed(pack, options | Options(engine="dataflow"))
+    return solvers
+
+
+def solve_to(solver: Solver, updates: str, target: str, seconds: float) -> Row:
+    """A short solve is repeated, and the run of median length is the one reported."""
+
+    def run() -> Row:
+        solver.reset()
+        start = time.perf_counter()
+        result = solver.solve(target, seconds=seconds)
+        return {
+            "rule": solver.rule,
+            "updates": updates,
+            "target": target,
+            "reached": result.reached,
+            "iterations": result.iterations,
+            "iterating_seconds": result.seconds,
+            "wall_seconds": time.perf_counter() - start,  # with the checks of the target
+            "exploitability_percent": result.exploitability_percent,
+        }
+
+    runs = [run()]
+    if runs[0]["wall_seconds"] < timing.REPEAT_SECONDS / 2:
+        runs += [run() for _ in range(timing.FEW_REPEATS - 1)]
+    return sorted(runs, key=itemgetter("wall_seconds"))[len(runs) // 2]

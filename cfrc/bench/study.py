@@ -1,6 +1,6 @@
 """What every study is given, and what it gives back."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -8,8 +8,10 @@ from statistics import geometric_mean
 from typing import Any
 
 from cfrc.bench.games import Game
-from cfrc_formats.errors import GameError
-from cfrc_formats.progress import Progress
+from cfrc.cli.common import Output
+from cfrc_formats import GameError, Pack
+from cfrc_formats.summary import TreeSummary
+from cfrc_runtime.solve.options import Options
 
 # Flat. Rows of one study and `kind` make a table, and a key names its unit.
 Row = dict[str, Any]
@@ -22,28 +24,37 @@ class Setup:
     target: str | None
     seconds: float | None  # the cap on one solve; each study has its own default
     instances: int
-    notice: Callable[[str], None]
-    progress: Progress
+
+    @property
+    def options(self) -> Options:
+        """A GPU, or one thread of the CPU."""
+        return Options(device=self.device, threads=1 if self.device == "cpu" else None)
 
 
 class UnsuitedError(Exception):
     """The study does not apply to this game."""
 
 
-def run_study(name: str, games: list[Game], setup: Setup) -> Iterator[Row]:
+def tree_counts(pack: Pack) -> TreeSummary:
+    if not isinstance(pack.summary, TreeSummary):
+        raise UnsuitedError("it needs an explicit tree, which --expand makes of a spot file")
+    return pack.summary
+
+
+def run_study(name: str, games: dict[str, Game], setup: Setup, output: Output) -> Iterator[Row]:
     study = import_module(f"cfrc.bench.studies.{name}")
-    games = study.games(setup) if hasattr(study, "games") else games
+    games = getattr(study, "GAMES", games)
     label, rows = {"study": name, "kind": "game", "device": setup.device}, []
-    for done, game in enumerate(games):
-        setup.progress(f"Study {name}", done, len(games))
+    for done, (title, game) in enumerate(games.items()):
+        output.progress(f"Study {name}", done, len(games))
         try:
             for row in study.measure(game, setup):
-                rows.append(label | {"game": game.name} | row)
+                rows.append(label | {"game": title} | row)
                 yield rows[-1]
         except (UnsuitedError, GameError) as error:
             if isinstance(error, GameError) and error.kind != "too-large":
                 raise
-            setup.notice(f"The {name} study skips {game.name}: {error}")
+            output.notice(f"The {name} study skips {title}: {error}")
     if rows and hasattr(study, "summarise"):
         for row in study.summarise(rows):
             yield label | {"kind": "summary", "device": rows[0]["device"]} | row

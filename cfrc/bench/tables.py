@@ -1,20 +1,23 @@
 """A study's rows, for people."""
 
-from collections.abc import Iterator
-
 from rich import box
 from rich.table import Table
 
 from cfrc.bench.study import Row
-from cfrc.cli.common import printable
+from cfrc.cli.common import Output, printable
 
 _IN_TITLE = ("study", "kind", "device")
 
 
-def tables(rows: list[Row]) -> Iterator[Table]:
+def show_tables(rows: list[Row], output: Output) -> None:
     """One for each kind of row, but for the points of a curve, which are too many to read."""
+    console = output.stdout
     for kind in dict.fromkeys(row["kind"] for row in rows if row["kind"] != "point"):
-        yield _table([row for row in rows if row["kind"] == kind])
+        table = _table([row for row in rows if row["kind"] == kind])
+        # A narrow console would cut digits off.
+        needed = console.measure(table, options=console.options.update_width(10_000)).maximum
+        console.width = max(console.width, needed)
+        output.say(table)
 
 
 def _table(rows: list[Row]) -> Table:

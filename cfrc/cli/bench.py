@@ -4,21 +4,20 @@ import json
 import math
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import cfrc
 from cfrc.bench.studies import STUDIES
 from cfrc.cli.common import PATH, Output, check_outputs, command
 from cfrc.cli.convergence import check_can_plot
 from cfrc.cli.flags import checked_target
 from cfrc.cli.packs import files_of
-from cfrc_formats.errors import ArgumentError, DeviceError
-from cfrc_runtime.devices.choose import has_gpu
-from cfrc_runtime.solve.options import DEVICES
+from cfrc_formats import ArgumentError, DeviceError
+from cfrc_runtime import Solver
 
-if TYPE_CHECKING:
-    from cfrc.bench.study import Row
+_DEVICES = ("auto", "cpu", "cuda")
 
 
 def _cap(text: str) -> float:
@@ -38,7 +37,7 @@ def _cap(text: str) -> float:
     help="What to measure; give it again for more.  [default: suite]",
 )
 @click.option(
-    "--device", type=click.Choice(DEVICES), default="auto", help="auto is a GPU if there is one."
+    "--device", type=click.Choice(_DEVICES), default="auto", help="auto is a GPU if there is one."
 )
 @click.option("--packs", type=PATH, metavar="DIR", help="Keep the suite's packs here, for reuse.")
 @click.option("-o", "--output", "path", type=PATH, help="Append the rows to this .jsonl file.")
@@ -65,11 +64,9 @@ def bench(
     device: str,
     packs: Path | None,
     path: Path | None,
-    target: str | None,
-    seconds: float | None,
-    instances: int,
     expand: bool,
     plot: Path | None,
+    **settings: Any,
 ) -> None:
     """Measure cfrc on this machine.
 
@@ -79,6 +76,7 @@ def bench(
     from cfrc.bench.environment import environment
     from cfrc.bench.games import find_games
     from cfrc.bench.study import Setup, run_study
+    from cfrc.bench.tables import show_tables
 
     _check_files(sources, studies, path, plot)
     device = _chosen(device)
@@ -88,23 +86,19 @@ def bench(
     with tempfile.TemporaryDirectory(prefix="cfrc-bench-") as folder:
         scratch = Path(folder)
         games = find_games(sources, packs or scratch, scratch, expand, output.notice)
-        setup = Setup(
-            device=device,
-            scratch=scratch,
-            target=target,
-            seconds=seconds,
-            instances=instances,
-            notice=output.notice,
-            progress=output.progress,
-        )
+        setup = Setup(device=device, scratch=scratch, **settings)
         for study in dict.fromkeys(studies):
-            for row in run_study(study, games, setup):
+            for row in run_study(study, games, setup, output):
                 rows.append(row)
-                if path:
-                    _append(path, row | {"environment": machine})
-            _show(output, [row for row in rows if row["study"] == study])
-            if plot and study == "convergence":
-                _plot(rows, plot)
+                if path:  # a row at a time, so that a run cut short keeps what it measured
+                    with path.open("a", encoding="utf-8") as out:
+                        out.write(json.dumps(row | {"environment": machine}) + "\n")
+            own = [row for row in rows if row["study"] == study]
+            show_tables(own, output)
+            if plot and (points := [row for row in own if row["kind"] == "point"]):
+                from cfrc.bench.plot import plot_curves
+
+                plot_curves(points, plot)
     if not rows:
         raise ArgumentError("nothing was measured, as every game was skipped")
     output.result({"environment": machine, "rows": rows})
@@ -127,32 +121,10 @@ def _check_files(
 
 
 def _chosen(device: str) -> str:
-    if device != "cpu" and has_gpu():
-        return "cuda"
-    if device == "cuda":
-        raise DeviceError('CUDA is not available: it needs a GPU, and `pip install ".[gpu]"`')
-    return "cpu"
-
-
-def _append(path: Path, record: dict[str, Any]) -> None:
-    """A row at a time, so that a run cut short keeps what it measured."""
-    with path.open("a", encoding="utf-8") as out:
-        out.write(json.dumps(record) + "\n")
-
-
-def _show(output: Output, rows: "list[Row]") -> None:
-    from cfrc.bench.tables import tables
-
-    console = output.stdout
-    for table in tables(rows):
-        # A narrow console would cut digits off.
-        needed = console.measure(table, options=console.options.update_width(10_000)).maximum
-        console.width = max(console.width, needed)
-        output.say(table)
-
-
-def _plot(rows: "list[Row]", path: Path) -> None:
-    from cfrc.bench.plot import plot
-
-    if points := [row for row in rows if row["kind"] == "point"]:
-        plot(points, path)
+    """auto is a GPU that a solver starts on, however small the games."""
+    try:
+        return Solver(cfrc.compile("builtin:kuhn"), device=device.replace("auto", "cuda")).device
+    except DeviceError:
+        if device != "auto":
+            raise
+        return "cpu"

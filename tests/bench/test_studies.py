@@ -8,6 +8,7 @@ import cfrc
 from cfrc.bench import peers, timing
 from cfrc.bench.studies import batch, hands, rules, speed, suite
 from cfrc.bench.study import mean_ratios
+from cfrc_runtime import Batch, Solver
 from cfrc_runtime.rules import RULES
 from support.spots import spot_text
 
@@ -47,6 +48,14 @@ def test_the_suite_certifies_each_peer(measure, game):
         assert row[f"{each['peer']}_ratio"] == row[f"{each['peer']}_us"] / row["fused_us"]
 
 
+def test_no_peer_is_given_a_game_without_its_locks(measure):
+    pytest.importorskip("pyspiel")
+    solver = Solver(cfrc.compile("builtin:kuhn"), device="cpu")
+    solver.lock(0, "K", {"check": 1})
+    solver.save("locked.cfrpack")
+    assert "certificate" not in measure("locked.cfrpack")
+
+
 def test_a_peer_with_another_value_fails_the_run(measure, monkeypatch):
     pytest.importorskip("pyspiel")
     monkeypatch.setattr(peers.OpenSpiel, "value", lambda _: 2.0)
@@ -58,7 +67,7 @@ def test_a_peer_with_another_value_fails_the_run(measure, monkeypatch):
 def test_the_papers_protocol_stays_within_its_operations(device, monkeypatch):
     pytest.importorskip("torch")
     monkeypatch.setattr(suite, "_TIMED", dict.fromkeys(suite._TIMED, 5))
-    row = suite.papers_protocol(cfrc.compile("builtin:kuhn"), device)
+    row = suite.papers_protocol(cfrc.compile("builtin:kuhn"), {"device": device})
     assert 2 * 5 < row["aten_operations"] <= row["paper_operations"] == 8 * 5 + 32
     assert row["graph_path"] == {"cpu": "eager", "cuda": "CUDA graph"}[device]
 
@@ -84,12 +93,17 @@ def test_a_batch_gives_the_values_of_its_solo_solves(measure, spot):
     assert all(row["value_difference"] < 1e-3 for row in rows)
 
 
+def test_a_batch_skips_a_game_without_ranges(run):
+    Path("x.efg").write_text('EFG 2 R "" { "A" "B" } p "" 1 1 "" { "a" } 0 t "" 1 "" { 1, -1 }')
+    assert "skips x.efg" in run("x.efg", "--study", "batch", status=1).stderr
+
+
 def test_seeded_ranges_differ_but_keep_merged_suits_equal(spot):
     pack = cfrc.compile(spot(board="Ks Js Ts 7s"))
     assert pack.summary.symmetries == 6
-    oop, ip = batch.seeded_ranges(pack, 3)
+    oop, ip = batch.spot_ranges(Solver(pack, device="cpu"), 3, Path())
     assert len(np.unique(oop, axis=0)) == 3
-    batch.Batch(pack, 3, device="cpu").set_root_ranges(oop, ip)
+    Batch(pack, 3, device="cpu").set_root_ranges(oop, ip)
 
 
 def test_rules_tries_each_rule_in_both_orders(measure, spot):
@@ -129,7 +143,7 @@ def test_convergence_draws_a_panel_for_each_game(measure, spot):
 
 
 def test_hands_grows_the_turn_subgame(measure, monkeypatch):
-    monkeypatch.setattr(hands, "HANDS", (1, 2))
+    monkeypatch.setattr(hands, "GAMES", {"turn-1": 1, "turn-2": 2})
     small, large = measure("--study", "hands")["game"]
     assert (small["hands"], large["hands"]) == (1, 2)
     assert (large["nodes"] - 1) / (small["nodes"] - 1) in (2, 3, 4)  # a subtree for each deal

@@ -1,7 +1,7 @@
 """A study is a module with `measure(game, setup)`, which yields the rows of one game.
 
-It may also have `summarise(rows)`, which yields rows about all of them, and `games(setup)`,
-which gives games of its own in place of the user's.
+It may also have `summarise(rows)`, which yields rows about all of them, and `GAMES`, by name,
+which it measures in place of the user's.
 """
 
 STUDIES = (

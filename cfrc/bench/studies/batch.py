@@ -5,19 +5,19 @@ Only a sample is solved alone, in one reused solver, and its time is scaled to t
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import combinations
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cfrc.bench.games import Game
-from cfrc.bench.solvers import driver_of, on, warmed
+from cfrc.bench.solvers import warmed
 from cfrc.bench.study import Row, Setup, UnsuitedError
-from cfrc.bench.timing import FEW_REPEATS, Trial, medians, timed
-from cfrc_formats.arrays import Float64
-from cfrc_formats.contents import HoldemContents
-from cfrc_formats.pack import Pack
-from cfrc_formats.poker.cards import COMBOS
-from cfrc_runtime import Batch
+from cfrc.bench.timing import medians, timed
+from cfrc_formats import ArgumentError
+from cfrc_runtime import Batch, Policy, Solver
 
 _ITERATIONS = 200
 _SAMPLE = 16
@@ -25,15 +25,12 @@ _SAMPLE = 16
 
 def measure(game: Game, setup: Setup) -> Iterator[Row]:
     pack, size = game.load(), setup.instances
-    ranges = seeded_ranges(pack, size)
+    solo = warmed(pack, setup.options)
+    is_spot = pack.summary.kind == "holdem"
+    ranges = spot_ranges(solo, size, setup.scratch) if is_spot else _root_weights(solo, size)
     sample: list[Any] = list(zip(*ranges, strict=True))[:_SAMPLE]
-    batch, solo = Batch(pack, size, **on(setup.device)), warmed(pack, on(setup.device))
+    batch, values = Batch(pack, size, **setup.options), np.empty(len(sample))
     batch.step(2)
-    values = np.empty(len(sample))
-
-    def set_alone() -> None:
-        for own in sample:
-            solo.set_root_ranges(*own)
 
     def iterate_alone() -> float:
         seconds = 0.0
@@ -43,15 +40,15 @@ def measure(game: Game, setup: Setup) -> Iterator[Row]:
             values[instance] = solo.value()
         return seconds
 
-    trials: dict[str, Trial] = {
-        "batch_ranges": partial(timed, partial(batch.set_root_ranges, *ranges)),
-        "batch": partial(timed, partial(batch.step, _ITERATIONS)),
-        "solo_ranges": partial(timed, set_alone),
+    trials = {
+        "batch_ranges": lambda: timed(partial(batch.set_root_ranges, *ranges)),
+        "batch": lambda: timed(partial(batch.step, _ITERATIONS)),
+        "solo_ranges": lambda: sum(timed(partial(solo.set_root_ranges, *own)) for own in sample),
         "solo": iterate_alone,
     }
-    seconds, scale = medians(trials, FEW_REPEATS), size / len(sample)
+    seconds, scale = medians(trials), size / len(sample)
     yield {
-        "rule": driver_of(solo).method.name,
+        "rule": solo.rule,
         "instances": size,
         "iterations": _ITERATIONS,
         "batch_seconds": seconds["batch"],
@@ -64,16 +61,25 @@ def measure(game: Game, setup: Setup) -> Iterator[Row]:
     }
 
 
-def seeded_ranges(pack: Pack, size: int) -> list[Float64]:
-    """The arguments of `Batch.set_root_ranges`: the game's own weights, each scaled at random."""
-    contents, rng = pack.contents, np.random.default_rng(0)
-    if not isinstance(contents, HoldemContents):
-        if not contents.leaves.chance_root:
-            raise UnsuitedError("its root is not a chance node, so it has no ranges")
-        return [contents.leaves.root * rng.uniform(0.1, 1, (size, len(contents.leaves.root)))]
-    program, ranges = contents.program, [np.zeros((size, COMBOS)) for _ in range(2)]
-    for player, hands in enumerate(program.hands):
-        # Hands that differ only by a merged suit must keep equal weights.
-        scales = rng.uniform(0.1, 1, (size, len(hands)))[:, program.lowest_twins[player]]
-        ranges[player][:, hands] = contents.situation.weights[player] * scales
+def spot_ranges(solver: Solver, size: int, scratch: Path) -> list[NDArray[np.float64]]:
+    """Random weights for the pack's hands. They go by rank, so that merged suits stay equal."""
+    solver.save(scratch / "hands.cfrpack", state=False)
+    policy, rng, ranges = Policy.load(scratch / "hands.cfrpack"), np.random.default_rng(0), []
+    deck = [rank + suit for rank in "23456789TJQKA" for suit in "shdc"]
+    low_rank, high_rank = np.array(np.triu_indices(len(deck), 1)) // 4
+    for first_decision in ("", "x"):
+        hands = set(policy.line_arrays(first_decision).hands)
+        held = [
+            one + other in hands or other + one in hands for one, other in combinations(deck, 2)
+        ]
+        ranges.append(rng.uniform(0.1, 1, (size, 13, 13))[:, low_rank, high_rank] * held)
     return ranges
+
+
+def _root_weights(solver: Solver, size: int) -> list[NDArray[np.float64]]:
+    weights = np.random.default_rng(0).uniform(0.1, 1, (size, len(solver.root_branches())))
+    try:
+        solver.set_root_ranges(weights[0])
+    except ArgumentError as error:  # its root is not a chance node
+        raise UnsuitedError(error) from None
+    return [weights]

@@ -1,23 +1,21 @@
 """How long a game takes to compile and to start, beside LiteEFG loading it.
 
 Each ratio is LiteEFG's time over ours. A source outside the suite may be huge, so it is compiled
-once, in a process of its own, whose time includes loading the compiler's kernels.
+once, by `cfrc compile`, whose time includes loading the compiler's kernels.
 """
 
 from collections.abc import Iterator
-from functools import partial
-from pathlib import Path
 
 import cfrc
-from cfrc.bench.children.launch import ask_child
+from cfrc.bench.commands import ask_python
 from cfrc.bench.games import Game
 from cfrc.bench.peers import LiteEfg, certificate, export, has_liteefg
-from cfrc.bench.solvers import explicit, on
-from cfrc.bench.study import Row, Setup, UnsuitedError, mean_ratios
-from cfrc.bench.timing import FEW_REPEATS, medians, timed
+from cfrc.bench.study import Row, Setup, UnsuitedError, mean_ratios, tree_counts
+from cfrc.bench.timing import Call, seconds_each
 from cfrc_runtime import Solver
 
 _CERTIFIED_ITERATIONS = 20
+_CFRC = "from cfrc import compile, cli; cli.main()"  # so that importing the compiler is not timed
 
 summarise = mean_ratios
 
@@ -28,38 +26,37 @@ def measure(game: Game, setup: Setup) -> Iterator[Row]:
     if game.in_suite:
         yield from _from_exports(game, setup)
         return
-    words = [*["--expand"] * game.expand, "--", game.source, str(game.path)]
-    yield {"kind": "source", "expanded": game.expand} | ask_child("compile", words)
+    words = "-o", game.path, *["--expand"] * game.expand, "--", game.source
+    answer = ask_python("-c", _CFRC, "compile", "--json", *words)
+    yield {
+        "kind": "source",
+        "expanded": game.expand,
+        "nodes": answer.record.get("nodes"),
+        "compile_seconds": answer.record["seconds"],
+        "peak_resident_bytes": answer.peak_resident_bytes,
+        "pack_bytes": answer.record["bytes"],
+    }
 
 
 def _from_exports(game: Game, setup: Setup) -> Iterator[Row]:
-    contents = explicit(game.load())
-    efg, lite = (export(contents, setup.scratch / name) for name in ("export.efg", "export.game"))
-
-    def compile_and_save(source: Path) -> None:
-        cfrc.compile(source).save(setup.scratch / "export.cfrpack")
-
-    def start() -> Solver:
-        solver = Solver(game.path, **on(setup.device))
-        solver.step(1)
-        return solver
-
-    compile_and_save(efg)
-    compile_and_save(lite)
-    solver, peer = start(), LiteEfg(lite) if has_liteefg() else None
-    ours = {
-        "from_efg": partial(timed, partial(compile_and_save, efg)),
-        "from_game": partial(timed, partial(compile_and_save, lite)),
-        "start": partial(timed, start),
+    counts, saved = tree_counts(game.load()), setup.scratch / "export.cfrpack"
+    efg, lite = (export(game, saved.with_suffix(suffix)) for suffix in (".efg", ".game"))
+    ours: dict[str, Call] = {
+        "from_efg": lambda: cfrc.compile(efg).save(saved),
+        "from_game": lambda: cfrc.compile(lite).save(saved),
+        "start": lambda: Solver(game.path, **setup.options).step(1),
     }
-    theirs = {"liteefg": partial(timed, partial(LiteEfg, lite))} if peer else {}
-    seconds = medians(ours | theirs, FEW_REPEATS)
+    for warm_up in ours.values():
+        warm_up()
+    peer = LiteEfg(lite) if has_liteefg() else None
+    seconds = seconds_each(**ours, **{"liteefg": lambda: LiteEfg(lite)} if peer else {})
     yield {
-        "nodes": contents.summary.nodes,
+        "nodes": counts.nodes,
         **{f"{name}_seconds": value for name, value in seconds.items()},
         **{f"{name}_ratio": seconds["liteefg"] / seconds[name] for name in ours if peer},
     }
     if peer:
+        solver = Solver(game.path, **setup.options)
         peer.step(_CERTIFIED_ITERATIONS)
         solver.step(_CERTIFIED_ITERATIONS)
-        yield certificate("liteefg", peer, solver, contents)
+        yield certificate("liteefg", peer, solver, counts.payoff_range)

@@ -5,9 +5,8 @@ from itertools import product
 from statistics import geometric_mean
 
 from cfrc.bench.games import Game
-from cfrc.bench.solvers import on, warmed
+from cfrc.bench.solvers import solve_to, warmed
 from cfrc.bench.study import Row, Setup
-from cfrc.bench.to_target import solve_to
 from cfrc_runtime.rules import RULES
 from cfrc_runtime.solve.options import UPDATES, Options
 
@@ -19,8 +18,8 @@ def measure(game: Game, setup: Setup) -> Iterator[Row]:
     pack = game.load()
     target, seconds = setup.target or _TARGETS[pack.summary.kind], setup.seconds or _SECONDS
     for updates, rule in product(UPDATES, RULES):
-        options = on(setup.device) | Options(rule=rule, updates=updates)
-        yield {"family": pack.summary.kind} | solve_to(warmed(pack, options), target, seconds)
+        solver = warmed(pack, setup.options | Options(rule=rule, updates=updates))
+        yield {"family": pack.summary.kind} | solve_to(solver, updates, target, seconds)
 
 
 def summarise(rows: list[Row]) -> Iterator[Row]:

@@ -1,19 +1,16 @@
 """The fused engine in float32: beside the device's bandwidth, and from a pack to an answer."""
 
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
+from cfrc.bench.commands import ask_cfrc
 from cfrc.bench.games import Game
-from cfrc.bench.solvers import customary, driver_of, on, warmed
-from cfrc.bench.study import Row, Setup
-from cfrc.bench.timing import FEW_REPEATS, Step, medians, micros_each, timed
-from cfrc.bench.to_target import solve_to
-from cfrc_formats.pack import Pack
-from cfrc_formats.summary import HoldemSummary, Summary
-from cfrc_runtime import Solver
-from cfrc_runtime.devices.choose import memory_needed
+from cfrc.bench.solvers import CUSTOMARY, solve_to, warmed
+from cfrc.bench.study import Row, Setup, tree_counts
+from cfrc.bench.timing import micros_each, repeated, seconds_each, timed
+from cfrc_runtime import Pack, Solver
 from cfrc_runtime.solve.options import Options
 
 _TARGETS = ("0.5%", "0.1%")
@@ -22,42 +19,35 @@ _COPIED_BYTES = 2**29  # more than caches hold
 
 
 def measure(game: Game, setup: Setup) -> Iterator[Row]:
-    pack, single = game.load(), on(setup.device) | Options(dtype="float32")
-    options = single | customary(pack)
+    pack, single = game.load(), setup.options | Options(dtype="float32", updates="alternating")
+    options = CUSTOMARY[pack.summary.kind] | single
     row = _steady_state(pack, options, setup.device)
-    start = partial(timed, lambda: Solver(game.path, **options).step(1))
-    seconds = start()
-    if seconds < 1:  # short enough for noise to matter
-        seconds = medians({"start": start}, FEW_REPEATS)["start"]
-    yield row | {"start_ms": 1e3 * seconds}
+    plan = ask_cfrc("inspect", "--", game.path).record["memory"][f"fused_{setup.device}"]
 
-    solver = warmed(pack, single)
+    def start() -> None:
+        Solver(game.path, **options).step(1)
+
+    if (seconds := timed(start)) < 1:  # short enough for noise to matter
+        seconds = seconds_each(start=start)["start"]
+    yield row | {"planned_bytes": plan["bytes"], "start_ms": 1e3 * seconds}
+
+    solver, cap = warmed(pack, single), setup.seconds or _SECONDS
     for target in [setup.target] if setup.target else _TARGETS:
-        yield {"kind": "target"} | solve_to(solver, target, setup.seconds or _SECONDS)
-
-
-def least_traffic(summary: Summary) -> int:
-    """The bytes that an alternating float32 iteration must read or write."""
-    if isinstance(summary, HoldemSummary):
-        return 20 * summary.cells
-    return 16 * summary.nonzeros + 28 * sum(summary.sequences)
+        yield {"kind": "target"} | solve_to(solver, "alternating", target, cap)
 
 
 def _steady_state(pack: Pack, options: Options, device: str) -> Row:
-    rate, summary, solver = _copy_rate(device), pack.summary, warmed(pack, options)
-    driver = driver_of(solver)
-
-    def check(count: int) -> None:
-        for _ in range(count):
-            solver.exploitability()
-
-    micros = micros_each({"iteration": solver.step, "check": check}, FEW_REPEATS)
-    iteration, floor = micros["iteration"], 1e6 * least_traffic(summary) / rate
-    cells = summary.cells if isinstance(summary, HoldemSummary) else None
-    plan = memory_needed(summary, driver.method, options, device, 1, driver.ranks)
+    (rate, round_trip), solver = _limits(device), warmed(pack, options)
+    micros = micros_each({"iteration": solver.step, "check": repeated(solver.exploitability)})
+    # The traffic is the bytes that an alternating float32 iteration must read or write.
+    if cells := getattr(pack.summary, "cells", None):
+        traffic = 20 * cells
+    else:
+        traffic = 16 * tree_counts(pack).nonzeros + 28 * sum(tree_counts(pack).sequences)
+    iteration, floor = micros["iteration"], 1e6 * traffic / rate
     return {
-        "rule": driver.method.name,
-        "path": driver.engine.path,
+        "rule": solver.rule,
+        "path": solver.schedule,
         "iteration_us": iteration,
         "cells_per_second": cells and 1e6 * cells / iteration,
         "copy_gb_per_second": rate / 1e9,
@@ -65,51 +55,27 @@ def _steady_state(pack: Pack, options: Options, device: str) -> Row:
         "floor_ratio": iteration / floor,
         "exploitability_us": micros["check"],
         "exploitability_ratio": micros["check"] / iteration,
-        "round_trip_us": None if device == "cpu" else _round_trip_micros(),
-        "allocated_bytes": driver.engine.allocated,
-        "planned_bytes": plan.total,
+        "round_trip_us": round_trip,
+        "allocated_bytes": solver.memory_bytes,
     }
 
 
 @cache
-def _copy_rate(device: str) -> float:
-    """Bytes read and written in a second."""
-    copy = _cpu_copy() if device == "cpu" else _gpu_copy()
-    return 2e6 * _COPIED_BYTES / micros_each({"copy": copy}, FEW_REPEATS)["copy"]
+def _limits(device: str) -> tuple[float, float | None]:
+    """The bytes read and written in a second, and a GPU's microseconds to launch and read back."""
+    if device == "cpu":
+        source, target = np.ones((2, _COPIED_BYTES), np.uint8)
+        micros = micros_each({"copy": repeated(lambda: np.copyto(target, source))})
+    else:
+        import torch
 
+        here, there = torch.ones((2, _COPIED_BYTES // 4), dtype=torch.float32, device="cuda")
+        number = torch.zeros(1, device="cuda")
 
-@cache
-def _round_trip_micros() -> float:
-    """The least that any question to a GPU costs: one launch, and one read-back."""
-    import torch
+        def copy(count: int) -> None:
+            for _ in range(count):
+                there.copy_(here)
+            torch.cuda.synchronize()
 
-    number = torch.zeros(1, device="cuda")
-
-    def ask(count: int) -> None:
-        for _ in range(count):
-            number.add_(1).cpu().numpy()
-
-    return micros_each({"ask": ask}, FEW_REPEATS)["ask"]
-
-
-def _cpu_copy() -> Step:
-    source, target = np.ones((2, _COPIED_BYTES), np.uint8)
-
-    def copy(count: int) -> None:
-        for _ in range(count):
-            np.copyto(target, source)
-
-    return copy
-
-
-def _gpu_copy() -> Step:
-    import torch
-
-    source, target = torch.ones((2, _COPIED_BYTES // 4), dtype=torch.float32, device="cuda")
-
-    def copy(count: int) -> None:
-        for _ in range(count):
-            target.copy_(source)
-        torch.cuda.synchronize()
-
-    return copy
+        micros = micros_each({"copy": copy, "ask": repeated(lambda: number.add_(1).cpu().numpy())})
+    return 2e6 * _COPIED_BYTES / micros["copy"], micros.get("ask")
