@@ -13,7 +13,7 @@ from cfrc_formats.public.betting import DEAL
 from support.paths import DATA, LIBRATUS, needs
 
 REFERENCE = DATA / "spots"
-REFERENCE_SPOTS = sorted(path.stem for path in REFERENCE.glob("*.toml"))
+REFERENCE_SPOTS = sorted(path.stem for path in REFERENCE.glob("*.lines"))
 each_reference_spot = pytest.mark.parametrize(
     "name",
     [
