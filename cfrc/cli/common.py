@@ -16,7 +16,7 @@ from typing import Any, TextIO
 
 import click
 from rich.console import Console, RenderableType
-from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
 from cfrc.cli.signals import INTERRUPTED, handling_stops
@@ -45,7 +45,6 @@ class Output:
             transient=True,
             refresh_per_second=5,
         )
-        self._task: tuple[str, TaskID] | None = None
 
     def result(self, record: Mapping[str, Any], *for_people: RenderableType) -> None:
         """Print the command's one result: `record` with `--json`, else the rest."""
@@ -70,18 +69,16 @@ class Output:
         if self.rank or not self.stderr.is_interactive:
             return
         count = f"{done:,} of {total:,}" if total else f"{done:,}" if done else ""
-        if self._task is None or self._task[0] != task:
-            if self._task:
-                self._bar.remove_task(self._task[1])
-            self._task = task, self._bar.add_task(printable(task), total=total, count=count)
+        if [shown.description for shown in self._bar.tasks] != [printable(task)]:
+            self.end_progress()
+            self._bar.add_task(printable(task), total=total, count=count)
             self._bar.start()
-        self._bar.update(self._task[1], completed=done, total=total, count=count)
+        self._bar.update(self._bar.task_ids[0], completed=done, total=total, count=count)
 
     def end_progress(self) -> None:
-        if self._task:
+        for task in self._bar.task_ids:
             self._bar.stop()
-            self._bar.remove_task(self._task[1])
-            self._task = None
+            self._bar.remove_task(task)
 
     def error(self, refusal: Mapping[str, str]) -> None:
         who = f"error on rank {self.rank}" if self.rank else "error"

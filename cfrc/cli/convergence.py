@@ -19,14 +19,16 @@ class Point(NamedTuple):
 
 
 class Convergence:
-    def __init__(self, earlier: list[Point]) -> None:
+    def __init__(self, path: Path | None, resumed: int | None) -> None:
+        """It goes on from the file's rows, if they end where the solve resumes."""
+        earlier = _read_points(path) if path and resumed is not None and path.exists() else []
+        if earlier and earlier[-1].iterations != resumed:
+            earlier = []
         self._points = {point.iterations: point for point in earlier}
         self._earlier_seconds = earlier[-1].seconds if earlier else 0.0
 
-    def add(self, iterations: int, seconds: float, exploitability: float) -> None:
-        self._points[iterations] = Point(
-            iterations, self._earlier_seconds + seconds, exploitability
-        )
+    def add(self, iterations: int, seconds: float, gap: float) -> None:
+        self._points[iterations] = Point(iterations, self._earlier_seconds + seconds, gap)
 
     def write_csv(self, path: Path) -> None:
         with replacing_text(path) as stream:
@@ -52,16 +54,12 @@ class Convergence:
             figure.savefig(scratch, format=path.suffix[1:].lower())
 
 
-def points_until(path: Path | None, iterations: int) -> list[Point]:
-    """What a resumed solve wrote before: the file's rows, if they end where it goes on."""
-    if path is None or not path.exists():
-        return []
+def _read_points(path: Path) -> list[Point]:
     try:
         rows = csv.reader(read_text(path).splitlines()[1:])
-        points = [Point(int(done), float(seconds), float(gap)) for done, seconds, gap in rows]
+        return [Point(int(done), float(seconds), float(gap)) for done, seconds, gap in rows]
     except (ValueError, csv.Error):
         raise ArgumentError(f"{path} exists, and is not the convergence of a solve") from None
-    return points if points and points[-1].iterations == iterations else []
 
 
 def check_can_plot(path: Path, suffixes: tuple[str, ...] = (".png", ".svg", ".pdf")) -> None:

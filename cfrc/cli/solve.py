@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from cfrc.cli.common import PATH, Output, check_outputs, command, facts
-from cfrc.cli.convergence import Convergence, check_can_plot, points_until
+from cfrc.cli.convergence import Convergence, check_can_plot
 from cfrc.cli.describe import game_facts, result_facts
 from cfrc.cli.flags import CompileFlags, SolveFlags, compile_flags, solve_flags
 from cfrc.cli.kinds import CONVERGENCE, PACK, check_replaceable
@@ -84,12 +84,10 @@ def solve(
         if launch.rank == 0:
             _check_files(source, files, resume)
         pack = open_pack(source, compiling, output.progress)
-        resumable = _resumable(pack, path, output) if resume else None
-        if resumable is None:
-            return Start(pack, None, Convergence([]))
-        resumed = _iterations(resumable)
-        earlier = points_until(convergence, resumed) if launch.rank == 0 else []
-        return Start(resumable, resumed, Convergence(earlier))
+        if resume:
+            pack = _furthest(pack, path, output)
+        resumed = _iterations(pack) if resume and "strategy" in pack.sections else None
+        return Start(pack, resumed, Convergence(None if launch.rank else convergence, resumed))
 
     with launch.joined(solving.device, sharded=True):
         start = launch.agreed(prepare, lambda start: (fingerprint(start.pack), start.resumed))
@@ -110,8 +108,8 @@ def _check_files(source: str, files: Files, resume: bool) -> None:
         check_can_plot(files.plot)
 
 
-def _resumable(pack: Pack, path: Path | None, output: Output) -> Pack | None:
-    """The pack with the state to go on from; None on the first of several runs."""
+def _furthest(pack: Pack, path: Path | None, output: Output) -> Pack:
+    """The pack with the state to go on from; unsolved on the first of several runs."""
     if "strategy" in pack.sections or path is None:
         pack.sections["state"]  # raises, with the remedy, if there is none
     saved = Pack.load(path) if path and path.exists() and path.stat().st_size else pack
@@ -122,10 +120,9 @@ def _resumable(pack: Pack, path: Path | None, output: Output) -> Pack | None:
         if read_method(states[0]) != read_method(states[-1]):
             raise ArgumentError(f"{path} holds a longer solve with other options: give another -o")
         return with_solution_of(saved, pack)
-    if "strategy" in pack.sections:
-        return pack
-    output.notice(f"There is no state in {path} yet, so the solve starts afresh.")
-    return None
+    if "strategy" not in pack.sections:
+        output.notice(f"There is no state in {path} yet, so the solve starts afresh.")
+    return pack
 
 
 def _iterations(pack: Pack) -> int:
