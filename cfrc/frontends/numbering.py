@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from cfrc_formats.arrays import Int16, Int64
+from cfrc_formats.arrays import Array, Int64
 
 
-def number_within_players(player: Int16) -> Int64:
+def number_within_players(player: Array) -> Int64:
     """[infosets] owners to [infosets] numbers, each player's counting from 0."""
     numbers = np.empty(len(player), np.int64)
     for owner in np.unique(player):

@@ -31,17 +31,13 @@ def choose_keys(game: ValidGame, layout: SlotLayout) -> Keys:
     slot_node[layout.edge_slot] = np.arange(len(spec.parent), dtype=np.int32)
     slot_node = slot_node[:-1]
     labels_section = Labels(
-        players=tuple(map(_encodable, spec.players)),
+        players=tuple(Strings.of(spec.players)),
         infoset_keys=Strings.of(infoset_keys),
         action_keys=action_keys,
         slot_action=node_action[slot_node],
         slot_id=None if spec.action_ids is None else spec.action_ids[spec.action[slot_node]],
     )
     return Keys(labels_section, node_action)
-
-
-def _encodable(text: str) -> str:
-    return Strings.of([text])[0]
 
 
 def _infoset_keys(labels: list[str], numbers: list[int]) -> list[str]:

@@ -1,6 +1,6 @@
 """Feed mutated games to a text reader, and save each input that it mishandles.
 
-A reader must agree with the plain one beside this file, on the game or on refusing it. Whatever
+A reader, with validation, must agree with the plain one beside this file. Whatever
 compiles must also survive both writers. To catch stray indices in the compiled loops, run:
 
     NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(mktemp -d) python tests/fuzz/fuzz_text.py efg
@@ -119,12 +119,14 @@ def check(path):
     except GameError as error:
         assert error.kind == "players" or (rows is None and re.match(r"line \d+: ", str(error)))
         return error.kind
-    assert rows is not None
-    compare(game, rows, check_labels=NOTICE not in text)
+    if rows is not None:
+        compare(game, rows, check_labels=NOTICE not in text)
     try:
         cfrc.compile(game)
     except GameError as error:
+        assert rows is not None or (error.kind == "malformed" and "on line" in str(error))
         return f"{error.kind} (in validation)"
+    assert rows is not None
     check_exports(game, path.parent)
     return "ok"
 

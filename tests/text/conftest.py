@@ -1,5 +1,6 @@
 import pytest
 
+import cfrc
 from cfrc.frontends.text.efg_reader import read_efg
 from cfrc.frontends.text.liteefg_reader import read_liteefg
 from cfrc_formats.errors import GameError
@@ -18,9 +19,12 @@ class Files:
     def read(self, text, **options):
         return self.reader(self.save(text), **options)
 
+    def compile(self, text, **options):
+        return cfrc.compile(self.save(text), **options)
+
     def refusal(self, text, kind="malformed", **options):
         with pytest.raises(GameError) as caught:
-            self.read(text, **options)
+            self.compile(text, **options)
         assert caught.value.kind == kind
         return str(caught.value)
 

@@ -120,7 +120,9 @@ def test_labels(efg, written, label):
 
 
 def test_equal_text_is_one_action_however_it_is_escaped(efg):
-    efg.read(GAME.replace("call", r"a\b", 1).replace("call", r"a\\b"))
+    game = efg.read(GAME.replace("call", r"a\b", 1).replace("call", r"a\\b"))
+    assert game.action[3] == game.action[7]
+    assert game.path(7) == ["low", r"a\b"]
 
 
 def test_labels_identify_nothing(efg):
@@ -267,7 +269,7 @@ def test_the_other_format_is_recognised(efg, lite):
     ("limit", "size"), [("max_nodes", 9), ("max_depth", 3), ("max_label_bytes", 43)]
 )
 def test_limits(efg, limit, size):
-    efg.read(GAME, limits=Limits(**{limit: size}))
+    assert efg.compile(GAME, limits=Limits(**{limit: size})).summary.nodes == 9
     message = efg.refusal(GAME, "too-large", limits=Limits(**{limit: size - 1}))
     assert limit.replace("_", "-") in message
 

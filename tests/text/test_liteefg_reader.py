@@ -191,18 +191,15 @@ def test_a_crowd_of_players_gets_no_payoff_table(lite):
         (GAME, "node /C:high/P1:fold", "node /C:high/fold", 5, "'/C:high/P1:fold'"),
         (GAME, "bet fold", "bet fold bet", 5, "already"),
         (GAME, "bet fold", "bet", 9, "no action leads to node '/C:high/P1:fold'"),
-        (GAME, "low player 2 actions call quit", "low player 2 actions quit call", 6, "line 10"),
         (GAME, "infoset", "node /C:low/P2:call leaf payoffs 1=9 2=2\ninfoset", 13, "line 11"),
         (GAME, "facing nodes", "facing", 13, "'nodes'"),
         (GAME, "nodes /C:low /C:high/P1:bet", "nodes", 13, "a node's name"),
         (GAME, "nodes /C:low", "nodes /C:mid", 13, "'/C:mid'"),
         (GAME, "nodes /C:low", "nodes /", 13, "no player moves"),
-        (GAME, "nodes /C:low", "nodes /C:high", 13, "of player 1"),
         (GAME, INFOSET, INFOSET + "infoset again nodes /C:low", 14, "line 13"),
         (SHORT_NAMES, "0/4/ 0/5/", "0/4/ 1/5/", 7, "already"),
         (SHORT_NAMES, "0/4/ 0/5/", "0/4/ 0/5/ /", 5, "cycle"),
         (SHORT_NAMES, "infoset", "node x player 1 actions x\ninfoset", 12, "cycle"),
-        (SHORT_NAMES, "0/4/ 0/5/", "0/4/ 0/5/ x\nnode x leaf payoffs", 7, "same infoset"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -212,6 +209,20 @@ def test_a_fault_is_named_with_its_line(lite, game, old, new, line, text):
     assert message.startswith(f"line {line}: ")
     assert text in message
     assert len(message) < 300
+
+
+@pytest.mark.parametrize(
+    ("game", "old", "new", "words"),
+    [
+        (GAME, "call quit", "quit call", ["line 6", "line 10", "['quit', 'call']"]),
+        (GAME, "nodes /C:low", "nodes /C:high", ["line 5", "line 6", "another player"]),
+        (SHORT_NAMES, "0/4/ 0/5/", "0/4/ 0/5/ x\nnode x leaf payoffs", ["line 6", "line 7"]),
+    ],
+    ids=["order", "player", "count"],
+)
+def test_nodes_that_differ_within_an_infoset_are_both_named(lite, game, old, new, words):
+    message = lite.refusal(game.replace(old, new, 1))
+    assert [word for word in words if word not in message] == []
 
 
 @pytest.mark.parametrize("text", ["", " \n", HEADER, HEADER + INFOSET, "node", "node /"])
@@ -232,7 +243,7 @@ def test_a_long_name_with_many_actions_is_not_spelled_out_for_each(lite):
     ("limit", "size"), [("max_nodes", 9), ("max_depth", 3), ("max_label_bytes", 28)]
 )
 def test_limits(lite, limit, size):
-    lite.read(NODES + INFOSET, limits=Limits(**{limit: size}))
+    assert lite.compile(NODES + INFOSET, limits=Limits(**{limit: size})).summary.nodes == 9
     message = lite.refusal(NODES + INFOSET, "too-large", limits=Limits(**{limit: size - 1}))
     assert limit.replace("_", "-") in message
 

@@ -4,8 +4,8 @@ from fractions import Fraction
 
 import pytest
 
+from cfrc.frontends.text.efg_writer import spell_exactly
 from cfrc.frontends.text.numbers import parse_real
-from cfrc.frontends.text.probabilities import spell_exactly
 
 
 @pytest.mark.parametrize(

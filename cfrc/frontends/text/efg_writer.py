@@ -1,20 +1,23 @@
 """Write a game as `.efg` text, in the subset that both Gambit and OpenSpiel read."""
 
+import decimal
+import math
+from fractions import Fraction
 from functools import lru_cache
 from itertools import count
 from typing import TextIO
 
-import numpy as np
-
 from cfrc.frontends.text.escapes import NOTICE, any_unsafe, encoder
-from cfrc.frontends.text.probabilities import spell_exactly
-from cfrc.frontends.text.rows import CACHE_SIZE, infosets_by_player, rows
+from cfrc.frontends.text.rows import CACHE_SIZE, infoset_ranks, rows
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.progress import Progress, no_progress
 
 # OpenSpiel knows no escapes, and takes the name "}" for the end of the players. Gambit takes
 # only printable ASCII, with single spaces between words.
 _UNSAFE = r'[^ -~]|["\\]|\A\}\Z|\A | \Z|(?<= ) '
+_LARGEST_DENOMINATOR = 10**6  # OpenSpiel reads terms as 32-bit integers
+_ROUNDING = 1e-15  # how far a probability may be from the fraction that it stands for
+_EXACT_DIGITS = 400  # enough to add 1 and the smallest double
 
 
 def write_efg(game: GameSpec, out: TextIO, progress: Progress = no_progress) -> None:
@@ -22,9 +25,7 @@ def write_efg(game: GameSpec, out: TextIO, progress: Progress = no_progress) -> 
     names = (game.title, *game.players)
     encoded = any_unsafe(_UNSAFE, names, game.infoset_labels, game.action_labels)
     escape = encoder(_UNSAFE, encoded)
-    number = np.zeros(len(game.infoset_labels), np.int64)
-    for infosets in infosets_by_player(game):
-        number[infosets] = np.arange(1, len(infosets) + 1)
+    number = infoset_ranks(game)[1] + 1  # [infosets]
 
     @lru_cache(CACHE_SIZE)
     def describe_chance(actions: tuple[str, ...], probabilities: tuple[float, ...]) -> str:
@@ -48,3 +49,26 @@ def write_efg(game: GameSpec, out: TextIO, progress: Progress = no_progress) -> 
             out.write(f'c "" {next(chances)} "" {{ {listed} }} 0\n')
         else:
             out.write(f'p "" {row.actor + 1} {describe_infoset(row.infoset, row.actions)} 0\n')
+
+
+def spell_exactly(weights: tuple[float, ...]) -> list[str]:
+    """Gambit needs a sum of exactly 1: short decimals, else fractions, else adjusted decimals."""
+    total = math.fsum(weights)
+    probabilities = [weight / total for weight in weights]
+    decimals = [decimal.Decimal(repr(probability)) for probability in probabilities]
+    with decimal.localcontext(decimal.Context(_EXACT_DIGITS)):
+        if shortfall := 1 - sum(decimals):
+            if fractions := _as_fractions(probabilities):
+                return list(map(str, fractions))
+            decimals[decimals.index(max(decimals))] += shortfall
+    return [f"{value:f}" for value in decimals]
+
+
+def _as_fractions(probabilities: list[float]) -> list[Fraction] | None:
+    nearest = {}
+    for probability in set(probabilities):
+        nearest[probability] = Fraction(probability).limit_denominator(_LARGEST_DENOMINATOR)
+        if not math.isclose(nearest[probability], probability, rel_tol=_ROUNDING):
+            return None
+    fractions = [nearest[probability] for probability in probabilities]
+    return fractions if sum(fractions) == 1 else None

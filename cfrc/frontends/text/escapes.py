@@ -6,8 +6,12 @@ carrying NOTICE, and only then does cfrc decode them.
 
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from itertools import chain
-from urllib.parse import unquote
+from urllib.parse import unquote_to_bytes
+
+from cfrc_formats.game import GameSpec
+from cfrc_formats.strings import Strings
 
 NOTICE = "labels: percent-encoded"
 
@@ -22,8 +26,17 @@ def encoder(unsafe: str, enabled: bool) -> Callable[[str], str]:
     return (lambda label: pattern.sub(_encode, label)) if enabled else str
 
 
-def decode(label: str) -> str:
-    return unquote(label, errors="backslashreplace")
+def decode_labels(game: GameSpec) -> GameSpec:
+    def decode(label: str) -> str:
+        return unquote_to_bytes(label).decode(errors="backslashreplace")
+
+    return replace(
+        game,
+        infoset_labels=Strings.of(map(decode, game.infoset_labels)),
+        action_labels=Strings.of(map(decode, game.action_labels)),
+        title=decode(game.title),
+        players=tuple(map(decode, game.players)),
+    )
 
 
 def _encode(match: re.Match[str]) -> str:

@@ -1,76 +1,60 @@
 """Read a game from LiteEFG's `.game` text."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from cfrc.frontends.text.labels import decode_labels, spell_labels
-from cfrc.frontends.text.liteefg_names import find_nodes, first_repeat, name_children, order_nodes
-from cfrc.frontends.text.liteefg_syntax import SYNTAX, InfosetLines, Nodes, parse
+from cfrc.frontends.numbering import number_within_players
+from cfrc.frontends.text import liteefg_names as names
+from cfrc.frontends.text.escapes import NOTICE, decode_labels
+from cfrc.frontends.text.grammar import Nodes, Parse
+from cfrc.frontends.text.liteefg_syntax import SYNTAX, parse_liteefg, read_header
 from cfrc.frontends.text.numbers import read_chances, read_players, read_reals
 from cfrc.frontends.text.tokens import BLANK, Tokens, read_tokens
 from cfrc.frontends.text.tree import link, require_few_players
-from cfrc.frontends.text.vocabulary import Vocabulary
-from cfrc_formats.arrays import Array, Float64, Int32, Int64, offsets, owners
+from cfrc_formats.arrays import Float64, Int32, Int64, offsets, owners
 from cfrc_formats.atomic import PathLike
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.limits import Limits
 from cfrc_formats.progress import Progress, no_progress
 from cfrc_runtime.devices.cpu.jit import jit
 
-_DEFAULT_LIMITS = Limits()
-
-
-@dataclass(frozen=True, eq=False)
-class _Infosets:
-    """Those on infoset lines, in order, and then the singletons in preorder."""
-
-    infoset: Int32  # [nodes] -> infoset; -1 off decisions
-    first_node: Int32  # [infosets] -> node
-    label: Int32  # [infosets] -> word
-
 
 def read_liteefg(
-    path: PathLike, limits: Limits = _DEFAULT_LIMITS, progress: Progress = no_progress
+    path: PathLike, limits: Limits = Limits(), progress: Progress = no_progress
 ) -> GameSpec:
-    """The game as written. Payoff sums and recall are left to validation."""
+    """The game as written. Agreement within infosets, sums and recall are left to validation."""
     tokens = read_tokens(path, SYNTAX, limits, progress)
-    vocabulary = tokens.vocabulary
-    header, nodes, lines = parse(tokens)
-    limits.check_nodes(len(nodes.first))
-    actor = np.where(nodes.is_chance, CHANCE, LEAF)
-    at = nodes.first[nodes.is_decision] + 3
-    actor[nodes.is_decision] = read_players(tokens, at, tokens.word[at], header.players) - 1
+    parse, vocabulary = parse_liteefg(tokens), tokens.vocabulary
+    players, options = read_header(tokens, parse)
+    names.drop_repeated_lines(tokens, parse)
+    nodes = parse.nodes(players, 1, "action")
+    if not len(nodes.token):
+        raise tokens.error(len(tokens), "the file has no nodes")
     words, probabilities = _read_actions(tokens, nodes)
-
-    if header.actions_name_children:
-        order = order_nodes(tokens, nodes, words)
-        words = _last_steps(vocabulary, words)
-    else:
-        order = order_nodes(tokens, nodes, name_children(vocabulary, nodes, actor, words))
-    tree, _ = link(nodes.actions.counts[order], limits)
-    infosets = _read_infosets(tokens, nodes, lines, actor, order)
-    words = _match_actions(tokens, nodes, infosets, words, header.actions_name_children)
-    payoffs = _read_payoffs(tokens, nodes, actor, order, header.players)
-
-    infoset_labels, action_labels, action = spell_labels(
-        vocabulary, infosets.label, words, limits, quoted=False
-    )
-    first_action = nodes.actions.start[order]
+    actions_name_children = "openspiel," in options
+    child_names = words if actions_name_children else names.name_children(tokens, nodes, words)
+    node_named = np.full(len(vocabulary), -1, np.int32)  # [words] -> node
+    node_named[tokens.word[nodes.token - 1]] = np.arange(len(nodes.token), dtype=np.int32)
+    order = names.order_nodes(tokens, nodes, child_names, node_named[child_names])
+    parent, edge, _ = link(nodes.actions.counts[order], nodes.actions.start[order])
+    infoset, first_node, labels = _read_infosets(tokens, parse, nodes, node_named, order)
+    if actions_name_children:
+        words = _last_steps(tokens, nodes, infoset, first_node, child_names)
+    payoffs = _read_payoffs(tokens, nodes, order, players)
+    action_labels, action = vocabulary.distinct(words)
     game = GameSpec(
-        parent=tree.parent,
-        actor=actor[order].astype(np.int16),
-        infoset=infosets.infoset[order],
-        action=tree.spread(first_action, action, at_root=-1),
-        probability=tree.spread(first_action, probabilities, at_root=1),
+        parent=parent,
+        actor=nodes.actor[order].astype(np.int16),
+        infoset=infoset[order],
+        action=np.append(action, np.int32(-1)).take(edge),
+        probability=np.append(probabilities, 1).take(edge),
         payoffs=payoffs,
-        infoset_labels=infoset_labels,
-        infoset_numbers=_number_by_player(actor[infosets.first_node]),
-        action_labels=action_labels,
+        infoset_labels=vocabulary.spell(labels),
+        infoset_numbers=number_within_players(nodes.actor[first_node]) + 1,
+        action_labels=vocabulary.spell(action_labels),
         players=tuple(f"Player {player + 1}" for player in range(payoffs.shape[1])),
-        lines=tokens.line[nodes.first[order]],
+        lines=tokens.line[nodes.token[order]],
     )
-    return decode_labels(game) if header.labels_are_encoded else game
+    return decode_labels(game) if NOTICE in options else game
 
 
 def _split_pairs(tokens: Tokens, at: Int64, form: str) -> tuple[Int32, Int32]:
@@ -83,11 +67,11 @@ def _split_pairs(tokens: Tokens, at: Int64, form: str) -> tuple[Int32, Int32]:
 def _read_actions(tokens: Tokens, nodes: Nodes) -> tuple[Int32, Float64]:
     """[actions] -> word, and [actions] the probability, which is 1 for a player's."""
     words, probabilities = tokens.word[nodes.actions.items], np.ones(len(nodes.actions.items))
-    of_chance = np.repeat(nodes.is_chance, nodes.actions.counts)
+    of_chance = np.repeat(nodes.actor == CHANCE, nodes.actions.counts)
     at = nodes.actions.items[of_chance]
     words[of_chance], numbers = _split_pairs(tokens, at, "ACTION=WEIGHT")
-    weights = read_chances(tokens, at, numbers, "weight")
-    counts = nodes.actions.counts[nodes.is_chance]
+    weights = read_chances(tokens, at, "weight", numbers)
+    counts = nodes.actions.counts[nodes.actor == CHANCE]
     first = offsets(counts)[:-1]
     largest = np.maximum.reduceat(weights, first)
     for bad in at[first[largest == 0]][:1]:
@@ -98,90 +82,60 @@ def _read_actions(tokens: Tokens, nodes: Nodes) -> tuple[Int32, Float64]:
     return words, probabilities
 
 
-def _last_steps(vocabulary: Vocabulary, names: Int32) -> Int32:
-    """`b` for the names `a/b` and `a/b/`."""
-    before, after = vocabulary.split(names, "/")
-    closed = (after == BLANK) & (before >= 0)
-    after[closed] = vocabulary.split(before[closed], "/")[1]
-    return after
-
-
 def _read_infosets(
-    tokens: Tokens, nodes: Nodes, lines: InfosetLines, actor: Int64, order: Int32
-) -> _Infosets:
-    at = lines.members.items
-    member = find_nodes(tokens.vocabulary, nodes, tokens.word[at])
+    tokens: Tokens, parse: Parse, nodes: Nodes, node_named: Int32, order: Int32
+) -> tuple[Int32, Int32, Int32]:
+    """[nodes] -> infoset or -1, and [infosets] -> the first node and the label's word.
+
+    Those on infoset lines come first, and then the singletons in preorder.
+    """
+    label = parse.where("infoset label")
+    members = parse.lists(label, "member")
+    at = members.items
+    member = node_named[tokens.word[at]]
     for bad in at[member < 0][:1]:
         raise tokens.error(bad, f"the infoset lists {tokens.show(bad)}, but no node has that name")
-    for bad in at[actor[member] < 0][:1]:
+    for bad in at[nodes.actor[member] < 0][:1]:
         raise tokens.error(bad, f"the infoset lists {tokens.show(bad)}, where no player moves")
-    if repeat := first_repeat(member):
-        again, earlier = at[list(repeat)]
-        raise tokens.error(
-            again,
-            f"node {tokens.show(again)} is already in the infoset on line {tokens.line[earlier]}",
-        )
-    line = owners(lines.members.start)
-    first = lines.members.start[line]
-    for bad in np.flatnonzero(actor[member] != actor[member[first]])[:1]:
-        raise tokens.error(
-            at[bad],
-            f"the infoset joins {tokens.show(at[first[bad]])} of player "
-            f"{actor[member[first[bad]]] + 1} and {tokens.show(at[bad])} of player "
-            f"{actor[member[bad]] + 1}",
-        )
-    infoset = np.full(len(actor), -1, np.int32)
-    infoset[member] = line
-    alone = order[(nodes.is_decision & (infoset < 0))[order]]
-    infoset[alone] = len(lines.label) + np.arange(len(alone))
-    return _Infosets(
-        infoset,
-        first_node=np.concatenate([member[lines.members.start[:-1]], alone]),
-        label=np.pad(lines.label, (0, len(alone)), constant_values=BLANK),
-    )
+    for again, earlier in zip(*names.find_repeats(member), strict=True):
+        name, line = tokens.show(at[again]), tokens.line[at[earlier]]
+        raise tokens.error(at[again], f"node {name} is already in the infoset on line {line}")
+    infoset = np.full(len(order), -1, np.int32)
+    infoset[member] = owners(members.start)
+    alone = order[((nodes.actor >= 0) & (infoset < 0))[order]]
+    infoset[alone] = len(label) + np.arange(len(alone))
+    first_node = np.concatenate([member[members.start[:-1]], alone])
+    return infoset, first_node, np.pad(tokens.word[label], (0, len(alone)), constant_values=BLANK)
 
 
-def _match_actions(
-    tokens: Tokens, nodes: Nodes, infosets: _Infosets, words: Int32, by_position: bool
+def _last_steps(
+    tokens: Tokens, nodes: Nodes, infoset: Int32, first_node: Int32, child_names: Int32
 ) -> Int32:
-    """The actions' labels, now the same across each infoset.
-
-    Where actions match by position only, labels that disagree are dropped.
-    """
-    labels = nodes.actions.holding(words)
-    decisions = np.flatnonzero(nodes.is_decision)
-    peers = infosets.first_node[infosets.infoset[decisions]]
-    differ = labels.differ(decisions, peers)
-    wrong = labels.counts[decisions] != labels.counts[peers] if by_position else differ
-    for bad in np.flatnonzero(wrong)[:1]:
-        here, there = (
-            tokens.show_all(tokens.word[nodes.actions[node[bad]]]) for node in (decisions, peers)
-        )
-        first, peer = nodes.first[decisions[bad]], nodes.first[peers[bad]]
-        raise tokens.error(
-            first,
-            f"node {tokens.show(first + 1)} has the actions {here}, but {tokens.show(peer + 1)} "
-            f"of the same infoset has {there} on line {tokens.line[peer]}",
-        )
-    unlabelled = np.isin(infosets.infoset, infosets.infoset[decisions[differ]])
-    return np.where(np.repeat(unlabelled, labels.counts), BLANK, words)
+    """[actions] -> word: `b` for the child `a/b` or `a/b/`; blank where an infoset disagrees."""
+    before, steps = tokens.vocabulary.split(child_names, "/")
+    closed = (steps == BLANK) & (before >= 0)
+    steps[closed] = tokens.vocabulary.split(before[closed], "/")[1]
+    decisions = np.flatnonzero(infoset >= 0)
+    differ = nodes.actions.differ(steps, decisions, first_node[infoset[decisions]])
+    unlabelled = np.isin(infoset, infoset[decisions[differ]])
+    return np.where(np.repeat(unlabelled, nodes.actions.counts), BLANK, steps)
 
 
-def _read_payoffs(
-    tokens: Tokens, nodes: Nodes, actor: Int64, order: Int32, declared: int | None
-) -> Float64:
+def _read_payoffs(tokens: Tokens, nodes: Nodes, order: Int32, declared: int | None) -> Float64:
     """[leaves in preorder, players]"""
-    at, which = tokens.distinct(nodes.payoffs.items)
+    listed, actor = nodes.payoffs.items, nodes.actor
+    words, which = tokens.vocabulary.distinct(tokens.word.take(listed))
+    at = np.full(len(words), len(tokens))  # [words] -> the first token that has it
+    np.minimum.at(at, which, listed)
     payees, numbers = _split_pairs(tokens, at, "PLAYER=PAYOFF")
-    player = read_players(tokens, at, payees, declared) - 1
-    values = read_reals(tokens, at, numbers, "payoff")
+    player = read_players(tokens, at, declared, payees) - 1
+    values = read_reals(tokens, at, "payoff", numbers)
     players = int(max(actor.max(), player.max(initial=-1))) + 1 if declared is None else declared
     require_few_players(players, len(actor), len(tokens))
     leaves = order.compress((actor == LEAF).take(order))
     payoffs = np.full((len(leaves), players), np.nan)  # NaN until listed
-    repeat = _fill_payoffs(leaves, nodes.payoffs.start, which, player, values, payoffs)
-    if repeat >= 0:
-        again = nodes.payoffs.items[repeat]
+    if (repeat := _fill_payoffs(leaves, nodes.payoffs.start, which, player, values, payoffs)) >= 0:
+        again = listed[repeat]
         raise tokens.error(again, f"{tokens.show(again)} is a second payoff for that player")
     payoffs[np.isnan(payoffs)] = 0
     return payoffs
@@ -199,11 +153,3 @@ def _fill_payoffs(
                 return item
             payoffs[leaf, payee] = values[which[item]]
     return -1
-
-
-def _number_by_player(player: Array) -> Int64:
-    """[infosets] the position among its player's, from 1."""
-    order = np.argsort(player, kind="stable")
-    numbers = np.empty(len(player), np.int64)
-    numbers[order] = np.arange(1, len(player) + 1) - offsets(np.bincount(player))[player[order]]
-    return numbers

@@ -7,7 +7,7 @@ from typing import TextIO
 import numpy as np
 
 from cfrc.frontends.text.escapes import NOTICE, any_unsafe, encoder
-from cfrc.frontends.text.rows import Row, infosets_by_player, rows
+from cfrc.frontends.text.rows import Row, infoset_ranks, rows
 from cfrc_formats.arrays import offsets
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.progress import Progress, no_progress
@@ -84,8 +84,7 @@ def _write_infosets(
     infoset = game.infoset[decisions]
     members = decisions[np.argsort(infoset, kind="stable")]
     start = offsets(np.bincount(infoset))
-    for infosets in infosets_by_player(game):
-        for index in map(int, infosets):
-            label = escape(game.infoset_labels[index]) or f"#{game.infoset_numbers[index]}"
-            names = " ".join(map(name, members[start[index] : start[index + 1]].tolist()))
-            out.write(f"infoset {label} nodes {names}\n")
+    for index in map(int, infoset_ranks(game)[0]):
+        label = escape(game.infoset_labels[index]) or f"#{game.infoset_numbers[index]}"
+        names = " ".join(map(name, members[start[index] : start[index + 1]].tolist()))
+        out.write(f"infoset {label} nodes {names}\n")

@@ -38,10 +38,10 @@ def _parse_reals(texts: Strings) -> Float64:
     return np.fromiter(map(parse_real, texts), np.float64, len(texts))
 
 
-def read_reals(tokens: Tokens, at: Int64, words: Array, what: str) -> Float64:
-    """The values of `words`, which are the tokens `at` or parts of them."""
-    distinct, which = tokens.vocabulary.distinct(words)
-    values: Float64 = _parse_reals(tokens.vocabulary.spell(distinct))[which]
+def read_reals(tokens: Tokens, at: Int64, what: str, parts: Array | None = None) -> Float64:
+    """[at] the tokens' values, or those of the words that are `parts` of them."""
+    distinct, which = tokens.vocabulary.distinct(tokens.word.take(at) if parts is None else parts)
+    values: Float64 = _parse_reals(tokens.vocabulary.spell(distinct)).take(which)
     for bad in np.flatnonzero(~np.isfinite(values))[:1]:
         found = tokens.show(at[bad])
         if np.isinf(values[bad]):
@@ -52,24 +52,28 @@ def read_reals(tokens: Tokens, at: Int64, words: Array, what: str) -> Float64:
     return values
 
 
-def read_chances(tokens: Tokens, at: Int64, words: Array, what: str) -> Float64:
-    values = read_reals(tokens, at, words, what)
+def read_chances(tokens: Tokens, at: Int64, what: str, parts: Array | None = None) -> Float64:
+    values = read_reals(tokens, at, what, parts)
     for bad in at[values < 0][:1]:
         raise tokens.error(bad, f"the {what} {tokens.show(bad)} is negative")
     return np.abs(values)  # -0 is 0
 
 
-def read_integers(tokens: Tokens, at: Int64, words: Array, what: str) -> Int64:
-    values: Int64 = tokens.vocabulary.integers()[words]
+def read_integers(tokens: Tokens, at: Int64, what: str, parts: Array | None = None) -> Int64:
+    values: Int64 = tokens.vocabulary.integers().take(
+        tokens.word.take(at) if parts is None else parts
+    )
     for bad in np.flatnonzero(values < 0)[:1]:
         size = "" if values[bad] == NOT_DIGITS else f" of at most {MOST_DIGITS} digits"
         raise tokens.error(at[bad], f"expected {what}{size}, found {tokens.show(at[bad])}")
     return values
 
 
-def read_players(tokens: Tokens, at: Int64, words: Array, declared: int | None) -> Int64:
+def read_players(
+    tokens: Tokens, at: Int64, declared: int | None, parts: Array | None = None
+) -> Int64:
     """Players as the files number them, from 1."""
-    players = read_integers(tokens, at, words, "a player number")
+    players = read_integers(tokens, at, "a player number", parts)
     for bad in at[players == 0][:1]:
         raise tokens.error(bad, "there is no player 0; players count from 1")
     if declared is not None:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.arrays import Int32, offsets
+from cfrc.frontends.numbering import number_within_players
+from cfrc_formats.arrays import Int64, offsets
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.progress import Progress
 
@@ -55,13 +56,14 @@ def rows(game: GameSpec, escape: Callable[[str], str], progress: Progress) -> It
         progress("writing", end, nodes)
 
 
-def infosets_by_player(game: GameSpec) -> list[Int32]:
-    """Each player's infosets, in the order of their numbers."""
-    owner = np.full(len(game.infoset_labels), CHANCE)
+def infoset_ranks(game: GameSpec) -> tuple[Int64, Int64]:
+    """The infosets by player and then number, and [infosets] the place among its player's."""
+    owner, rank = np.empty((2, len(game.infoset_labels)), np.int64)
     decisions = game.actor >= 0
     owner[game.infoset[decisions]] = game.actor[decisions]
-    order = np.argsort(game.infoset_numbers, kind="stable").astype(np.int32)
-    return [order[owner[order] == player] for player in range(len(game.players))]
+    order = np.lexsort((game.infoset_numbers, owner))
+    rank[order] = number_within_players(owner[order])
+    return order, rank
 
 
 def _distinct(labels: list[str]) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from cfrc.frontends.text.vocabulary import Vocabulary
-from cfrc_formats.arrays import Bytes, Int32, Int64
+from cfrc_formats.arrays import Bool, Bytes, Int32, Int64
 from cfrc_formats.atomic import PathLike
 from cfrc_formats.errors import GameError
 from cfrc_formats.limits import Limits
@@ -25,9 +25,8 @@ _BACKSLASH, _NEWLINE = b"\\\n"
 @dataclass(frozen=True, kw_only=True)
 class Syntax:
     keywords: tuple[str, ...]  # words 1, 2, ... of the vocabulary
-    marks: bytes = b""  # characters that are tokens even with no space around them
-    has_strings: bool = False
-    count_nodes: Callable[[Int32, Int32], int]  # a lower bound, from some tokens' words and lines
+    marks: bytes  # tokens even with no space around them; a quote among them opens a string
+    opens_node: Callable[[Int32], Bool]  # of some tokens' words; it may leave out the first
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +36,7 @@ class Tokens:
     vocabulary: Vocabulary
     word: Int32  # [tokens + 1] -> word; BLANK after the last token
     line: Int32  # [tokens + 1] from 1
-    has_strings: bool
+    syntax: Syntax
     open_string: int  # the line of a string that runs to the end of the file, else 0
 
     def __len__(self) -> int:
@@ -46,26 +45,21 @@ class Tokens:
     def text(self, token: int) -> str:
         return self.vocabulary[self.word[token]]
 
-    def distinct(self, at: Int64) -> tuple[Int64, Int32]:
-        """One of these tokens for each word among them, and [at] -> that one's position."""
-        words, which = self.vocabulary.distinct(self.word.take(at))
-        examples = np.full(len(words), len(self))
-        np.minimum.at(examples, which, at)
-        return examples, which
-
     def show(self, token: int) -> str:
         """A token as a message quotes it."""
         if token == len(self):
             return "the end of the file"
         text = self.text(token)
-        is_string = self.has_strings and text.startswith('"')
+        if text == "\n":
+            return "the end of the line"
+        is_string = QUOTE in self.syntax.marks and text.startswith('"')
         return f"the string {excerpt(text[1:])}" if is_string else excerpt(text)
 
-    def show_all(self, words: Int32, skip: int = 0) -> str:
-        """A list of words as a message quotes it, less the first `skip` bytes of each."""
-        shown = [excerpt(text) for text in self.vocabulary.spell(words[:12], skip)]
-        if len(words) > len(shown):
-            shown.append(f"... {len(words):,} in all")
+    def show_all(self, at: Int64) -> str:
+        """A list of tokens as a message quotes it."""
+        shown = [excerpt(self.text(token).removeprefix('"')) for token in at[:12]]
+        if len(at) > len(shown):
+            shown.append(f"... {len(at):,} in all")
         return f"[{', '.join(shown)}]"
 
     def error(self, token: int, message: str) -> GameError:
@@ -83,11 +77,13 @@ def excerpt(text: str) -> str:
 
 
 def read_tokens(path: PathLike, syntax: Syntax, limits: Limits, progress: Progress) -> Tokens:
-    vocabulary = Vocabulary(("", *syntax.keywords))
-    classes = _byte_classes(syntax)
+    size = Path(path).stat().st_size
+    vocabulary = Vocabulary(("", *syntax.keywords), room=min(size, 2**28))
+    classes = np.full(256, _PLAIN, np.uint8)  # [bytes]
+    classes[list(b" \t\n\v\f")] = _SPACE
+    classes[list(syntax.marks)] = [_STRING if mark == QUOTE else _MARK for mark in syntax.marks]
     words, lines = [], []
     rest, line, nodes, done = bytearray(), 1, 0, 0
-    size = Path(path).stat().st_size
     with Path(path).open(encoding="utf-8-sig", errors="backslashreplace") as file:
         more = True
         while more:
@@ -103,28 +99,15 @@ def read_tokens(path: PathLike, syntax: Syntax, limits: Limits, progress: Progre
             rest = text[stop:]
             words.append(vocabulary.add(data, first[:count], end[:count]))
             lines.append(token_lines[:count].copy())
-            nodes += syntax.count_nodes(words[-1], lines[-1])
+            nodes += int(np.count_nonzero(syntax.opens_node(words[-1])))
             limits.check_nodes(nodes)
             if len(rest) > BLOCK:
                 limits.check_label_bytes(len(rest))
             progress("reading", min(done, size or done), size or None)
     last_line = max((int(block[-1]) for block in lines if len(block)), default=1)
-    return Tokens(
-        vocabulary,
-        np.concatenate([*words, [BLANK]], dtype=np.int32),
-        np.concatenate([*lines, [last_line]], dtype=np.int32),
-        syntax.has_strings,
-        open_string=line if rest else 0,
-    )
-
-
-def _byte_classes(syntax: Syntax) -> Bytes:
-    classes = np.full(256, _PLAIN, np.uint8)
-    classes[list(b" \t\n\v\f")] = _SPACE
-    classes[list(syntax.marks)] = _MARK
-    if syntax.has_strings:
-        classes[QUOTE] = _STRING
-    return classes
+    word = np.concatenate([*words, [BLANK]], dtype=np.int32)
+    word_line = np.concatenate([*lines, [last_line]], dtype=np.int32)
+    return Tokens(vocabulary, word, word_line, syntax, open_string=line if rest else 0)
 
 
 def _require_text(text: bytearray, line: int) -> None:
@@ -154,19 +137,22 @@ def _scan(
             while stop < size and classes[text[np.uint64(stop)]] == _PLAIN:
                 stop += 1
         elif kind == _STRING:
-            while stop < size and text[stop] != QUOTE:
-                stop += 2 if text[stop] == _BACKSLASH else 1
+            while stop < size and text[np.uint64(stop)] != QUOTE:
+                stop += 2 if text[np.uint64(stop)] == _BACKSLASH else 1
         if stop >= size and kind != _MARK:
             break
-        first[count], end[count], lines[count] = at, stop, line
-        if kind == _STRING:
+        token = np.uint64(count)  # unsigned indices spare a test for negatives
+        first[token], end[token], lines[token] = at, stop, line
+        if kind == _MARK:
+            line += text[np.uint64(at)] == _NEWLINE
+        elif kind == _STRING:
             # Resolve the escapes in place.
             read = write = at + 1
             while read < stop:
-                if text[read] == _BACKSLASH:
+                if text[np.uint64(read)] == _BACKSLASH:
                     read += text[read + 1] == QUOTE or text[read + 1] == _BACKSLASH
-                line += text[read] == _NEWLINE
-                text[write] = text[read]
+                byte = text[np.uint64(write)] = text[np.uint64(read)]
+                line += byte == _NEWLINE
                 read, write = read + 1, write + 1
             end[count] = write
             stop += 1

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from cfrc.frontends.text.prefetch import prefetch
-from cfrc_formats.arrays import Array, Bytes, Int32, Int64, offsets
+from cfrc_formats.arrays import Array, Bytes, Int32, Int64
 from cfrc_formats.errors import GameError
 from cfrc_formats.strings import Strings
 from cfrc_runtime.devices.cpu.jit import jit
@@ -17,15 +17,15 @@ TOO_MANY_DIGITS = -2
 _MOST_WORDS = 2**30 * 3 // 2
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _LOOK_AHEAD = 64  # words; a large table is slow to reach
-_BATCH_BYTES = 2**17
+_BATCH_ROWS = 2**12
 
 
 class Vocabulary:
     """A hash table of byte strings. Words are numbered from 0 in the order of first sight."""
 
-    def __init__(self, keywords: Iterable[str]) -> None:
+    def __init__(self, keywords: Iterable[str], room: int = 0) -> None:
         self._count = 0
-        self._text = np.empty(1024, np.uint8)  # [room for bytes]
+        self._text = np.empty(1024 + room, np.uint8)  # [room for bytes] free until touched
         self._start = np.zeros(257, np.int64)  # [room for words + 1] -> byte
         self._slots = np.full((512, 2), -1, np.int64)  # [2 * room for words] -> word, digest
         self._integers = np.empty(0, np.int64)  # [words read so far]
@@ -80,24 +80,17 @@ class Vocabulary:
             self._integers = np.concatenate([self._integers, values])
         return self._integers
 
-    def spell(self, words: Array, skip: Array | int = 0) -> Strings:
+    def spell(self, words: Array, skip: int = 0) -> Strings:
         """A copy of the words' text, less the first `skip` bytes of each."""
-        first = self._start.take(words) + skip
-        start = offsets(self._start[1:].take(words) - first)
-        text = np.empty(start[-1], np.uint8)
-        _copy_spans(self._text, first, text, start)
-        return Strings(text, start)
+        return Strings(*_spell(self._text, self._start, words.astype(np.int32), skip))
 
-    def join(self, pieces: Int32, most_bytes: int) -> Int32:
-        """A word for each row of [rows, pieces] -> word, and for fewer once past `most_bytes`."""
-        words = [np.empty(0, np.int32)]
-        text, start = np.empty(_BATCH_BYTES, np.uint8), np.zeros(_BATCH_BYTES, np.int64)
-        while len(pieces) and most_bytes >= 0:
-            rows = _join(self._text, self._start, pieces[: len(start) - 1], text, start)
-            if not rows:
-                text = np.empty(2 * len(text), np.uint8)
-            words.append(self.add(text, start[:rows], start[1 : rows + 1]))
-            pieces, most_bytes = pieces[rows:], most_bytes - int(start[rows])
+    def join(self, pieces: Int32) -> Int32:
+        """A word for each row of [rows, pieces] -> word."""
+        words = []
+        for rows in np.array_split(pieces, 1 + len(pieces) // _BATCH_ROWS):
+            spelled = self.spell(rows.ravel())
+            start = spelled.start[:: pieces.shape[1]].copy()
+            words.append(self.add(spelled.text, start[:-1], start[1:]))
         return np.concatenate(words)
 
     def split(self, words: Array, separator: str) -> tuple[Int32, Int32]:
@@ -242,25 +235,14 @@ def _read_integers(text: Bytes, start: Int64, values: Int64) -> None:
 
 
 @jit
-def _copy_spans(source: Bytes, first: Int64, text: Bytes, start: Int64) -> None:
-    for index in range(len(first)):
-        begin, to = np.uint64(first[index]), np.uint64(start[index])
+def _spell(source: Bytes, source_start: Int64, words: Int32, skip: int) -> tuple[Bytes, Int64]:
+    start = np.zeros(len(words) + 1, np.int64)
+    for index, word in enumerate(words):
+        length = source_start[word + 1] - source_start[word] - skip
+        start[index + 1] = start[index] + (length if length > 0 else 0)
+    text = np.empty(start[-1], np.uint8)
+    for index, word in enumerate(words):
+        begin, to = np.uint64(source_start[word] + skip), np.uint64(start[index])
         for offset in range(np.uint64(start[index + 1] - start[index])):
             text[to + offset] = source[begin + offset]
-
-
-@jit
-def _join(source: Bytes, source_start: Int64, pieces: Int32, text: Bytes, start: Int64) -> int:
-    """Returns how many rows fit in `text`."""
-    to = 0
-    for row in range(len(pieces)):
-        for piece in range(pieces.shape[1]):
-            begin = source_start[pieces[row, piece]]
-            length = source_start[pieces[row, piece] + 1] - begin
-            if to + length > len(text):
-                return row
-            for offset in range(length):
-                text[np.uint64(to + offset)] = source[np.uint64(begin + offset)]
-            to += length
-        start[row + 1] = to
-    return len(pieces)
+    return text, start
