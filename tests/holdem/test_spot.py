@@ -55,8 +55,9 @@ def test_every_key_is_read():
     assert spot.locks == (SpotLock("x", None, {"x": 1}),)
 
 
-def test_a_file_saved_on_windows_is_read():
-    assert read_text(EVERY_KEY.replace("\n", "\r\n").encode("utf-8-sig")).pot == 61
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_file_saved_on_windows_is_read(encoding):
+    assert read_text(("\ufeff" + EVERY_KEY).replace("\n", "\r\n").encode(encoding)).pot == 61
 
 
 def test_another_board_brings_back_blocked_combos():
@@ -113,7 +114,7 @@ def test_another_board_brings_back_blocked_combos():
         (spot_text("[[lock]]\nline = ''\nhands = 'Z'"), ["lock[1].hands", "'Z'"]),
         (spot_text("[[lock]]\nline = ''\nstrategy = { x = 'all' }"), ["lock[1].strategy", "'all'"]),
         ("board = Ks", ["not TOML", "line 1"]),
-        (spot_text().encode("utf-16"), ["UTF-8"]),
+        (spot_text("# Köln").encode("latin-1"), ["UTF-8"]),
     ],
     ids=lambda value: value[0] if isinstance(value, list) else "",
 )
@@ -188,16 +189,17 @@ def libratus_text(board="JsKsTh7d2c", first="8.8E-4", count=2652):
     return f"-round 4\n-board {board}\n-pot 100\n-reach {reach}\n"
 
 
-def read_with_libratus(folder, text):
+def read_with_libratus(folder, text, encoding="utf-8"):
     if text is not None:
-        (folder / "reach.txt").write_text(text)
+        (folder / "reach.txt").write_text(text, encoding)
     spot = spot_text().partition("oop")[0] + 'libratus = "reach.txt"'
     (folder / "spot.toml").write_text(spot)
     return read_spot(folder / "spot.toml")
 
 
-def test_a_libratus_file_is_found_beside_the_spot(tmp_path):
-    ranges = read_with_libratus(tmp_path, libratus_text()).ranges
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_libratus_file_is_found_beside_the_spot(tmp_path, encoding):
+    ranges = read_with_libratus(tmp_path, libratus_text(), encoding).ranges
     got = [{combo_name(c): weights[c] for c in np.flatnonzero(weights)} for weights in ranges]
     assert got == [{"2s2h": 0.00088}, {"AdAc": 0.5}]
 

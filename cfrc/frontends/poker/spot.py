@@ -19,6 +19,7 @@ from cfrc_formats.errors import GameError
 from cfrc_formats.naming import naming, warn
 from cfrc_formats.poker.cards import blocked_by, card_name, parse_cards
 from cfrc_formats.poker.ranges import any_compatible, check_range, parse_range
+from cfrc_formats.text import read_text
 
 STREETS = ("flop", "turn", "river")
 MOST_CHIPS = 10**12  # keeps every payoff, half chips included, exact in float64
@@ -89,12 +90,12 @@ def read_spot(path: str | PathLike[str]) -> Spot:
 def _read_toml(file: Path) -> dict[str, object]:
     text = ""
     try:
-        text = file.read_text(encoding="utf-8-sig")
+        text = read_text(file)
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         comma = re.search(r"^[^#\n]*?(\w+ *= *\d+,\d+)", text, re.MULTILINE)
         advice = f"; in {comma[1]!r}, write a decimal point and no commas" if comma else ""
-        raise GameError(f"{file.name} is not TOML in UTF-8: {error}{advice}") from None
+        raise GameError(f"{file.name} is not TOML in UTF-8 or UTF-16: {error}{advice}") from None
 
 
 class _Table:
@@ -135,9 +136,9 @@ def _read_ranges(table: _Table, folder: Path, board: tuple[int, ...]) -> tuple[F
 def _read_libratus(folder: Path, name: str, board: tuple[int, ...]) -> tuple[Float64, Float64]:
     with naming(repr(name)):
         try:
-            text = (folder / name).read_text(encoding="utf-8-sig")
+            text = read_text(folder / name)
         except (OSError, ValueError) as error:
-            raise GameError(f"cannot read it as UTF-8 text: {error}") from None
+            raise GameError(f"cannot read it as UTF-8 or UTF-16 text: {error}") from None
         return parse_libratus(text, board)
 
 
