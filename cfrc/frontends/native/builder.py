@@ -1,5 +1,6 @@
 """Build a big game from whole arrays of nodes."""
 
+from array import array
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
@@ -18,7 +19,7 @@ from cfrc_formats.limits import MOST_NODES, Limits
 from cfrc_formats.strings import Strings
 
 _OPEN = -1
-# An infoset's actions are the `width` entries of `_menu_actions` from `menu` on.
+# An infoset's actions are the `width` entries of `_menus` from `menu` on.
 _INFOSET = np.dtype([("player", np.int16), ("menu", np.int32), ("width", np.int32)])
 
 
@@ -28,15 +29,13 @@ class _Forks:
 
     nodes: Int32  # [forks] -> node
     first_child: int
-    width: int
-    infosets: Int32 | None = None  # [forks] -> infoset, for decisions
-    outcomes: Int32 | None = None  # [*nodes' shape, width] -> action label, for chance
-    probabilities: Float64 | None = None  # [*nodes' shape, width], for chance
+    actions: Int32  # [*nodes' shape, width] -> action label
+    probabilities: Float64 | float = 1.0  # [*nodes' shape, width], for chance
+    infosets: Int32 | int = -1  # [forks] -> infoset, for decisions
 
     def of_children(self, values: Array) -> Array:
         """[nodes] to a [forks, width] view."""
-        end = self.first_child + len(self.nodes) * self.width
-        return values[self.first_child : end].reshape(-1, self.width)
+        return values[self.first_child :][: self.actions.size].reshape(-1, self.actions.shape[-1])
 
 
 class TreeBuilder:
@@ -57,7 +56,7 @@ class TreeBuilder:
         self._action_label_of: dict[str, int] = {}
         self._infoset_labels: list[str] = []  # [infosets]
         self._labels_taken: tuple[set[str], set[str]] = set(), set()  # [players]
-        self._menu_actions: list[int] = []  # -> action label; a run for each call to `infosets`
+        self._menus = array("i")  # -> action label; a run for each call to `infosets`
         # These two have room to spare at the end.
         self._place = np.full(1, _OPEN, np.int32)  # [nodes] position in its call, or _OPEN
         self._infosets = np.empty(0, _INFOSET)  # [infosets]
@@ -73,8 +72,8 @@ class TreeBuilder:
         end = first + len(labels)
         self._infoset_labels += labels
         self._infosets = _with_room(self._infosets, end)
-        self._infosets[first:end] = player, len(self._menu_actions), len(menu)
-        self._menu_actions += menu
+        self._infosets[first:end] = player, len(self._menus), len(menu)
+        self._menus.extend(menu)
         return np.arange(first, end, dtype=np.int32)
 
     def decision(self, nodes: ArrayLike, infosets: ArrayLike) -> Int32:
@@ -90,9 +89,11 @@ class TreeBuilder:
                 f"the infosets of one call must have equally many actions, "
                 f"not {widths.min()} and {widths.max()}"
             )
+        entries = self._infosets["menu"][infosets][..., None] + np.arange(widths.max())
         infosets = _broadcast("infosets", infosets, nodes.shape).ravel()
-        forks = _Forks(nodes.ravel(), self._size, int(widths.max()), infosets=infosets)
-        return self._branch(forks, nodes.shape)
+        actions = np.frombuffer(self._menus, np.int32)[entries]
+        actions = np.broadcast_to(actions, (*nodes.shape, widths.max()))
+        return self._branch(_Forks(nodes.ravel(), self._size, actions, infosets=infosets))
 
     def chance(
         self,
@@ -111,21 +112,17 @@ class TreeBuilder:
         outcomes = np.array(self._label_actions(actions), np.int32)
         if among is not None:
             outcomes = outcomes[np.atleast_1d(_indices("among", among, len(outcomes)))]
-        width = outcomes.shape[-1]
-        if not width:
+        if not (width := outcomes.shape[-1]):
             raise GameError("a node needs at least one action")
         odds = _numbers("probabilities", 1 / width if probabilities is None else probabilities)
         if (odds < 0).any():
             raise GameError(f"probabilities must not be negative, as {odds.min()} is")
         shape = (*nodes.shape, width)
-        forks = _Forks(
-            nodes.ravel(),
-            self._size,
-            width,
-            outcomes=_broadcast("among", outcomes, shape),
-            probabilities=_broadcast("probabilities", odds, shape),
+        outcomes, odds = (
+            _broadcast("among", outcomes, shape),
+            _broadcast("probabilities", odds, shape),
         )
-        return self._branch(forks, nodes.shape)
+        return self._branch(_Forks(nodes.ravel(), self._size, outcomes, odds))
 
     def leaf(self, nodes: ArrayLike, payoffs: ArrayLike) -> None:
         """End the game at nodes. Player 0 wins `payoffs` from player 1."""
@@ -138,32 +135,20 @@ class TreeBuilder:
         """The finished game. Infosets that no node is in are left out."""
         self._require_all_closed()
         position = self._preorder()
-        menu_actions = np.array(self._menu_actions, np.int32)
+        parent, infoset, action = np.full((3, self._size), -1, np.int32)
+        actor, probability = np.full(self._size, LEAF, np.int16), np.ones(self._size)
         player = self._infosets["player"][: len(self._infoset_labels)]
-        used = np.zeros(len(player), np.bool_)
+        used = np.zeros(len(player) + 1, np.bool_)  # the last stands for chance's -1
         for forks in self._forks:
-            if forks.infosets is not None:
-                used[forks.infosets] = True
-        renumbered = np.cumsum(used, dtype=np.int32) - 1
-
-        parent = np.full(self._size, -1, np.int32)
-        actor = np.full(self._size, LEAF, np.int16)
-        infoset = np.full(self._size, -1, np.int32)
-        action = np.full(self._size, -1, np.int32)
-        probability = np.ones(self._size)
+            used[forks.infosets] = True
+        used = used[:-1]
+        actor_of, renumbered = np.append(player, CHANCE), np.append(np.cumsum(used) - 1, -1)
         for forks in self._forks:
             above, below = position[forks.nodes], forks.of_children(position)
+            actor[above], infoset[above] = actor_of[forks.infosets], renumbered[forks.infosets]
             parent[below] = above[:, None]
-            if forks.infosets is not None:
-                actor[above] = player[forks.infosets]
-                infoset[above] = renumbered[forks.infosets]
-                first = self._infosets["menu"][forks.infosets]
-                action[below] = menu_actions[first[:, None] + np.arange(forks.width)]
-            elif forks.outcomes is not None:
-                actor[above] = CHANCE
-                below = below.reshape(forks.outcomes.shape)
-                action[below] = forks.outcomes
-                probability[below] = forks.probabilities
+            below = below.reshape(forks.actions.shape)
+            action[below], probability[below] = forks.actions, forks.probabilities
         return GameSpec(
             parent=parent,
             actor=actor,
@@ -196,15 +181,15 @@ class TreeBuilder:
                 )
         taken.update(counts)
 
-    def _branch(self, forks: _Forks, shape: tuple[int, ...]) -> Int32:
-        end = self._size + len(forks.nodes) * forks.width
+    def _branch(self, forks: _Forks) -> Int32:
+        end = self._size + forks.actions.size
         Limits(max_nodes=MOST_NODES).check_nodes(end)
         self._close(forks.nodes)
         self._place = _with_room(self._place, end)
         self._place[self._size : end] = _OPEN
         self._size = end
         self._forks.append(forks)
-        return np.arange(forks.first_child, end, dtype=np.int32).reshape(*shape, forks.width)
+        return np.arange(forks.first_child, end, dtype=np.int32).reshape(forks.actions.shape)
 
     def _close(self, nodes: Int32) -> None:
         again = self._place[nodes] != _OPEN
@@ -232,13 +217,8 @@ class TreeBuilder:
         while node != self.root:
             forks = self._forks[bisect_right(self._forks, node, key=lambda f: f.first_child) - 1]
             edge = node - forks.first_child
-            fork, action = divmod(edge, forks.width)
-            if forks.infosets is not None:
-                first = self._infosets["menu"][forks.infosets[fork]]
-                labels.append(texts[self._menu_actions[first + action]])
-            elif forks.outcomes is not None:
-                labels.append(texts[forks.outcomes.flat[edge]])
-            node = forks.nodes[fork]
+            labels.append(texts[forks.actions.flat[edge]])
+            node = forks.nodes[edge // forks.actions.shape[-1]]
         return describe_path(labels[::-1])
 
     def _preorder(self) -> Int32:
