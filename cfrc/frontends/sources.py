@@ -6,9 +6,10 @@ import sys
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from cfrc.frontends.native.states import State, is_state, read_native
+from cfrc.frontends.openspiel.load import SpielGame
 from cfrc.frontends.openspiel.read import read_openspiel
 from cfrc.frontends.poker.spot import Spot, read_spot
 from cfrc.frontends.text.efg_reader import read_efg
@@ -20,8 +21,8 @@ from cfrc_formats.game import GameSpec
 from cfrc_formats.limits import Limits
 from cfrc_formats.progress import Progress
 
-# The last stands for a pyspiel game, whose package is optional.
-Source = str | os.PathLike[str] | GameSpec | Spot | State | Any
+Source = str | os.PathLike[str] | GameSpec | Spot | State | SpielGame
+Result = TypeVar("Result")
 
 _KINDS = "x.efg, x.game, spot.toml, openspiel:STRING, file.py:NAME or builtin:NAME"
 
@@ -31,7 +32,7 @@ def read_source(source: Source, limits: Limits, progress: Progress) -> GameSpec 
         return _read_named(os.fspath(source), limits, progress)
     if isinstance(source, GameSpec | Spot):
         return source
-    if hasattr(source, "new_initial_state"):
+    if isinstance(source, SpielGame):
         return read_openspiel(source, limits, progress)
     if is_state(source):
         return read_native(source, limits, progress)
@@ -83,7 +84,7 @@ def _read_script(path: Path, name: str, limits: Limits, progress: Progress) -> G
         sys.path.remove(folder)
 
 
-def _run(script: Path, call: Callable[[], Any]) -> Any:
+def _run(script: Path, call: Callable[[], Result]) -> Result:
     try:
         return call()
     except (GameError, MemoryError):

@@ -72,7 +72,11 @@ def preorder(state):
 
 @pytest.mark.parametrize("game", COMPILES)
 def test_a_solvable_game_compiles(game):
-    cfrc.compile(read_openspiel(game))
+    summary = cfrc.compile(read_openspiel(game)).summary
+    states = list(preorder(load_turn_based(game).new_initial_state()))
+    won = [state.returns()[0] for state in states if state.is_terminal()]
+    assert (summary.nodes, summary.leaves) == (len(states), len(won))
+    assert summary.payoff_range == pytest.approx((min(won), max(won)))
 
 
 @pytest.mark.parametrize(("game", "kind"), REFUSED.items())
@@ -126,6 +130,46 @@ def test_strings_that_merge_histories_give_way_to_the_history():
     game = load_turn_based("yacht(num_dice=1,dice_sides=2,rolls_per_turn=1)")
     state = game.new_initial_state().child(game.new_initial_state().legal_actions()[0])
     assert infoset_labeller(game)(state) == state.history_str() != state.information_state_string()
+
+
+def python_kuhn(**methods):
+    """OpenSpiel's Kuhn poker in Python, with these methods in place of `_action_to_string`."""
+    from open_spiel.python.games import kuhn_poker
+
+    def start(self, game):
+        pyspiel.State.__init__(self, game)
+        vars(self).update(vars(kuhn_poker.KuhnPokerState(game)))
+
+    kept = {
+        name: value for name, value in vars(kuhn_poker.KuhnPokerState).items() if callable(value)
+    }
+    del kept["_action_to_string"]
+    state = type("State", (pyspiel.State,), kept | methods | {"__init__": start})
+    # OpenSpiel clones a state by copying its attributes into a new initial one.
+    game = type(
+        "Game", (kuhn_poker.KuhnPokerGame,), {"new_initial_state": lambda self: state(self)}
+    )
+    return game()
+
+
+@pytest.mark.parametrize(
+    ("methods", "label"),
+    [
+        ({}, "1"),
+        ({"action_to_string": lambda self, action: f"move {action}"}, "move 1"),
+        ({"_action_to_string": lambda self, action: f"move {action}"}, "move 1"),
+        ({"action_to_string": lambda self, player, action: action}, "1"),
+    ],
+)
+def test_a_python_game_may_name_its_actions_in_any_way(methods, label):
+    spec = read_openspiel(python_kuhn(**methods))
+    assert spec.action_labels[spec.action[-1]] == label
+    assert cfrc.compile(spec).summary.sequences == (13, 13)
+
+
+def test_a_fault_inside_the_naming_of_an_action_is_reported():
+    with pytest.raises(GameError, match="unsupported operand"):
+        read_openspiel(python_kuhn(_action_to_string=lambda self, player, action: action + ""))
 
 
 def test_a_loaded_game_is_read_like_its_string():

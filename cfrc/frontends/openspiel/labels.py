@@ -54,7 +54,9 @@ def _completed_rounds(state: SpielState) -> str:
 
 def _has_strings(root: SpielState) -> bool:
     """Ask a state, since some games have the strings although their type denies it."""
-    deciding = (state for state in _scan(root) if state.is_player_node())
+    deciding = (
+        state for state in islice(_preorder(root), _MOST_STATES_SCANNED) if state.is_player_node()
+    )
     state = next(deciding, None)
     if state is None:
         return True
@@ -69,7 +71,7 @@ def _has_strings(root: SpielState) -> bool:
 def _strings_never_merge(root: SpielState) -> bool:
     """Whether a short scan proves it. In most games too big for that the string is the history."""
     seen = set()
-    for scanned, state in enumerate(_scan(root), 1):
+    for scanned, state in enumerate(_preorder(root), 1):
         if scanned == _MOST_STATES_SCANNED or state.move_number() > _MOST_MOVES_SCANNED:
             return False
         if state.is_player_node():
@@ -78,11 +80,6 @@ def _strings_never_merge(root: SpielState) -> bool:
                 return False
             seen.add(key)
     return True
-
-
-def _scan(root: SpielState) -> Iterator[SpielState]:
-    """The first states in preorder."""
-    return islice(_preorder(root), _MOST_STATES_SCANNED)
 
 
 def _preorder(root: SpielState) -> Iterator[SpielState]:

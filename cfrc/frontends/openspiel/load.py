@@ -8,15 +8,26 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from types import ModuleType
+from typing import Any, Protocol, TypeAlias, cast, runtime_checkable
 
 from cfrc.frontends.walking.moves import shorten
 from cfrc_formats.errors import DeviceError, GameError
 
-SpielGame: TypeAlias = Any  # pyspiel.Game
-SpielState: TypeAlias = Any  # pyspiel.State
+SpielState: TypeAlias = Any  # pyspiel.State, a C++ class that publishes no types
 
 _STDERR = 2
+
+
+@runtime_checkable
+class SpielGame(Protocol):
+    """A `pyspiel.Game`."""
+
+    def new_initial_state(self) -> SpielState: ...
+
+    def num_players(self) -> int: ...
+
+    def get_type(self) -> Any: ...
 
 
 def load_turn_based(game: str | SpielGame) -> SpielGame:
@@ -33,11 +44,11 @@ def load_turn_based(game: str | SpielGame) -> SpielGame:
     if kind.chance_mode == pyspiel.GameType.ChanceMode.SAMPLED_STOCHASTIC:
         raise GameError(f"{name} samples chance's moves, so its tree cannot be listed")
     if kind.dynamics == pyspiel.GameType.Dynamics.SIMULTANEOUS:
-        return pyspiel.convert_to_turn_based(game)
+        return cast(SpielGame, pyspiel.convert_to_turn_based(game))
     return game
 
 
-def import_pyspiel() -> Any:
+def import_pyspiel() -> ModuleType:
     try:
         return importlib.import_module("pyspiel")
     except ImportError as error:
@@ -75,7 +86,7 @@ def _load(text: str) -> SpielGame:
         importlib.import_module("open_spiel.python.games")  # registers the games written in Python
     try:
         with muted_errors():
-            return pyspiel.load_game(text)
+            return cast(SpielGame, pyspiel.load_game(text))
     except Exception as error:
         unknown = re.match(r"Unknown game '(.*)'", str(error))
         if unknown is None:

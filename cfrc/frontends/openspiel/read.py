@@ -20,7 +20,6 @@ from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.limits import Limits
 from cfrc_formats.progress import Progress, no_progress
 
-_DEFAULT_LIMITS = Limits()
 _PLAYOUTS = 50
 _MOST_PLAYOUT_MOVES = 2_000
 # Far above the tolerance of validation, which has the last word on the games that pass here.
@@ -28,7 +27,7 @@ _CLEARLY_UNEQUAL = 1e-6
 
 
 def read_openspiel(
-    game: str | SpielGame, limits: Limits = _DEFAULT_LIMITS, progress: Progress = no_progress
+    game: str | SpielGame, limits: Limits = Limits(), progress: Progress = no_progress
 ) -> GameSpec:
     """List the tree of a game string, such as `leduc_poker`, or of a `pyspiel.Game`."""
     try:
@@ -94,7 +93,19 @@ class _SpielRules:
         return tuple(actions)
 
     def label(self, state: SpielState, action: int) -> tuple[str, int]:
-        return state.action_to_string(state.current_player(), action), action
+        """A game written in Python may name an action without its player, or not at all."""
+        for method, *arguments in (
+            ("action_to_string", state.current_player(), action),
+            ("action_to_string", action),
+            ("_action_to_string", action),
+        ):
+            try:
+                return str(getattr(state, method)(*arguments)), action
+            except (TypeError, AttributeError, RuntimeError) as error:
+                is_missing = not isinstance(error, RuntimeError) or "pure virtual" in str(error)
+                if not is_missing or (error.__traceback__ and error.__traceback__.tb_next):
+                    raise  # the method is there, and failed
+        return str(action), action
 
     def locate(self, state: SpielState, path: Sequence[int]) -> str:
         above, labels = self._root, []
