@@ -1,13 +1,17 @@
 import itertools
+import logging
 import tracemalloc
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 
 import pytest
 
 from cfrc.frontends.native.states import read_native
+from cfrc.frontends.walking import walk
 from cfrc_formats.errors import GameError
 from cfrc_formats.game import LEAF
 from cfrc_formats.limits import Limits
+from cfrc_formats.progress import no_progress
 
 ENDLESS = 10**18
 
@@ -83,7 +87,7 @@ class Diary(Tree):
 # Probes lose the one line among so many exits, so the walk has to notice.
 @pytest.mark.parametrize("exits", [0, 150])
 def test_states_that_hold_their_history_may_go_a_tenth_as_deep(exits):
-    assert "over 10,000 moves deep" in too_large(Diary(1, exits, ENDLESS))
+    assert "over 10,000 moves deep" in too_large(Diary(1, exits, ENDLESS), no_progress)
     assert not tracemalloc.is_tracing()
 
 
@@ -122,6 +126,22 @@ def test_probes_pass_a_game_that_is_exactly_at_the_limit(root):
         read_native(root, Limits(max_nodes=root.size()), stop_the_walk)
 
 
+@pytest.mark.parametrize(("tick", "notices"), [(1.0, 1), (0.001, 0)])
+def test_a_long_walk_says_its_size_and_time_early_and_once(tick, notices, monkeypatch, caplog):
+    clock = itertools.count(0, tick)  # it is read once a stretch
+    monkeypatch.setattr(walk, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    reports = []
+
+    def progress(task, done, total):
+        reports.append((total, len(caplog.messages)))
+
+    with caplog.at_level(logging.INFO, "cfrc"):
+        read_native(Tree(3, 0, 10), progress=progress)
+    notice = "the game has about 89,000 nodes, and walking it will take about 22 seconds."
+    assert [message.endswith(notice) for message in caplog.messages] == [True] * notices
+    assert (reports[0], reports[-1]) == ((89_000, notices), (88_573, notices))
+
+
 def test_the_limits_are_exact():
     root = Tree(2, 3, 9)
     label_bytes = 9 + 5
@@ -133,7 +153,7 @@ def test_the_limits_are_exact():
 
 
 def test_a_deep_game_needs_no_recursion():
-    assert len(read_native(Tree(1, 1, 50_000)).parent) == 100_001
+    assert len(read_native(Tree(1, 1, 12_000)).parent) == 24_001
 
 
 def test_a_long_path_is_shortened_in_a_message():

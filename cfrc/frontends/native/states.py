@@ -15,7 +15,7 @@ from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.limits import Limits
 from cfrc_formats.progress import Progress, no_progress
 
-_DEFAULT_LIMITS = Limits()
+_FRONT_ENDS = Path(__file__).parents[1]
 _MOST_PLAYERS = 2**15
 # An iterator has to be held in memory to be counted, so it is cut off long before `max_nodes`.
 _MOST_ITERATED = 5_000_000
@@ -54,7 +54,7 @@ def is_state(candidate: object) -> TypeGuard[State]:
 
 
 def read_native(
-    root: State, limits: Limits = _DEFAULT_LIMITS, progress: Progress = no_progress
+    root: State, limits: Limits = Limits(), progress: Progress = no_progress
 ) -> GameSpec:
     """List the tree under a state. The title is the name of the state's class."""
     return walk(_NativeRules(limits), root, type(root).__name__, limits, progress)
@@ -73,10 +73,10 @@ class _NativeRules:
             return operator.index(actor)
         raise _wrong("actor()", actor, "a player from 0, CHANCE or LEAF")
 
-    def actions(self, state: State) -> Sequence[Any]:
+    def actions(self, state: State) -> Sequence[object]:
         return self._sequence("actions()", state.actions())
 
-    def outcomes(self, state: State) -> tuple[Sequence[Any], Sequence[float]]:
+    def outcomes(self, state: State) -> tuple[Sequence[object], Sequence[float]]:
         actions = self.actions(state)
         self._limits.check_nodes(len(actions))
         probabilities = self._numbers("probabilities()", state.probabilities())
@@ -84,7 +84,7 @@ class _NativeRules:
             raise Fault(f"chance has {len(actions)} actions but {len(probabilities)} probabilities")
         return actions, probabilities
 
-    def child(self, state: State, action: Any) -> State:
+    def child(self, state: State, action: object) -> State:
         before = self._snapshot(state) if self._moves_to_watch else None
         child = state.child(action)
         if not hasattr(child, "actor"):
@@ -104,20 +104,20 @@ class _NativeRules:
     def payoffs(self, state: State) -> Sequence[float]:
         return self._numbers("payoffs()", state.payoffs())
 
-    def identify(self, actions: Sequence[Any]) -> tuple[Hashable, ...]:
+    def identify(self, actions: Sequence[object]) -> tuple[Hashable, ...]:
         return tuple(map(str, actions))
 
-    def label(self, state: State, action: Any) -> tuple[str, None]:
+    def label(self, state: State, action: object) -> tuple[str, None]:
         return str(action), None
 
-    def locate(self, state: State, path: Sequence[Any]) -> str:
+    def locate(self, state: State, path: Sequence[object]) -> str:
         labels = [_show(action, str) for action in path]
         return f"{describe_path(labels)}, in the state {_show(state)}"
 
     def explain(self, error: BaseException) -> str:
         problem = f"{type(error).__name__}: {shorten(str(error))}"
         frames = traceback.extract_tb(error.__traceback__)
-        theirs = [frame for frame in frames if Path(frame.filename).parent != Path(__file__).parent]
+        theirs = [frame for frame in frames if Path(frame.filename).parent.parent != _FRONT_ENDS]
         if not theirs:
             return problem
         # The game's last line, not that of some library that it called.
@@ -129,7 +129,7 @@ class _NativeRules:
         actor = self.actor(state)
         return actor, "" if actor in (CHANCE, LEAF) else self.infoset(state)
 
-    def _sequence(self, call: str, items: Any) -> Sequence[Any]:
+    def _sequence(self, call: str, items: Iterable[Any]) -> Sequence[Any]:
         if isinstance(items, tuple):
             return items
         if isinstance(items, list):
@@ -149,7 +149,7 @@ class _NativeRules:
             )
         return listed
 
-    def _numbers(self, call: str, items: Any) -> Sequence[float]:
+    def _numbers(self, call: str, items: Iterable[float]) -> Sequence[float]:
         # A mapping would be read as its keys, and bytes as their codes.
         if type(items) is not tuple and isinstance(items, Mapping | bytes):
             raise _wrong(call, items, "a list of numbers")

@@ -5,9 +5,9 @@ the walk's memory. An endless one would take minutes and tens of gigabytes to re
 """
 
 import tracemalloc
-from typing import Any
+from typing import Generic
 
-from cfrc.frontends.walking.moves import Rules
+from cfrc.frontends.walking.moves import ActionT, Rules, StateT
 from cfrc_formats.errors import GameError
 from cfrc_formats.limits import Limits
 from cfrc_formats.memory import size_text
@@ -17,15 +17,15 @@ _MOST_STATE_BYTES = 32 * 1024
 _MOVES_PER_WEIGHING = 101  # a prime, so as not to fall in step with the game's rounds
 
 
-class GrowthWatch:
+class GrowthWatch(Generic[StateT, ActionT]):
     """Weighs a state now and then, among those deeper than `depth`."""
 
-    def __init__(self, rules: Rules, limits: Limits) -> None:
+    def __init__(self, rules: Rules[StateT, ActionT], limits: Limits) -> None:
         self.depth = max(_LEAST_DEPTH, limits.max_depth // 10)
         self._rules = rules
         self._moves = 0
 
-    def check(self, state: Any, action: Any) -> None:
+    def check(self, state: StateT, action: ActionT) -> None:
         """Call this for each move that leads beyond `depth`."""
         self._moves += 1
         if self._moves % _MOVES_PER_WEIGHING != 1:
@@ -39,7 +39,7 @@ class GrowthWatch:
                 "too-large",
             )
 
-    def _bytes_of_child(self, state: Any, action: Any) -> int:
+    def _bytes_of_child(self, state: StateT, action: ActionT) -> int:
         """What the child does not share with its parent."""
         was_tracing = tracemalloc.is_tracing()
         tracemalloc.start()

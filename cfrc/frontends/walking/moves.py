@@ -1,9 +1,12 @@
 """What the probes and the walk need from a game that is given as states, not as a tree."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any, Protocol
+from typing import Protocol, TypeVar
 
 from cfrc_formats.errors import GameError
+
+StateT = TypeVar("StateT")
+ActionT = TypeVar("ActionT")
 
 _MOST_MOVES_SHOWN = 40
 _MOST_CHARACTERS_SHOWN = 300
@@ -17,38 +20,40 @@ class Fault(Exception):
 GAME_FAILURES = (Exception, SystemExit)
 
 
-class Rules(Protocol):
+class Rules(Protocol[StateT, ActionT]):
     """One kind of state, native or OpenSpiel's, behind the same calls. Any of them may raise."""
 
-    def actor(self, state: Any) -> int:
+    def actor(self, state: StateT) -> int:
         """The player to move, or CHANCE or LEAF."""
 
-    def actions(self, state: Any) -> Sequence[Any]:
+    def actions(self, state: StateT) -> Sequence[ActionT]:
         """The actions of the player to move."""
 
-    def outcomes(self, state: Any) -> tuple[Sequence[Any], Sequence[float]]:
+    def outcomes(self, state: StateT) -> tuple[Sequence[ActionT], Sequence[float]]:
         """Chance's actions and their probabilities."""
 
-    def child(self, state: Any, action: Any) -> Any: ...
+    def child(self, state: StateT, action: ActionT) -> StateT: ...
 
-    def infoset(self, state: Any) -> str: ...
+    def infoset(self, state: StateT) -> str: ...
 
-    def payoffs(self, state: Any) -> Sequence[float]: ...
+    def payoffs(self, state: StateT) -> Sequence[float]: ...
 
-    def identify(self, actions: Sequence[Any]) -> tuple[Hashable, ...]:
+    def identify(self, actions: Sequence[ActionT]) -> tuple[Hashable, ...]:
         """What must be equal between the actions of two states in one infoset."""
 
-    def label(self, state: Any, action: Any) -> tuple[str, int | None]:
+    def label(self, state: StateT, action: ActionT) -> tuple[str, int | None]:
         """An action's label, and its id if the source has ids."""
 
-    def locate(self, state: Any, path: Sequence[Any]) -> str:
+    def locate(self, state: StateT, path: Sequence[ActionT]) -> str:
         """Point a reader to the state that these actions reach."""
 
     def explain(self, error: BaseException) -> str:
         """Describe an exception that the game's own code raised."""
 
 
-def refusal(rules: Rules, error: BaseException, state: Any, path: Sequence[Any]) -> GameError:
+def refusal(
+    rules: Rules[StateT, ActionT], error: BaseException, state: StateT, path: Sequence[ActionT]
+) -> GameError:
     """The error to raise for what went wrong at a state."""
     if isinstance(error, GameError):
         return error

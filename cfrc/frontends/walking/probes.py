@@ -15,12 +15,12 @@ import random
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple
 
 import numpy as np
 
 from cfrc.frontends.walking.growth import GrowthWatch
-from cfrc.frontends.walking.moves import GAME_FAILURES, Rules, refusal
+from cfrc.frontends.walking.moves import GAME_FAILURES, ActionT, Rules, StateT, refusal
 from cfrc_formats.game import CHANCE, LEAF
 from cfrc_formats.limits import MOST_NODES, Limits
 
@@ -34,19 +34,19 @@ _FAR_OVER = 1e3 * _PROOF
 _ACTIONS_PER_VISIT = 32
 
 # The actions that reach a state, as a linked list from the last: (earlier ones, action).
-_Trail = tuple["_Trail", Any] | None
+_Trail = tuple["_Trail[ActionT]", ActionT] | None
 
 
-class _Fork(NamedTuple):
-    state: Any
-    actions: Sequence[Any]
-    trail: _Trail
+class _Fork(NamedTuple, Generic[StateT, ActionT]):
+    state: StateT
+    actions: Sequence[ActionT]
+    trail: _Trail[ActionT]
 
 
-class Prober:
+class Prober(Generic[StateT, ActionT]):
     """Seeded probes of one game, each a state wider than the last."""
 
-    def __init__(self, rules: Rules, root: Any, limits: Limits) -> None:
+    def __init__(self, rules: Rules[StateT, ActionT], root: StateT, limits: Limits) -> None:
         self._rules = rules
         self._root = root
         self._limits = limits
@@ -58,6 +58,12 @@ class Prober:
         self._visits = 0
         self._saw_everything = False
 
+    def estimate(self) -> float:
+        """Of the number of nodes, to the two digits that it is good for."""
+        mean = sum(self._estimates) / len(self._estimates)
+        unit = 10.0 ** (math.floor(math.log10(mean)) - 1)
+        return math.ceil(mean / unit) * unit
+
     def spend(self, visits: int) -> None:
         """Probe until this many states have been visited in all, or the game is refused."""
         while self._visits < visits and not self._saw_everything:
@@ -66,13 +72,12 @@ class Prober:
             odds = estimate / self._most_nodes
             self._wealth *= 1 - _STAKES + _STAKES * odds
             if self._wealth.mean() >= _PROOF:
-                mean = sum(self._estimates) / len(self._estimates)
                 how = "at least" if odds > _FAR_OVER else "about"
-                self._limits.check_nodes(_round_up(mean), f"has, going by random probes, {how}")
+                self._limits.check_nodes(self.estimate(), f"has, going by random probes, {how}")
 
     def _probe(self, width: int) -> float:
         """Estimate the number of nodes. What the probe really meets is held to the limits too."""
-        level: list[tuple[Any, _Trail]] = [(self._root, None)]
+        level: list[tuple[StateT, _Trail[ActionT]]] = [(self._root, None)]
         weight = estimate = 1.0  # each state in `level` stands for `weight` nodes
         nodes_met, depth = 1, 0
         label_hashes: set[int] = set()  # not the labels: an endless game's can be huge
@@ -103,7 +108,7 @@ class Prober:
         self._saw_everything = weight == 1 and not level
         return estimate
 
-    def _inspect(self, state: Any, trail: _Trail) -> tuple[Sequence[Any], str]:
+    def _inspect(self, state: StateT, trail: _Trail[ActionT]) -> tuple[Sequence[ActionT], str]:
         """A state's actions and infoset label, each empty where it has none."""
         rules = self._rules
         try:
@@ -117,8 +122,8 @@ class Prober:
             raise refusal(rules, error, state, _path(trail)) from error
 
     def _descend(
-        self, forks: list[_Fork], starts: list[int], pick: int, depth: int
-    ) -> tuple[Any, _Trail]:
+        self, forks: list[_Fork[StateT, ActionT]], starts: list[int], pick: int, depth: int
+    ) -> tuple[StateT, _Trail[ActionT]]:
         """The child that comes `pick`-th among those of all the forks."""
         at = bisect_right(starts, pick) - 1
         state, actions, trail = forks[at]
@@ -131,13 +136,7 @@ class Prober:
             raise refusal(self._rules, error, state, _path(trail)) from error
 
 
-def _round_up(estimate: float) -> float:
-    """To two digits, which is all that an estimate is good for."""
-    unit = 10.0 ** (math.floor(math.log10(estimate)) - 1)
-    return math.ceil(estimate / unit) * unit
-
-
-def _path(trail: _Trail) -> list[Any]:
+def _path(trail: _Trail[ActionT]) -> list[ActionT]:
     actions = []
     while trail is not None:
         trail, action = trail

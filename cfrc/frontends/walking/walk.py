@@ -1,11 +1,13 @@
 """Walk a game's states depth first and record them as a `GameSpec`."""
 
+import logging
 import math
+import time
 from array import array
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple
 
 import numpy as np
 
@@ -13,8 +15,10 @@ from cfrc.frontends.numbering import number_within_players
 from cfrc.frontends.walking.growth import GrowthWatch
 from cfrc.frontends.walking.moves import (
     GAME_FAILURES,
+    ActionT,
     Fault,
     Rules,
+    StateT,
     describe_path,
     refusal,
     shorten,
@@ -27,19 +31,33 @@ from cfrc_formats.progress import Progress
 from cfrc_formats.strings import Strings
 
 _TASK = "walking the game"
-_NODES_PER_STRETCH = 2**14
+_NODES_PER_STRETCH = 2**12
 _FIRST_PROBE_VISITS = 5_000
 # Probing goes on beside the walk, since a game just over the limit takes many probes to convict.
 _NODES_PER_PROBE_VISIT = 32
+_SECONDS_TIMED = 0.5  # before the walk's pace is trusted
+_LONG_SECONDS = 10
 
 
-def walk(rules: Rules, root: Any, title: str, limits: Limits, progress: Progress) -> GameSpec:
+def walk(
+    rules: Rules[StateT, ActionT], root: StateT, title: str, limits: Limits, progress: Progress
+) -> GameSpec:
     prober = Prober(rules, root, limits)
     prober.spend(_FIRST_PROBE_VISITS)
     walker = _Walker(rules, limits)
+    started, announced = time.monotonic(), False
     for nodes in walker.stretches(root):
         limits.check_nodes(nodes)
-        progress(_TASK, nodes, None)
+        total, spent = int(prober.estimate()), time.monotonic() - started
+        seconds = spent * total / nodes
+        if not announced and spent > _SECONDS_TIMED and seconds - spent > _LONG_SECONDS:
+            announced = True
+            span = f"{seconds:.0f} seconds" if seconds < 120 else f"{seconds / 60:,.0f} minutes"
+            logging.getLogger("cfrc").info(
+                f"Going by random probes the game has about {total:,} nodes, "
+                f"and walking it will take about {span}."
+            )
+        progress(_TASK, nodes, total if total >= nodes else None)
         prober.spend(_FIRST_PROBE_VISITS + nodes // _NODES_PER_PROBE_VISIT)
     spec = walker.spec(title)
     progress(_TASK, len(spec.parent), len(spec.parent))
@@ -54,18 +72,18 @@ class _Menu(NamedTuple):
 
 
 @dataclass(slots=True)
-class _Frame:
+class _Frame(Generic[StateT, ActionT]):
     """A node above the one being visited."""
 
     node: int
-    state: Any
-    edges: Iterator[tuple[Any, int, float]]  # action, action label and probability, still to take
+    state: StateT
+    edges: Iterator[tuple[ActionT, int, float]]  # action, action label and probability, to come
     remaining: int
-    taken: Any = None
+    taken: ActionT = field(init=False)
 
 
-class _Walker:
-    def __init__(self, rules: Rules, limits: Limits) -> None:
+class _Walker(Generic[StateT, ActionT]):
+    def __init__(self, rules: Rules[StateT, ActionT], limits: Limits) -> None:
         self._rules = rules
         self._limits = limits
         # These grow into the fields of GameSpec that have the same names.
@@ -85,13 +103,13 @@ class _Walker:
         self._action_label_of: dict[tuple[str, int | None], int] = {}
         self._label_bytes = 0
 
-    def stretches(self, root: Any) -> Iterator[int]:
+    def stretches(self, root: StateT) -> Iterator[int]:
         """Record every node, pausing now and then and at the end to yield how many there are."""
         actor_of, child_of = self._rules.actor, self._rules.child
         add_parent, add_actor = self._parent.append, self._actor.append
         add_action, add_probability = self._action.append, self._probability.append
         growth = GrowthWatch(self._rules, self._limits)
-        stack: list[_Frame] = []
+        stack: list[_Frame[StateT, ActionT]] = []
         state, node, parent, label, probability = root, 0, -1, -1, 1.0
         while True:
             try:
@@ -105,7 +123,9 @@ class _Walker:
                 else:
                     stack.append(self._fork(node, state, actor))
             except GAME_FAILURES as error:
-                raise self._refusal(error, state, stack) from error
+                raise refusal(
+                    self._rules, error, state, [above.taken for above in stack]
+                ) from error
             node += 1
             if len(stack) > self._limits.max_depth:
                 self._limits.check_depth(len(stack))
@@ -125,10 +145,11 @@ class _Walker:
                     growth.check(frame.state, frame.taken)
                 state = child_of(frame.state, frame.taken)
             except GAME_FAILURES as error:
-                raise self._refusal(error, frame.state, stack[:-1]) from error
+                path = [above.taken for above in stack[:-1]]
+                raise refusal(self._rules, error, frame.state, path) from error
             frame.remaining -= 1
             if not frame.remaining:  # a state often holds its history, so a stack of them is big
-                frame.state = None
+                del frame.state
 
     def spec(self, title: str) -> GameSpec:
         texts = [text for text, _ in self._action_label_of]
@@ -155,7 +176,7 @@ class _Walker:
             )
         return spec
 
-    def _leaf(self, state: Any) -> None:
+    def _leaf(self, state: StateT) -> None:
         payoffs = self._rules.payoffs(state)
         if len(payoffs) != self._players or not payoffs:
             if self._players or not payoffs:
@@ -169,8 +190,8 @@ class _Walker:
         self._infoset.append(-1)
         self._payoffs.extend(payoffs)
 
-    def _fork(self, node: int, state: Any, actor: int) -> _Frame:
-        edges: Iterator[tuple[Any, int, float]]
+    def _fork(self, node: int, state: StateT, actor: int) -> _Frame[StateT, ActionT]:
+        edges: Iterator[tuple[ActionT, int, float]]
         if actor == CHANCE:
             actions, probabilities = self._rules.outcomes(state)
             self._check_width(node, actions)
@@ -187,13 +208,13 @@ class _Walker:
             edges = zip(actions, self._infoset_menu[infoset].labels, repeat(1.0))
         return _Frame(node, state, edges, len(actions))
 
-    def _check_width(self, node: int, actions: Sequence[Any]) -> None:
+    def _check_width(self, node: int, actions: Sequence[ActionT]) -> None:
         if not len(actions):
             raise Fault("a state that is not a leaf has no actions")
         if len(actions) > _NODES_PER_STRETCH:
             self._limits.check_nodes(node + len(actions))
 
-    def _find_infoset(self, state: Any, player: int, actions: Sequence[Any]) -> int:
+    def _find_infoset(self, state: StateT, player: int, actions: Sequence[ActionT]) -> int:
         label = self._rules.infoset(state)
         identity = self._rules.identify(actions)
         known = self._infoset_of.setdefault(player, {})
@@ -213,7 +234,7 @@ class _Walker:
             )
         return infoset
 
-    def _label_actions(self, state: Any, actions: Sequence[Any]) -> tuple[int, ...]:
+    def _label_actions(self, state: StateT, actions: Sequence[ActionT]) -> tuple[int, ...]:
         known = self._action_label_of
         labels = []
         for action in actions:
@@ -236,6 +257,3 @@ class _Walker:
             labels.append(texts[self._action[node]])
             node = self._parent[node]
         return describe_path(labels[::-1])
-
-    def _refusal(self, error: BaseException, state: Any, above: list[_Frame]) -> GameError:
-        return refusal(self._rules, error, state, [frame.taken for frame in above])
