@@ -75,7 +75,7 @@ def test_an_example_file_is_openspiels_game(file, peer):
 @pytest.mark.parametrize(("nights", "patrols"), [(2, 1), (7, 3)])
 def test_smuggling_has_dreshers_value(nights, patrols):
     game = runpy.run_path(str(EXAMPLES / "native_game.py"))["Smuggling"](nights, patrols)
-    cfrc.compile(game)
+    assert cfrc.compile(game).summary.constant_sum == 0
     value = comb(nights - 1, patrols) / sum(comb(nights, used) for used in range(patrols + 1))
     assert value_by_lp(read_native(game)) == pytest.approx(value)
 

@@ -167,7 +167,8 @@ def test_the_player_count_is_left_to_validation(efg, players):
 @pytest.mark.parametrize(("players", "leaves"), [(40_000, 1), (5_000, 5_000)])
 def test_a_crowd_of_players_gets_no_payoff_table(efg, players, leaves):
     names, actions = '"" ' * players, '"" ' * leaves
-    efg.refusal(f'EFG 2 R "" {{ {names} }} p "" 1 1 {{ {actions} }} 0 {DRAW * leaves}', "players")
+    with pytest.raises(GameError, match=f"has {players:,} players"):
+        efg.read(f'EFG 2 R "" {{ {names} }} p "" 1 1 {{ {actions} }} 0 {DRAW * leaves}')
 
 
 @pytest.mark.parametrize(
@@ -238,6 +239,11 @@ def test_a_fault_is_named_with_its_line(efg, old, new, line, text):
     assert len(message) < 300
 
 
+def test_an_action_list_that_differs_at_one_place_names_both_lists(efg):
+    message = efg.refusal(replace_last(GAME, "give up", "quit"))
+    assert "['call', 'quit'] here, but ['call', 'give up'] on line 5" in message
+
+
 def test_the_earliest_slip_of_syntax_is_reported(efg):
     text = GAME.replace("{ 2, -2 }", "{ 2, -2 } x").replace('t "" 4', "t 4")
     assert efg.refusal(text).startswith("line 6: ")
@@ -246,7 +252,7 @@ def test_the_earliest_slip_of_syntax_is_reported(efg):
 def test_every_cut_is_refused(efg):
     whole = GAME.rindex('2 "small"')
     for length in range(whole + 1):
-        efg.refusal(GAME[:length])
+        assert efg.refusal(GAME[:length]).startswith("line ")
 
 
 def test_outcomes_that_overflow_together(efg):

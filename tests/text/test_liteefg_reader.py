@@ -227,7 +227,7 @@ def test_nodes_that_differ_within_an_infoset_are_both_named(lite, game, old, new
 
 @pytest.mark.parametrize("text", ["", " \n", HEADER, HEADER + INFOSET, "node", "node /"])
 def test_a_file_with_no_game(lite, text):
-    lite.refusal(text)
+    assert lite.refusal(text).startswith("line ")
 
 
 def test_utf16_gets_the_likely_cause(lite):
