@@ -12,10 +12,10 @@ from cfrc_formats.atomic import PathLike
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.errors import ArgumentError, NotFoundError
 from cfrc_formats.pack import Pack, as_pack
-from cfrc_runtime.solve.evaluation import with_strategy
 from cfrc_runtime.solve.policy import Policy
-from cfrc_runtime.tree.entries import Entry
-from cfrc_runtime.tree.keys import KeyIndex
+from cfrc_runtime.tree.by_keys import gather
+from cfrc_runtime.tree.keys import KeyIndex, Play
+from cfrc_runtime.tree.problem import TreeProblem
 
 __all__ = ["from_openspiel", "to_openspiel"]
 
@@ -37,14 +37,14 @@ def from_openspiel(policy: Any, game: str | SpielGame, pack: Pack | PathLike) ->
     simultaneous = import_pyspiel().GameType.Dynamics.SIMULTANEOUS
     moves_at_once = not isinstance(played, str) and played.get_type().dynamics == simultaneous
 
-    def entries() -> Iterator[Entry]:
+    def plays() -> Iterator[Play]:
         for state, key in match.infosets():
             player, names = state.current_player(), match.actions(state, key)
             asked = (state.simultaneous_game_state(), player) if moves_at_once else (state,)
             chosen = _probabilities(policy, asked, key)
-            yield Entry(player, key, {names.get(a, f"id {a}"): p for a, p in chosen.items() if p})
+            yield Play(player, key, {names.get(a, f"id {a}"): p for a, p in chosen.items() if p})
 
-    return Policy(with_strategy(pack, match.contents, entries()))
+    return Policy(TreeProblem(pack, match.contents).solved_as(gather(match.contents, plays())))
 
 
 def _probabilities(policy: Any, asked: tuple[Any, ...], key: str) -> dict[int, float]:

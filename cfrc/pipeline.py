@@ -8,7 +8,7 @@ from cfrc.frontends.poker.spot import Spot
 from cfrc.frontends.sources import Source, read_source
 from cfrc.passes.choose_keys import choose_keys
 from cfrc.passes.fold_chance import fold_chance
-from cfrc.passes.index_lanes import index_lanes
+from cfrc.passes.index_reaches import index_reaches
 from cfrc.passes.lay_out_slots import lay_out_slots
 from cfrc.passes.lower_to_sequences import lower_to_sequences
 from cfrc.passes.number_breadth_first import number_breadth_first
@@ -82,5 +82,5 @@ def _lower_tree(
     if dataflow:
         graph = run(number_breadth_first, game, layout)
         blocks = run(sort_by_depth, graph)
-        sections.append(run(index_lanes, graph, blocks, leaves, layout.slots).to_section())
-    return Pack(run(plan_memory, game, layout.slots, leaves, form.program).summary, sections)
+        sections.append(run(index_reaches, graph, blocks, leaves, layout.slots).to_section())
+    return Pack(run(plan_memory, game, layout.slots, leaves, form.program), sections)

@@ -1,5 +1,8 @@
 import pytest
 
+pytest.register_assert_rewrite("support.parity")
+pytest_plugins = ["support.engines"]
+
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not pytest.importorskip("torch").cuda.is_available():

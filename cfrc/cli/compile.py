@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cfrc.cli.common import PATH, Output, check_outputs, command, facts
-from cfrc.cli.describe import game_facts, game_record
 from cfrc.cli.flags import CompileFlags, compile_flags
 from cfrc.cli.kinds import PACK, check_replaceable
 from cfrc.cli.packs import compile_source, files_of
+from cfrc.cli.views import view_of
 from cfrc_formats.memory import size_text
 
 if TYPE_CHECKING:
@@ -59,10 +59,10 @@ def compile(
     elapsed, size = time.perf_counter() - start, path.stat().st_size
 
     record: dict[str, Any] = {"output": path, "bytes": size, "seconds": elapsed}
-    rows = game_facts(pack.summary) | {"Wrote": f"{path} ({size_text(size)}) in {elapsed:.2f} s"}
+    rows = view_of(pack).facts() | {"Wrote": f"{path} ({size_text(size)}) in {elapsed:.2f} s"}
     if print_after:
         record["printed"] = printed
     if time_passes:
         record["passes"] = seconds
         output.say(facts({name: f"{1e3 * each:10,.1f} ms" for name, each in seconds.items()}), "")
-    output.result(game_record(pack.summary) | record, facts(rows))
+    output.result(view_of(pack).record() | record, facts(rows))

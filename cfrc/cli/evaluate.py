@@ -6,7 +6,7 @@ import click
 
 import cfrc_runtime
 from cfrc.cli.common import PATH, Output, command, facts
-from cfrc.cli.describe import in_mbb, result_facts
+from cfrc.cli.views import view_of
 
 
 @command
@@ -20,5 +20,5 @@ def evaluate(output: Output, pack: Path, strategy: Path) -> None:
     game = cfrc_runtime.Pack.load(pack)
     output.progress("Evaluating", 0, None)
     score = cfrc_runtime.evaluate(game, strategy)
-    record = vars(score) | {"exploitability_mbb": in_mbb(score.exploitability, game)}
-    output.result(record, facts(result_facts(game.summary, record)))
+    record = vars(score) | {"exploitability_mbb": view_of(game).in_mbb(score.exploitability)}
+    output.result(record, facts(view_of(game).result_facts(*vars(score).values())))

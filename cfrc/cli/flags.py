@@ -11,7 +11,7 @@ from click import Choice
 from cfrc_formats.errors import ArgumentError
 from cfrc_formats.limits import Limits
 from cfrc_formats.solution import DTYPES
-from cfrc_runtime.rules import AVERAGINGS, RULES
+from cfrc_runtime.rules.builtin import AVERAGINGS, RULES
 from cfrc_runtime.solve.options import DEVICES, ENGINES, UPDATES, Options, check_options
 from cfrc_runtime.solve.stopping import parse_target
 

@@ -7,14 +7,17 @@ import click
 from rich.table import Column, Table
 
 from cfrc.cli.common import PATH, Output, command, facts, printable
-from cfrc.cli.describe import game_facts, game_record
+from cfrc.cli.views import view_of
 from cfrc_formats.container.reader import StoredArray
 from cfrc_formats.container.section import Section
 from cfrc_formats.memory import size_text
 from cfrc_formats.pack import Pack
 from cfrc_formats.solution import Outcome
-from cfrc_runtime.solve.memory_plan import MemoryPlan, default_dtype, plan_memory
-from cfrc_runtime.solve.options import read_method
+from cfrc_runtime.devices.device import MemoryPlan
+from cfrc_runtime.solve.choose import open_problem
+from cfrc_runtime.solve.engine import Inputs, Setup
+from cfrc_runtime.solve.options import Options, choose_method, read_method
+from cfrc_runtime.solve.problem import Problem
 
 _SAVED_OPTIONS = ("rule", "updates", "dtype", "alpha", "beta", "gamma", "predict")
 
@@ -25,19 +28,20 @@ def inspect(output: Output, path: Path) -> None:
     """Describe a pack without reading its arrays."""
     pack, size = Pack.load(path), path.stat().st_size
     sections = {name: _sizes(section) for name, section in pack.sections.items()}
-    plans, solved = _plans(pack), _solution(pack)
+    problem = open_problem(pack)
+    plans, solved = _plans(problem), _solution(pack)
     record = {
         "format": pack.version,
         "bytes": size,
         "sections": sections,
         "memory": {
-            name: {"bytes": plan.total, "buffers": plan.buffers} for name, plan in plans.items()
+            name: {"bytes": plan.total, "buffers": plan.itemised()} for name, plan in plans.items()
         },
         "solved": solved,
     }
-    rows = game_facts(pack.summary) | {"File": f"{size_text(size)}, format {pack.version}"}
+    rows = view_of(pack).facts() | {"File": f"{size_text(size)}, format {pack.version}"}
     output.result(
-        game_record(pack.summary) | record,
+        view_of(pack).record() | record,
         facts(rows | _solution_facts(solved)),
         "",
         _size_table(
@@ -46,7 +50,7 @@ def inspect(output: Output, path: Path) -> None:
         "",
         _size_table(
             "Engine",
-            [f"Memory in {default_dtype(pack.summary)}"],
+            [f"Memory in {problem.defaults.dtype}"],
             {name.replace("_", ", "): [plan.total] for name, plan in plans.items()},
         ),
     )
@@ -61,14 +65,12 @@ def _sizes(section: Section) -> dict[str, int]:
     }
 
 
-def _plans(pack: Pack) -> dict[str, MemoryPlan]:
-    plans = {
-        "fused_cpu": plan_memory(pack.summary),
-        "fused_cuda": plan_memory(pack.summary, on_gpu=True),
-    }
-    if "dataflow" in pack.sections:
-        plans["dataflow"] = plan_memory(pack.summary, engine="dataflow")
-    return plans
+def _plans(problem: Problem[Inputs]) -> dict[str, MemoryPlan]:
+    method = choose_method(Options(), problem.defaults)
+    setups = {"fused_cpu": Setup(method), "fused_cuda": Setup(method, "cuda")}
+    if "dataflow" in problem.pack.sections:
+        setups["dataflow"] = Setup(method, engine="dataflow")
+    return {name: problem.plan_memory(setup) for name, setup in setups.items()}
 
 
 def _solution(pack: Pack) -> dict[str, Any] | None:

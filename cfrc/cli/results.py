@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from cfrc.cli.describe import in_mbb
 from cfrc.cli.flags import SolveFlags
+from cfrc.cli.views import view_of
 from cfrc_formats.pack import Pack
 from cfrc_formats.progress import Progress
 from cfrc_runtime.solve.solver import Solver
@@ -31,7 +31,7 @@ def run_solver(
         checkpoint_seconds=flags.save_every or 0,
     )
     return vars(result) | {
-        "exploitability_mbb": in_mbb(result.exploitability, pack),
+        "exploitability_mbb": view_of(pack).in_mbb(result.exploitability),
         "engine": solver.engine,
         "device": solver.device,
     }

@@ -9,20 +9,20 @@ import click
 
 from cfrc.cli.common import PATH, Output, check_outputs, command, facts
 from cfrc.cli.convergence import Convergence, check_can_plot
-from cfrc.cli.describe import game_facts, result_facts
 from cfrc.cli.flags import CompileFlags, SolveFlags, compile_flags, solve_flags
 from cfrc.cli.kinds import CONVERGENCE, PACK, check_replaceable
 from cfrc.cli.packs import files_of, fingerprint, is_pack, open_pack, with_solution_of
 from cfrc.cli.results import run_solver
 from cfrc.cli.signals import INTERRUPTED, stop_requests
 from cfrc.cli.torchrun import Launch
+from cfrc.cli.views import view_of
+from cfrc.cli.views.view import View
 from cfrc_formats.errors import ArgumentError
 from cfrc_formats.memory import size_text
 from cfrc_formats.pack import Pack
 from cfrc_formats.solution import Outcome
-from cfrc_formats.summary import HoldemSummary
-from cfrc_runtime.devices.choose import choose_device, memory_needed
-from cfrc_runtime.solve.options import choose_method, read_method, saved_method
+from cfrc_runtime.solve.choose import choose_setup, open_problem
+from cfrc_runtime.solve.options import read_method
 from cfrc_runtime.solve.ranks import Ranks
 from cfrc_runtime.solve.solver import Solver
 
@@ -134,9 +134,8 @@ def _iterations(pack: Pack) -> int:
 def _solve(
     output: Output, source: str, start: Start, flags: SolveFlags, files: Files, launch: Launch
 ) -> None:
-    pack, summary, resume = start.pack, start.pack.summary, start.resumed is not None
-    unit = "chips" if isinstance(summary, HoldemSummary) else "payoffs"
-    size = _announce(output, start, flags, launch)
+    pack, view, resume = start.pack, view_of(start.pack), start.resumed is not None
+    size = _announce(output, view, flags, launch, resume) if view.announced else {}
     output.progress("Loading the solver", 0, None)
     solver = Solver(pack, resume=resume, distributed=launch.distributed, **flags.options())
     on_check = start.convergence.add if files.convergence or files.plot else None
@@ -149,9 +148,10 @@ def _solve(
         if files.convergence and launch.rank == 0:
             start.convergence.write_csv(files.convergence)
         if files.plot and launch.rank == 0:
-            start.convergence.plot(files.plot, Path(source).name, unit, record["target"])
+            start.convergence.plot(files.plot, Path(source).name, view.unit, record["target"])
         record |= {"resumed": start.resumed or 0, "ranks": launch.count, "output": files.solved}
-        shown = result_facts(summary, record) | _run_facts(record, unit)
+        scores = (record[key] for key in ("value", "exploitability", "exploitability_percent"))
+        shown = view.result_facts(*scores) | _run_facts(record, view.unit)
         output.result(record | size, facts(shown))
         if interrupted:
             saved = f"Saved to {files.solved}; --resume goes on from there."
@@ -161,24 +161,16 @@ def _solve(
             sys.exit(INTERRUPTED)
 
 
-def _announce(output: Output, start: Start, flags: SolveFlags, launch: Launch) -> dict[str, Any]:
-    """Say how large a spot is before anything is allocated. Returns the same as JSON keys."""
-    summary, options, ranks = start.pack.summary, flags.options(), Ranks(launch.distributed)
-    if not isinstance(summary, HoldemSummary) or (launch.count > 1 and len(summary.boards) == 1):
-        return {}  # a river has no shares to plan, and the solver will say so
-    if start.resumed is None:
-        method = choose_method(options, summary)
-    else:
-        method = saved_method(start.pack.sections["state"], options)
-    device = choose_device(summary, options, 1, ranks)
-    needed = memory_needed(summary, method, options, device, 1, ranks).total
+def _announce(
+    output: Output, view: View, flags: SolveFlags, launch: Launch, resume: bool
+) -> dict[str, Any]:
+    """Say how large a game is before anything is allocated. Returns the same as JSON keys."""
+    problem = open_problem(view.pack)
+    setup = choose_setup(problem, flags.options(), 1, Ranks(launch.distributed), resume)
+    needed = problem.plan_memory(setup).total
     memory = size_text(needed) + (" on each rank" if launch.count > 1 else "")
-    output.say(facts(game_facts(summary) | {"Memory needed": memory}), "")
-    return {
-        "hands": summary.hands,
-        "decision_nodes": summary.decision_nodes,
-        "memory_bytes": needed,
-    }
+    output.say(facts(view.facts() | {"Memory needed": memory}), "")
+    return {key: view.record()[key] for key in view.announced} | {"memory_bytes": needed}
 
 
 def _run_facts(record: dict[str, Any], unit: str) -> dict[str, str]:

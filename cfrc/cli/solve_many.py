@@ -33,6 +33,7 @@ from cfrc_formats.errors import ArgumentError
 from cfrc_formats.pack import Pack
 from cfrc_formats.poker.cards import parse_cards
 from cfrc_formats.progress import Progress
+from cfrc_runtime.solve.choose import open_problem
 from cfrc_runtime.solve.options import choose_method
 from cfrc_runtime.solve.solver import Solver
 from cfrc_runtime.solve.stopping import parse_target
@@ -155,7 +156,7 @@ class Worker:
         flags = self.solving
         asked = [
             fingerprint(pack, set(pack.sections) - set(SOLUTION)),
-            choose_method(flags.options(), pack.summary).record(),
+            choose_method(flags.options(), open_problem(pack).defaults).record(),
             flags.target and parse_target(flags.target),
             str(flags.iterations),
             flags.seconds,

@@ -8,9 +8,10 @@ import numpy as np
 
 from cfrc_formats.arrays import Int32
 from cfrc_formats.container.section import Section
+from cfrc_formats.container.writer import canonical
 from cfrc_formats.errors import PackError
 from cfrc_formats.game import CHANCE, GameSpec
-from cfrc_formats.poker.program import RangeProgram, Situation
+from cfrc_formats.poker.program import Situation, SpotProgram
 from cfrc_formats.poker.sections import read_program, read_situation
 from cfrc_formats.strings import Strings
 from cfrc_formats.summary import HoldemSummary, TreeSummary
@@ -38,7 +39,7 @@ class Sections(dict[str, Section]):
 
 
 class TreeContents:
-    identity = ("slots", "sequence")
+    identity, identity_prefix = ("slots", "sequence"), b""  # what the digest covers
 
     def __init__(self, summary: TreeSummary, sections: Sections) -> None:
         self.summary, self.sections = summary, sections
@@ -112,7 +113,7 @@ class TreeContents:
 
     def coefficients_in(self, situation: TreeSituation) -> Coefficients:
         program = self.sequence
-        if situation.payoffs is None and situation.root is None:
+        if not situation.changes_leaves:
             return program.coefficients
         sequences = self.slots.count + 2
         return self.leaves_in(situation).merge(
@@ -176,9 +177,10 @@ class HoldemContents:
 
     def __init__(self, summary: HoldemSummary, sections: Sections) -> None:
         self.summary, self.sections = summary, sections
+        self.identity_prefix = canonical([summary.pot, summary.stack])  # no array holds these
 
     @cached_property
-    def program(self) -> RangeProgram:
+    def program(self) -> SpotProgram:
         return read_program(self.sections["holdem"], self.summary)
 
     @cached_property

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from cfrc_formats.errors import GameError
 
-# The dataflow program indexes two reach lanes of one entry a node with 32-bit integers.
+# The dataflow program indexes two reaches a node with 32-bit integers.
 MOST_NODES = 2**30 - 1
 
 

@@ -18,7 +18,7 @@ from cfrc_formats.contents import HoldemContents, Sections, TreeContents
 from cfrc_formats.errors import PackError
 from cfrc_formats.progress import Progress, no_progress
 from cfrc_formats.solution import Outcome, read_state
-from cfrc_formats.summary import HoldemSummary, Summary, TreeSummary, read_summary, summary_record
+from cfrc_formats.summary import Summary, TreeSummary, read_summary, summary_record
 
 # In the order of the file.
 SECTIONS = (
@@ -86,9 +86,7 @@ class Pack:
 
     def digest(self) -> str:
         """The SHA-256 of the decoded game: the same however the pack is stored, solved or not."""
-        digest = hashlib.sha256()
-        if isinstance(self.summary, HoldemSummary):  # no array holds the pot
-            digest.update(canonical([self.summary.pot, self.summary.stack]))
+        digest = hashlib.sha256(self.contents.identity_prefix)
         for name in self.contents.identity:
             for key, array in self.sections[name].in_order():
                 if array.dtype not in codec.TENSOR_TYPES:

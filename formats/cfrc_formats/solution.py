@@ -7,12 +7,11 @@ import numpy as np
 
 from cfrc_formats.arrays import Array
 from cfrc_formats.container.section import LazyArray, Section
-from cfrc_formats.summary import HoldemSummary, Summary
+from cfrc_formats.summary import Summary
 
 DTYPES = ("float32", "float64")
 # Engines scale payoffs to about 1, so no honest regret or average comes near this.
 _MOST_STATE = 1e30
-_MOST_PROBABILITY = 1.001  # after rounding
 
 
 @dataclass(frozen=True)
@@ -32,28 +31,17 @@ class Outcome:
         return cls(iterations, value, gap)
 
 
-def state_shapes(summary: Summary) -> dict[str, tuple[int, ...]]:
-    """The shape of each part of a regret, strategy or average, by the suffix of its name."""
-    if not isinstance(summary, HoldemSummary):
-        return {"": (summary.slots,)}
-    return {
-        f".{part // 2}.{part % 2}": (summary.boards[part // 2], rows, width)
-        for part, (rows, width) in enumerate(zip(summary.rows, summary.widths, strict=True))
-    }
-
-
 def read_state(section: Section, summary: Summary, name: str) -> dict[str, LazyArray]:
     """The parts of `regret`, `current` or `average`, each checked as it is read."""
     dtype = section.value("dtype", str)
     section.require(dtype in DTYPES, f"the type {dtype!r} is not one that cfrc solves in")
-    explicit = not isinstance(summary, HoldemSummary)
-    if explicit and name == "average":
-        dtype = "float64"
-    low = -_MOST_STATE if name == "regret" else 0
-    high = _MOST_PROBABILITY if explicit and name == "current" else _MOST_STATE
+    if name == "average":
+        dtype = summary.average_dtype or dtype
+    low = 0 if name in ("average", "current") else -_MOST_STATE
+    high = min(summary.most_current, _MOST_STATE) if name == "current" else _MOST_STATE
     return {
         name + suffix: _checked(section, name + suffix, np.dtype(dtype), shape, low, high)
-        for suffix, shape in state_shapes(summary).items()
+        for suffix, shape in summary.state_shapes().items()
     }
 
 

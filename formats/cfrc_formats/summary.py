@@ -1,11 +1,13 @@
 """The counts in a pack's manifest: enough to describe a game and plan its memory."""
 
+import math
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, get_args, get_origin, get_type_hints
 
 from cfrc_formats.container.section import typed, typed_list
 from cfrc_formats.errors import PackError
 from cfrc_formats.limits import MOST_NODES
+from cfrc_formats.public.program import StreetSize
 
 MOST_SUM = 1e300  # of payoffs: above what any valid game adds up to, and clear of overflow
 
@@ -13,6 +15,8 @@ MOST_SUM = 1e300  # of payoffs: above what any valid game adds up to, and clear 
 @dataclass(frozen=True, kw_only=True)
 class TreeSummary:
     kind: ClassVar[str] = "tree"
+    average_dtype: ClassVar[str | None] = "float64"  # None for the solver's own type
+    most_current: ClassVar[float] = 1.001  # a probability, after rounding
 
     title: str
     nodes: int
@@ -29,10 +33,26 @@ class TreeSummary:
     def slots(self) -> int:
         return sum(self.sequences) - 2
 
+    def state_shapes(self) -> dict[str, tuple[int, ...]]:
+        """The shape of each part of a state, strategy or average, by the suffix of its name."""
+        return {"": (self.slots,)}
+
+    def is_sound(self) -> bool:
+        low, high = self.payoff_range
+        return (
+            -MOST_SUM <= low <= high <= MOST_SUM
+            and abs(self.constant_sum) <= MOST_SUM
+            and max(self.nonzeros, 1) <= self.entries <= self.leaves <= self.nodes <= MOST_NODES
+            and max(self.depth, self.slots) < self.nodes
+            and all(self.infosets[player] < self.sequences[player] for player in (0, 1))
+        )
+
 
 @dataclass(frozen=True, kw_only=True)
 class HoldemSummary:
     kind: ClassVar[str] = "holdem"
+    average_dtype: ClassVar[str | None] = None
+    most_current: ClassVar[float] = math.inf  # a weight
 
     title: str
     board: str
@@ -47,8 +67,25 @@ class HoldemSummary:
     widths: tuple[int, ...]  # [streets * 2] lanes of each player
     cells: int  # actions of hands that are possible on their board
 
+    @property
+    def sizes(self) -> list[StreetSize]:
+        return [
+            StreetSize(boards, roots, self.rows[2 * at :][:2], self.widths[2 * at :][:2])
+            for at, (boards, roots) in enumerate(zip(self.boards, self.entries, strict=True))
+        ]
+
+    def state_shapes(self) -> dict[str, tuple[int, ...]]:
+        streets = enumerate(self.sizes)
+        return {f".{at}.{p}": size.state_shape(p) for at, size in streets for p in (0, 1)}
+
+    def is_sound(self) -> bool:
+        streets = len(self.boards)
+        agree = len(self.rows) == len(self.widths) == 2 * len(self.entries) == 2 * streets
+        return agree and 1 <= streets <= 3 and min(self.pot, *self.boards) > 0
+
 
 Summary = TreeSummary | HoldemSummary
+_KINDS: dict[str, type[Summary]] = {each.kind: each for each in get_args(Summary)}
 
 
 def summary_record(summary: Summary) -> dict[str, Any]:
@@ -58,28 +95,10 @@ def summary_record(summary: Summary) -> dict[str, Any]:
 
 
 def read_summary(record: dict[str, Any]) -> Summary:
-    kind = typed(record, "kind", str, "manifest")
-    if kind == TreeSummary.kind:
-        tree = TreeSummary(**_read_fields(record, TreeSummary))
-        low, high = tree.payoff_range
-        return _checked(
-            tree,
-            -MOST_SUM <= low <= high <= MOST_SUM
-            and abs(tree.constant_sum) <= MOST_SUM
-            and max(tree.nonzeros, 1) <= tree.entries <= tree.leaves <= tree.nodes <= MOST_NODES
-            and max(tree.depth, tree.slots) < tree.nodes
-            and all(tree.infosets[player] < tree.sequences[player] for player in (0, 1)),
-        )
-    if kind == HoldemSummary.kind:
-        spot = HoldemSummary(**_read_fields(record, HoldemSummary))
-        streets = len(spot.boards)
-        sound = len(spot.rows) == len(spot.widths) == 2 * len(spot.entries) == 2 * streets
-        return _checked(spot, sound and 1 <= streets <= 3 and min(spot.pot, *spot.boards) > 0)
-    raise PackError(f"manifest: this cfrc does not know games of kind {kind!r}")
-
-
-def _checked(summary: Summary, sound: bool) -> Summary:
-    if not sound:
+    if (kind := typed(record, "kind", str, "manifest")) not in _KINDS:
+        raise PackError(f"manifest: this cfrc does not know games of kind {kind!r}")
+    summary = _KINDS[kind](**_read_fields(record, _KINDS[kind]))
+    if not summary.is_sound():
         raise PackError("manifest: the game's counts contradict one another")
     return summary
 

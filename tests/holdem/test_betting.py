@@ -4,7 +4,7 @@ from cfrc.frontends.poker import tree
 from cfrc.frontends.poker.tree import grow_betting
 from cfrc_formats.errors import GameError
 from cfrc_formats.limits import Limits
-from cfrc_formats.public.betting import DEAL, FOLDED, SHOWDOWN
+from cfrc_formats.public.tree import DEAL, FOLDED, SHOWDOWN
 from support.spots import (
     REFERENCE,
     each_reference_spot,
@@ -120,7 +120,7 @@ def test_nobody_acts_after_a_called_all_in():
     spot = make_spot("[flop.oop]\nbet = ['allin']", board="Ks Js Th")
     _, turn, river = grow_betting(spot, Limits())
     for betting, kind in ((turn, DEAL), (river, SHOWDOWN)):
-        assert betting.entries[-1] == len(betting.kind) - 1
+        assert betting.roots[-1] == len(betting.kind) - 1
         assert (betting.kind[-1], betting.paid[-1].tolist()) == (kind, [1000, 1000])
 
 

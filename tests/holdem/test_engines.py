@@ -8,8 +8,8 @@ import pytest
 import cfrc
 from cfrc_formats import ArgumentError, GameError, Pack
 from cfrc_formats.poker.cards import COMBO_CARDS, COMBOS, combo_name
-from cfrc_formats.poker.ranges import parse_range
 from cfrc_runtime import Batch, Policy, Solver
+from cfrc_runtime.poker.ranges import parse_range
 from support.emulator import emulate_gpu
 from support.spots import each_reference_spot, make_spot, recorded, reference_spot
 
@@ -33,16 +33,6 @@ SPOTS = {
     "locked": (TURN + LOCKS, RANGES | {"board": "Ks Js Th 7d"}),
     "flop": (FLOP, {"board": "Qs 8h 4d", "oop": "AsAh,9h7h,KsQh", "ip": "8s8c,AsKs,Th9h"}),
 }
-
-
-@pytest.fixture(params=["cpu", "threads", "emulated", pytest.param("cuda", marks=pytest.mark.gpu)])
-def on(request, monkeypatch):
-    """Options for each way to run a spot."""
-    if request.param == "emulated":
-        emulate_gpu(monkeypatch)
-    if request.param in ("cpu", "threads"):
-        return {"device": "cpu", "threads": 1 if request.param == "cpu" else 3}
-    return {"device": "cuda"}
 
 
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
@@ -181,6 +171,7 @@ def test_a_lock_set_later_equals_one_in_the_spot(on):
     later, compiled = (Solver(cfrc.compile(spot), **on) for spot in (plain, locked))
     later.step(2)
     later.lock(1, "b50", {"f": 0.5, "c": 0.5}, hands="TT,87s")
+    later.set_root_ranges(plain.ranges)  # which keeps the locks
     later.step(10), compiled.step(10)
     assert scores(later) == scores(compiled)
 

@@ -6,9 +6,8 @@ import pytest
 from cfrc.frontends.poker.lower import lower_spot
 from cfrc.frontends.poker.spot import read_spot
 from cfrc_formats.errors import GameError
-from cfrc_formats.poker.cards import COMBO_CARDS, combo_name
+from cfrc_formats.poker.cards import COMBO_CARDS, combo_name, compatible
 from cfrc_formats.poker.lines import find_place
-from cfrc_formats.poker.ranges import compatible
 from support.paths import EXAMPLES
 from support.spots import (
     each_reference_spot,

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from cfrc_formats.errors import GameError
-from cfrc_formats.poker.cards import COMBOS, combo_name
-from cfrc_formats.poker.ranges import any_compatible, compatible, named_combos, parse_range
+from cfrc_formats.poker.cards import COMBOS, any_compatible, combo_name, compatible
+from cfrc_runtime.poker.ranges import named_combos, parse_range
 
 
 def combos(text):

@@ -4,8 +4,9 @@ import pytest
 from cfrc_formats.errors import ArgumentError, NotFoundError
 from cfrc_formats.poker.cards import COMBOS, combo_name
 from cfrc_formats.poker.program import Lock, Situation
-from cfrc_formats.poker.ranges import parse_range
-from cfrc_formats.poker.situation import check_situation, with_lock, with_ranges
+from cfrc_formats.poker.situation import check_situation
+from cfrc_runtime.poker.changes import add_lock, range_weights
+from cfrc_runtime.poker.ranges import parse_range
 from support.spots import lowered
 
 
@@ -14,6 +15,16 @@ def spot():
     """Diamonds and clubs are merged. OOP has 10 hands, and IP 9."""
     sizes = "[turn]\nbet = ['50%']\n[river]\nbet = ['50%']"
     return lowered(sizes, board="Ks Js 8h 7h", oop="AA,AQs", ip="KK,AA")
+
+
+def with_ranges(program, situation, oop, ip):
+    return Situation(range_weights(program, oop, ip), situation.locks)
+
+
+def with_lock(program, situation, *lock):
+    locks = {each.line: each for each in situation.locks}
+    add_lock(program, locks, *lock)
+    return Situation(situation.weights, tuple(locks.values()))
 
 
 def rows(program, player, lock):
@@ -29,12 +40,8 @@ def test_text_and_arrays_give_the_same_ranges(spot):
         assert situation.weights[1].tolist() == [1] * 3 + [0] * 6
 
 
-def test_new_ranges_keep_the_locks_and_drop_blocked_combos(spot):
-    program, situation = spot
-    locked = with_lock(program, situation, "", None, {"x": 1})
-    changed = with_ranges(program, locked, "AA,KsQd", "KK")
-    assert changed.locks == locked.locks
-    assert changed.weights[0].sum() == 6
+def test_new_ranges_drop_blocked_combos(spot):
+    assert with_ranges(*spot, "AA,KsQd", "KK").weights[0].sum() == 6
 
 
 @pytest.mark.parametrize(

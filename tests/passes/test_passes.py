@@ -23,7 +23,7 @@ import pytest
 
 import cfrc
 from cfrc.passes.fold_chance import fold_chance
-from cfrc.passes.index_lanes import index_lanes
+from cfrc.passes.index_reaches import index_reaches
 from cfrc.passes.lay_out_slots import lay_out_slots
 from cfrc.passes.lower_to_sequences import lower_to_sequences
 from cfrc.passes.number_breadth_first import number_breadth_first
@@ -118,10 +118,10 @@ def test_a_root_that_is_not_chance_folds_to_one_sure_branch():
     assert not leaves.chance_root
 
 
-def test_index_lanes(game, layout):
+def test_index_reaches(game, layout):
     graph = number_breadth_first(game, layout)
-    program = index_lanes(graph, sort_by_depth(graph), fold_chance(game), layout.slots)
-    assert program.lane_slot.tolist() == [
+    program = index_reaches(graph, sort_by_depth(graph), fold_chance(game), layout.slots)
+    assert program.reach_slot.tolist() == [
         [6, 6, 6, 6, 0, 1, 0, 1, 6, 6, 2, 3],
         [6, 6, 4, 5, 6, 6, 6, 6, 6, 6, 6, 6],
     ]

@@ -95,7 +95,7 @@ def test_writing_holds_little_of_the_output(solve, tmp_path, kind):
     tracemalloc.start()
     with path.open("w") as out:
         if kind == "json":
-            json_files.write_infosets(policy, policy.reports(0), out)
+            json_files.write_infosets({}, policy.reports(0), out)
         else:
             csv_files.write_infosets(policy.reports(0), out)
     _, peak = tracemalloc.get_traced_memory()

@@ -10,7 +10,8 @@ from phevaluator import evaluate_cards
 import cfrc
 from cfrc_formats import ArgumentError, NotFoundError
 from cfrc_runtime import Policy, evaluate
-from cfrc_runtime.solve.evaluation import spot_entries, with_strategy
+from cfrc_runtime.tree.by_keys import probabilities_of
+from cfrc_runtime.tree.problem import TreeProblem
 from support.spots import make_spot
 
 BETS = '[turn]\nbet = ["50%"]\n[river]\nbet = ["100%"]\n'
@@ -39,7 +40,8 @@ def cards_of(text):
 
 def expanded(spot, policy):
     pack = cfrc.compile(spot, expand=True, dataflow=False)
-    return Policy(with_strategy(pack, pack.contents, spot_entries(pack.contents, policy)))
+    probability = probabilities_of(policy._game, pack, pack.contents)
+    return Policy(TreeProblem(pack, pack.contents).solved_as(probability))
 
 
 @pytest.fixture(scope="module", params=SPOTS)

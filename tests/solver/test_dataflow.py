@@ -30,7 +30,7 @@ def dataflow(device, spec=SPEC, **options):
 
 
 def addresses(engine):
-    return [buffer.data_ptr() for buffer in engine._buffers()]
+    return [buffer.data_ptr() for buffer in engine._tensors()]
 
 
 @pytest.mark.parametrize("spec", [kuhn(), variety("large")], ids=["kuhn", "large"])
@@ -38,7 +38,7 @@ def addresses(engine):
 def test_an_iteration_takes_no_more_operations_than_the_papers(spec, rule, extra):
     _, engine = dataflow("cpu", spec, rule=rule, updates="simultaneous", dtype="float32")
     with Counting() as counted:
-        engine.iterate()
+        engine._iterate()
     depth = cfrc.compile(spec).summary.depth
     assert depth < len(counted.operations) <= 8 * depth + 32 + extra
     assert not [name for name in counted.operations if "_local_scalar" in name]  # a read-back
@@ -58,8 +58,9 @@ def test_changes_are_written_in_place():
 @pytest.mark.gpu
 @pytest.mark.parametrize("rule", ["cfr+", "dcfr", "pcfr+"])
 def test_eager_equals_graph(rule):
-    (graph, captured), (eager, plain) = dataflow("cuda", rule=rule), dataflow("cuda", rule=rule)
-    plain.use_graph(False)
+    (graph, captured), (eager, plain) = (
+        dataflow("cuda", rule=rule, graph=wanted) for wanted in (True, False)
+    )
     graph.step(20)
     eager.step(20)
     assert captured._replay.graph is not None
@@ -82,7 +83,8 @@ def test_a_graph_outlives_new_payoffs():
 def test_a_moved_buffer_is_noticed_before_a_replay():
     solver, engine = dataflow("cuda", rule="dcfr")
     solver.step(10)
-    stale, engine._average = engine._average, engine._average.clone()
+    stale = engine._buffers["value"]
+    engine._buffers["value"] = stale.clone()
     before = stale.clone()
     solver.step(10)
     assert torch.equal(stale, before)
@@ -92,17 +94,17 @@ def test_a_moved_buffer_is_noticed_before_a_replay():
 @pytest.mark.gpu
 def test_a_failed_capture_warns_once_and_loses_nothing(monkeypatch):
     solver, engine = dataflow("cuda", rule="dcfr")
-    sweep, stream = engine._sweep, torch.cuda.current_stream()
+    sweep, stream = engine._edges.sweep, torch.cuda.current_stream()
 
-    def sweep_and_read_back():  # which no capture allows
-        sweep()
-        engine._value[0].item()
+    def sweep_and_read_back(*buffers):  # which no capture allows
+        sweep(*buffers)
+        buffers[0][0].item()
 
-    monkeypatch.setattr(engine, "_sweep", sweep_and_read_back)
+    monkeypatch.setattr(engine._edges, "sweep", sweep_and_read_back)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         solver.step(10)
         solver.step(10)
     assert sum("capture failed" in str(each.message) for each in caught) == 1
-    assert (engine.path, torch.cuda.current_stream()) == ("eager", stream)
+    assert (solver.schedule, torch.cuda.current_stream()) == ("eager", stream)
     assert_follows(solver, cfrc.compile(SPEC), ReferenceSolver(SPEC, rule="dcfr"))

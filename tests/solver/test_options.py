@@ -8,10 +8,9 @@ import pytest
 import cfrc
 from cfrc_formats.errors import ArgumentError, DeviceError, GameError
 from cfrc_runtime import Batch, Solver
-from cfrc_runtime.devices import choose
-from cfrc_runtime.solve.memory_plan import plan_memory
+from cfrc_runtime.devices import device
 from cfrc_runtime.tree.forest import require_32_bits
-from support.random_games import kuhn, variety
+from support.random_games import kuhn
 
 
 @pytest.mark.parametrize(
@@ -68,8 +67,8 @@ def test_a_solver_names_its_engine_and_device(make_solver, engine_setup):
 def test_a_game_that_does_not_fit_is_refused_before_any_array_is_read(make_solver, monkeypatch):
     pack = cfrc.compile(kuhn())
     pack.sections.clear()
-    monkeypatch.setattr(choose, "free_host_bytes", lambda: 1000)
-    monkeypatch.setattr(choose, "_free_gpu_bytes", lambda device: 1000)
+    for kind in (device.Host, pytest.importorskip("cfrc_runtime.devices.cuda.gpu").Gpu):
+        monkeypatch.setattr(kind, "free_bytes", lambda self: 1000)
     with pytest.raises(GameError, match=r"needs .* has 1000 bytes free") as caught:
         make_solver(pack)
     assert caught.value.kind == "too-large"
@@ -88,8 +87,8 @@ def test_a_batch_that_does_not_fit_is_refused():
     assert caught.value.kind == "too-large"
 
 
-@pytest.mark.parametrize("name", ["large", "wide"])
-def test_an_engine_stays_within_the_plan(make_solver, name):
-    solver = make_solver(pack := cfrc.compile(variety(name)))
-    plan = plan_memory(pack.summary, engine=solver.engine, on_gpu=solver.device == "cuda")
-    assert 0 < solver._driver.engine.allocated <= plan.total
+def test_an_engine_stays_within_the_plan_and_near_it(make_solver):
+    """The game is large enough that the allowance for tiny ones cannot cover it."""
+    solver = make_solver(cfrc.compile("builtin:turn"))
+    plan = solver._driver.problem.plan_memory(solver._driver.setup)
+    assert 2 * 2**20 < plan.total / 8 < solver.memory_bytes <= plan.total

@@ -76,6 +76,16 @@ def make_batch(engine_setup):
     return lambda pack, size, **options: Batch(pack, size, **engine_setup.options | options)
 
 
+@pytest.fixture(params=["cpu", "threads", "emulated", pytest.param("cuda", marks=pytest.mark.gpu)])
+def on(request, monkeypatch):
+    """Options for each way to run a public program."""
+    if request.param == "emulated":
+        emulate_gpu(monkeypatch)
+    if request.param in ("cpu", "threads"):
+        return {"device": "cpu", "threads": 1 if request.param == "cpu" else 3}
+    return {"device": "cuda"}
+
+
 def state_of(solver):
     """The regrets, current strategy and average, each [slots]."""
     state = solver._driver.engine.export_state(0)

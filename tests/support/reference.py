@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import scipy.optimize
@@ -281,3 +281,33 @@ def _normalised(weights, threshold):
 def _sparse(entries, shape=None):
     rows, columns, values = zip(*entries, strict=True)
     return scipy.sparse.coo_array((values, (rows, columns)), shape).tocsr()
+
+
+class GeneralSumReference:
+    """Each player learns from its own payoffs, in a zero-sum game against an imagined opposite."""
+
+    def __init__(self, spec, **options):
+        own = [spec.payoffs[:, [0]] * [1, -1], spec.payoffs[:, [1]] * [-1, 1]]
+        self._sides = [ReferenceSolver(replace(spec, payoffs=each), **options) for each in own]
+
+    def step(self, iterations):
+        """With alternating updates."""
+        for _ in range(iterations):
+            for player, side in enumerate(self._sides):
+                side.iterations += 1
+                following = side._update(player)
+                for each in self._sides:
+                    each.current |= following
+
+    def values(self):
+        return [
+            (1 - 2 * p) * side.game.value(self._average()) for p, side in enumerate(self._sides)
+        ]
+
+    def exploitability(self):
+        best = (s.game.best_response_value(self._average(), p) for p, s in enumerate(self._sides))
+        return (sum(best) - sum(self.values())) / 2
+
+    def _average(self):
+        sides = enumerate(side.average() for side in self._sides)
+        return {key: mix for player, side in sides for key, mix in side.items() if key[0] == player}

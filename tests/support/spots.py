@@ -9,7 +9,7 @@ import pytest
 
 from cfrc.frontends.poker.lower import lower_spot
 from cfrc.frontends.poker.spot import read_spot
-from cfrc_formats.public.betting import DEAL
+from cfrc_formats.public.tree import DEAL
 from support.paths import DATA, LIBRATUS, needs
 
 REFERENCE = DATA / "spots"
@@ -60,7 +60,7 @@ def listing(streets, street=0, node=0, words=()):
     """Each decision as `line|actions`, depth first, with the cards left out."""
     betting = streets[street]
     if betting.kind[node] == DEAL:
-        entry = streets[street + 1].entries[betting.exits.tolist().index(node)]
+        entry = streets[street + 1].roots[betting.exits.tolist().index(node)]
         yield from listing(streets, street + 1, entry, words)
     elif actions := betting.action_names(node):
         yield f"{' '.join(words)}|{' '.join(actions)}"

@@ -1,1 +1,15 @@
-"""How a solved game looks, in a terminal and as a picture."""
+"""Present a game, a result or a strategy, for people and as JSON."""
+
+from cfrc.cli.views.poker.view import PokerView
+from cfrc.cli.views.tree import TreeView
+from cfrc.cli.views.view import View
+from cfrc_formats.contents import TreeContents
+from cfrc_formats.pack import Pack
+
+
+def view_of(pack: Pack) -> View:
+    match pack.contents:
+        case TreeContents() as contents:
+            return TreeView(pack, contents)
+        case contents:
+            return PokerView(pack, contents)

@@ -1,5 +1,6 @@
 """Write a spot out as an explicit tree: a chance root, then the public tree once for each deal."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,17 +14,17 @@ from cfrc.frontends.poker.labels import (
     sum_along_lines,
     text_block,
 )
-from cfrc.frontends.poker.layout import count_nodes, lay_out, unseen_cards
+from cfrc.frontends.poker.layout import count_nodes, lay_out
 from cfrc_formats.arrays import Array, Bool, Bytes, Float64, Int16, Int32
 from cfrc_formats.errors import ArgumentError
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.limits import Limits
-from cfrc_formats.poker.cards import COMBO_CARDS, DECK, card_name
+from cfrc_formats.poker.betting import ENTER, action_name
+from cfrc_formats.poker.cards import COMBO_BITS, COMBO_CARDS, DECK, card_name, compatible
 from cfrc_formats.poker.lines import find_place
-from cfrc_formats.poker.program import PLAYERS, RangeProgram, Situation
-from cfrc_formats.poker.ranges import COMBO_BITS, compatible
+from cfrc_formats.poker.program import PLAYERS, Situation, SpotProgram
 from cfrc_formats.progress import Progress, no_progress
-from cfrc_formats.public.betting import DEAL, ENTER, FOLDED, SHOWDOWN, action_name
+from cfrc_formats.public.tree import DEAL, FOLDED, SHOWDOWN
 from cfrc_formats.strings import Strings
 
 _DEFAULT_LIMITS = Limits()
@@ -33,7 +34,7 @@ _DEFAULT_LIMITS = Limits()
 class _Forest:
     """The trees of all the deals, which have one shape."""
 
-    program: RangeProgram
+    program: SpotProgram
     hands: tuple[Array, Array]  # [deals] -> hand, of each player
     positions: list[Int32]  # [streets][betting nodes, runouts] -> node of a deal's tree
     boards: list[Int16]  # [streets][deals, runouts] -> board
@@ -50,7 +51,7 @@ class _Forest:
 
 
 def expand(
-    program: RangeProgram,
+    program: SpotProgram,
     situation: Situation,
     limits: Limits = _DEFAULT_LIMITS,
     progress: Progress = no_progress,
@@ -90,7 +91,7 @@ def expand(
     )
 
 
-def _held(program: RangeProgram, pairs: Bool, street: int) -> tuple[Bool, Bool]:
+def _held(program: SpotProgram, pairs: Bool, street: int) -> tuple[Bool, Bool]:
     """[boards, hands] of each player: whether some deal has the hand together with the board."""
     boards = (1 << program.boards[street].cards.astype(np.int64)).sum(axis=1)
     oop, ip = ((boards[:, None] & COMBO_BITS[hands]) == 0 for hands in program.hands)
@@ -98,7 +99,7 @@ def _held(program: RangeProgram, pairs: Bool, street: int) -> tuple[Bool, Bool]:
 
 
 def _check_lines(
-    program: RangeProgram, held: list[tuple[Bool, Bool]], deals: int, limits: Limits
+    program: SpotProgram, held: list[tuple[Bool, Bool]], deals: int, limits: Limits
 ) -> None:
     limits.check_depth(1 + max(map(max, sum_along_lines(program, lambda word: 1, 0))))
     name = COMBO_NAMES.shape[1]
@@ -110,7 +111,7 @@ def _check_lines(
     limits.check_label_bytes(label_bytes)
 
 
-def _run_out(program: RangeProgram, oop: Array, ip: Array) -> list[Int16]:
+def _run_out(program: SpotProgram, oop: Array, ip: Array) -> list[Int16]:
     """[streets][deals, runouts] -> board."""
     streets = [np.zeros((len(oop), 1), np.int16)]
     hole_cards = np.hstack([COMBO_CARDS[program.hands[0][oop]], COMBO_CARDS[program.hands[1][ip]]])
@@ -130,7 +131,7 @@ def _parents(forest: _Forest) -> Int32:
         local[position[inner]] = position[betting.parent[inner]]
         if street:
             dealers = forest.positions[street - 1][program.betting[street - 1].exits]
-            local[position[~inner]] = dealers.repeat(unseen_cards(program, street - 1), axis=1)
+            local[position[~inner]] = dealers.repeat(program.unseen_cards(street - 1), axis=1)
     parent, by_deal = forest.filled(-1, np.int32)
     np.add(np.arange(1, len(parent), forest.size, dtype=np.int32)[:, None], local, out=by_deal)
     by_deal[:, 0] = 0
@@ -154,8 +155,8 @@ def _chances(forest: _Forest, situation: Situation) -> Float64:
     joint = oop[forest.hands[0]] * ip[forest.hands[1]]
     by_deal[:, 0] = joint / joint.sum()
     for street in range(1, len(program.betting)):
-        dealt = forest.positions[street][program.betting[street].entries]
-        by_deal[:, dealt] = 1 / unseen_cards(program, street - 1)
+        dealt = forest.positions[street][program.betting[street].roots]
+        by_deal[:, dealt] = 1 / program.unseen_cards(street - 1)
     return probability
 
 
@@ -169,7 +170,7 @@ def _actions(forest: _Forest) -> tuple[Int32, Strings]:
     by_deal[:] = local
     by_deal[:, 0] = DECK + len(moves) + np.arange(forest.deals)
     for street in range(1, len(program.betting)):
-        dealt = forest.positions[street][program.betting[street].entries]
+        dealt = forest.positions[street][program.betting[street].roots]
         by_deal[:, dealt] = program.boards[street].cards[forest.boards[street], -1][:, None, :]
     move_names = [text_block([action_name(move)]) for move in moves.tolist()]
     deal_names = deal_block(program.hands[0][forest.hands[0]], program.hands[1][forest.hands[1]])
@@ -198,7 +199,10 @@ def _infosets(
 ) -> tuple[Int32, Strings]:
     """Numbered by street, betting node, board and hand. A locked hand has none."""
     program = forest.program
-    locks = [(find_place(program, lock.line), lock) for lock in situation.locks]
+    locked = defaultdict(list)  # by street and node: each board, with its [hands] mask
+    for lock in situation.locks:
+        place = find_place(program, lock.line)
+        locked[place.street, place.node].append((place.board, lock.strategy.any(axis=1)))
     infoset, by_deal = forest.filled(-1, np.int32)
     blocks: list[Bytes] = []
     count = 0
@@ -208,9 +212,8 @@ def _infosets(
         for node in np.flatnonzero(kind < FOLDED).tolist():
             player = kind[node]
             free = held[street][player].copy()
-            for place, lock in locks:
-                if (place.street, place.node) == (street, node):
-                    free[place.board] &= ~lock.strategy.any(axis=1)
+            for board, fixed in locked[street, node]:
+                free[board] &= ~fixed
             boards, hands = np.nonzero(free)
             number = np.full(free.shape, -1, np.int32)
             number[free] = np.arange(count, count + len(hands))

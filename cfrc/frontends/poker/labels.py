@@ -6,9 +6,9 @@ from typing import TypeVar
 import numpy as np
 
 from cfrc_formats.arrays import Array, Bytes, offsets
+from cfrc_formats.poker.betting import ENTER, action_name
 from cfrc_formats.poker.cards import COMBOS, DECK, card_name, combo_name
-from cfrc_formats.poker.program import RangeProgram
-from cfrc_formats.public.betting import ENTER, action_name
+from cfrc_formats.poker.program import SpotProgram
 from cfrc_formats.strings import Strings
 
 Sum = TypeVar("Sum", int, str)
@@ -26,7 +26,7 @@ COMBO_NAMES = text_block(map(combo_name, range(COMBOS)))  # [combos, 4]
 
 
 def sum_along_lines(
-    program: RangeProgram, measure: Callable[[str], Sum], empty: Sum
+    program: SpotProgram, measure: Callable[[str], Sum], empty: Sum
 ) -> list[list[Sum]]:
     """[streets][betting nodes] the sum over the line's words, each with a space before it.
 

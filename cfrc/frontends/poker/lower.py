@@ -12,10 +12,10 @@ from cfrc_formats.arrays import Int16
 from cfrc_formats.limits import Limits
 from cfrc_formats.naming import naming
 from cfrc_formats.poker.cards import blocked_by
-from cfrc_formats.poker.program import PLAYERS, RangeProgram, Situation
-from cfrc_formats.poker.ranges import parse_range
-from cfrc_formats.poker.situation import with_lock
+from cfrc_formats.poker.program import PLAYERS, Lock, Situation, SpotProgram
 from cfrc_formats.progress import Progress, no_progress
+from cfrc_runtime.poker.changes import add_lock
+from cfrc_runtime.poker.ranges import parse_range
 
 _DEFAULT_LIMITS = Limits()
 _UNRANKED = np.empty((0, 0), np.int16)
@@ -28,10 +28,10 @@ def lower_spot(
     isomorphism: bool = True,
     limits: Limits = _DEFAULT_LIMITS,
     progress: Progress = no_progress,
-) -> tuple[RangeProgram, Situation]:
+) -> tuple[SpotProgram, Situation]:
     """`allow` gives each player a range of further combos, which get lanes and a weight of 0."""
     # The locks need the tree, the symmetries need the locks, and the strengths the symmetries.
-    program = RangeProgram(
+    program = SpotProgram(
         board=spot.board,
         pot=spot.pot,
         stack=spot.stack,
@@ -57,9 +57,10 @@ def _choose_hands(spot: Spot, player: int, allow: str | None) -> Int16:
     return np.flatnonzero(wanted & ~blocked_by(spot.board)).astype(np.int16)
 
 
-def _situate(spot: Spot, program: RangeProgram) -> Situation:
-    situation = Situation((spot.ranges[0][program.hands[0]], spot.ranges[1][program.hands[1]]))
+def _situate(spot: Spot, program: SpotProgram) -> Situation:
+    locks: dict[str, Lock] = {}
     for number, lock in enumerate(spot.locks, 1):
         with naming(f"lock[{number}]"):
-            situation = with_lock(program, situation, lock.line, lock.hands, lock.strategy)
-    return situation
+            add_lock(program, locks, lock.line, lock.hands, lock.strategy)
+    weights = spot.ranges[0][program.hands[0]], spot.ranges[1][program.hands[1]]
+    return Situation(weights, tuple(locks.values()))

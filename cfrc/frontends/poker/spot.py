@@ -17,9 +17,9 @@ from cfrc.frontends.poker.sizes import Size, Sizes, parse_size
 from cfrc_formats.arrays import Float64
 from cfrc_formats.errors import GameError
 from cfrc_formats.naming import naming, warn
-from cfrc_formats.poker.cards import blocked_by, card_name, parse_cards
-from cfrc_formats.poker.ranges import any_compatible, check_range, parse_range
+from cfrc_formats.poker.cards import any_compatible, blocked_by, card_name, parse_cards
 from cfrc_formats.text import read_text
+from cfrc_runtime.poker.ranges import check_range, parse_range
 
 STREETS = ("flop", "turn", "river")
 MOST_CHIPS = 10**12  # keeps every payoff, half chips included, exact in float64

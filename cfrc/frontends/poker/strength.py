@@ -4,8 +4,7 @@ import numpy as np
 from phevaluator.evaluator import evaluate_cards
 
 from cfrc_formats.arrays import Int16, Int64
-from cfrc_formats.poker.cards import DECK
-from cfrc_formats.poker.ranges import COMBO_BITS
+from cfrc_formats.poker.cards import COMBO_BITS, DECK
 from cfrc_formats.progress import Progress
 
 _WORST_RANK = 7462  # the evaluator counts down to 1, a royal flush

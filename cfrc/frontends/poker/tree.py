@@ -10,7 +10,8 @@ from cfrc.frontends.poker.spot import STREETS, Spot
 from cfrc_formats.errors import GameError
 from cfrc_formats.limits import Limits
 from cfrc_formats.naming import warn
-from cfrc_formats.public.betting import CALL, CHECK, DEAL, ENTER, FOLD, FOLDED, SHOWDOWN, Betting
+from cfrc_formats.poker.betting import CALL, CHECK, ENTER, FOLD, Betting
+from cfrc_formats.public.tree import DEAL, FOLDED, SHOWDOWN
 
 OOP, IP = 0, 1
 

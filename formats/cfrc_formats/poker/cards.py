@@ -9,7 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Bool, Int16
+from cfrc_formats.arrays import Array, Bool, Int16, Int64
 from cfrc_formats.errors import GameError
 
 RANKS = "23456789TJQKA"
@@ -20,6 +20,8 @@ COMBOS = 1326
 COMBO_CARDS: Int16 = np.array(list(combinations(range(DECK), 2)), np.int16)  # [combos, 2]
 COMBO_OF: Int16 = np.full((DECK, DECK), -1, np.int16)  # [card, card] -> combo, in either order
 COMBO_OF[tuple(COMBO_CARDS.T)] = COMBO_OF[tuple(COMBO_CARDS.T[::-1])] = np.arange(COMBOS)
+COMBO_BITS: Int64 = (1 << COMBO_CARDS.astype(np.int64)).sum(axis=1)  # [combos] a bit for each card
+_MOST_BLOCKED = 101  # the combos that share a card with any one combo, itself included
 
 
 def card_name(card: int) -> str:
@@ -51,6 +53,19 @@ def parse_cards(text: str) -> list[int]:
 def blocked_by(cards: Iterable[int]) -> Bool:
     """[combos] whether the combo uses one of the cards."""
     return np.asarray(np.isin(COMBO_CARDS, list(cards)).any(axis=1))
+
+
+def compatible(oop: Array, ip: Array) -> Bool:
+    """[oop combos, ip combos] whether the two share no card."""
+    disjoint: Bool = (COMBO_BITS[oop][:, None] & COMBO_BITS[ip]) == 0
+    return disjoint
+
+
+def any_compatible(oop: Array, ip: Array) -> bool:
+    """Whether two lists of distinct combos hold a pair that shares no card."""
+    if max(len(oop), len(ip)) > _MOST_BLOCKED:
+        return min(len(oop), len(ip)) > 0
+    return bool(compatible(oop, ip).any())
 
 
 def swap_cards(cards: Array, suits: Array) -> Int16:

@@ -7,8 +7,8 @@ import numpy as np
 from cfrc_formats.arrays import Int16
 from cfrc_formats.errors import GameError, NotFoundError
 from cfrc_formats.poker.cards import card_name, parse_cards, swap_cards, swap_combos
-from cfrc_formats.poker.program import RangeProgram
-from cfrc_formats.public.betting import DEAL
+from cfrc_formats.poker.program import SpotProgram
+from cfrc_formats.public.tree import DEAL
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,18 +26,22 @@ class Place:
     def line(self) -> str:
         return " ".join(self.words)
 
-    def actor(self, program: RangeProgram) -> int:
+    @property
+    def where(self) -> str:
+        return f"after {self.line!r}" if self.words else "at the root"
+
+    def actor(self, program: SpotProgram) -> int:
         return int(program.betting[self.street].kind[self.node])
 
-    def actions(self, program: RangeProgram) -> list[str]:
+    def actions(self, program: SpotProgram) -> list[str]:
         return program.betting[self.street].action_names(self.node)
 
-    def stored_hands(self, program: RangeProgram, player: int) -> Int16:
+    def stored_hands(self, program: SpotProgram, player: int) -> Int16:
         """[hands] -> the hand that stands for each on the stored board."""
         return program.hand_of(player)[swap_combos(self.suits)[program.hands[player]]]
 
 
-def follow_line(program: RangeProgram, line: str) -> list[Place]:
+def follow_line(program: SpotProgram, line: str) -> list[Place]:
     """The root, and the place after each word. The last one must be a decision."""
     places = [Place((), program.board, 0, 0, 0, np.arange(4, dtype=np.int16))]
     for word in line.split():
@@ -45,32 +49,32 @@ def follow_line(program: RangeProgram, line: str) -> list[Place]:
         step = _deal if place.actor(program) == DEAL else _act
         places.append(step(program, place, word))
     if places[-1].actor(program) == DEAL:
-        raise NotFoundError(f"a card comes {_where(places[-1])}: name it, as in '2h'")
+        raise NotFoundError(f"a card comes {places[-1].where}: name it, as in '2h'")
     if places[-1].actor(program) > 1:
-        raise NotFoundError(f"the hand is over {_where(places[-1])}, and nobody acts")
+        raise NotFoundError(f"the hand is over {places[-1].where}, and nobody acts")
     return places
 
 
-def find_place(program: RangeProgram, line: str) -> Place:
+def find_place(program: SpotProgram, line: str) -> Place:
     return follow_line(program, line)[-1]
 
 
-def _act(program: RangeProgram, place: Place, word: str) -> Place:
+def _act(program: SpotProgram, place: Place, word: str) -> Place:
     actions = place.actions(program)
     if word.lower() not in actions:
         legal = f"the legal actions are {', '.join(actions)}" if actions else "the hand is over"
-        raise NotFoundError(f"{word!r} is not an action {_where(place)}: {legal}")
+        raise NotFoundError(f"{word!r} is not an action {place.where}: {legal}")
     node = program.betting[place.street].children[place.node][actions.index(word.lower())]
     return replace(place, words=(*place.words, word.lower()), node=node)
 
 
-def _deal(program: RangeProgram, place: Place, word: str) -> Place:
+def _deal(program: SpotProgram, place: Place, word: str) -> Place:
     try:
         (card,) = parse_cards(word)
     except (GameError, ValueError):
-        raise NotFoundError(f"a card comes {_where(place)}, and {word!r} is not one") from None
+        raise NotFoundError(f"a card comes {place.where}, and {word!r} is not one") from None
     if card in place.cards:
-        raise NotFoundError(f"{card_name(card)} is already on the board {_where(place)}")
+        raise NotFoundError(f"{card_name(card)} is already on the board {place.where}")
     boards = program.boards[place.street]
     stored = swap_cards(np.array(card), place.suits)
     entry = np.searchsorted(program.betting[place.street].exits, place.node)
@@ -78,11 +82,7 @@ def _deal(program: RangeProgram, place: Place, word: str) -> Place:
         words=(*place.words, card_name(card)),
         cards=(*place.cards, card),
         street=place.street + 1,
-        node=int(program.betting[place.street + 1].entries[entry]),
+        node=int(program.betting[place.street + 1].roots[entry]),
         board=int(boards.child[place.board, stored]),
         suits=program.symmetries[boards.swap[place.board, stored]][place.suits],
     )
-
-
-def _where(place: Place) -> str:
-    return f"after {place.line!r}" if place.words else "at the root"

@@ -7,22 +7,23 @@ import numpy as np
 from cfrc_formats.arrays import Array
 from cfrc_formats.container.section import Section, typed_list
 from cfrc_formats.errors import CfrcError, PackError
-from cfrc_formats.poker.cards import COMBOS, DECK, card_name, swap_cards
-from cfrc_formats.poker.program import Lock, RangeProgram, Situation, blocked_hands
+from cfrc_formats.poker.betting import CALL, ENTER, FOLD, Betting
+from cfrc_formats.poker.cards import COMBO_CARDS, COMBOS, DECK, blocked_by, card_name, swap_cards
+from cfrc_formats.poker.program import Lock, Situation, SpotProgram
 from cfrc_formats.poker.situation import check_situation
-from cfrc_formats.public.betting import CALL, DEAL, ENTER, FOLD, FOLDED, SHOWDOWN, Betting
+from cfrc_formats.public.tree import DEAL, FOLDED
 from cfrc_formats.summary import HoldemSummary
 
 _MOST_CHIPS = 2**53
 
 
-def summarise(program: RangeProgram, title: str) -> HoldemSummary:
-    parts = list(product(range(len(program.betting)), (0, 1)))
-    rows = [program.betting[street].rows(player) for street, player in parts]
-    lanes = [
-        np.count_nonzero(~blocked_hands(program.hands[player], program.boards[street].cards))
-        for street, player in parts
-    ]
+def summarise(program: SpotProgram, title: str) -> HoldemSummary:
+    sizes = program.public.sizes
+    cells = sum(
+        size.rows[player] * np.count_nonzero(~boards.block(COMBO_CARDS[combos]))
+        for size, boards in zip(sizes, program.boards, strict=True)
+        for player, combos in enumerate(program.hands)
+    )
     return HoldemSummary(
         title=title,
         board=" ".join(map(card_name, program.board)),
@@ -31,15 +32,15 @@ def summarise(program: RangeProgram, title: str) -> HoldemSummary:
         hands=(len(program.hands[0]), len(program.hands[1])),
         decision_nodes=sum(int((betting.kind < FOLDED).sum()) for betting in program.betting),
         symmetries=len(program.symmetries),
-        boards=tuple(map(len, program.boards)),
-        entries=tuple(len(betting.entries) for betting in program.betting),
-        rows=tuple(rows),
-        widths=tuple(program.widths[street][player] for street, player in parts),
-        cells=int(np.dot(rows, lanes)),
+        boards=tuple(size.boards for size in sizes),
+        entries=tuple(size.roots for size in sizes),
+        rows=tuple(rows for size in sizes for rows in size.rows),
+        widths=tuple(width for size in sizes for width in size.widths),
+        cells=int(cells),
     )
 
 
-def program_section(program: RangeProgram) -> Section:
+def program_section(program: SpotProgram) -> Section:
     arrays: dict[str, Array] = {
         "board": np.array(program.board, np.int16),
         "symmetries": program.symmetries,
@@ -54,14 +55,14 @@ def program_section(program: RangeProgram) -> Section:
     return Section("holdem", arrays, meta, required=True)
 
 
-def read_program(section: Section, spot: HoldemSummary) -> RangeProgram:
+def read_program(section: Section, spot: HoldemSummary) -> SpotProgram:
     def shorts(name: str, low: int, high: int, *shape: int | None) -> Array:
         return section.within(name, section.array(name, np.int16, *shape), low, high)
 
     streets = len(spot.boards)
     hands = [shorts(f"hands.{p}", 0, COMBOS - 1, spot.hands[p]) for p in (0, 1)]
     strength = [shorts(f"strength.{p}", -1, 30000, spot.boards[-1], spot.hands[p]) for p in (0, 1)]
-    program = RangeProgram(
+    program = SpotProgram(
         board=tuple(shorts("board", 0, DECK - 1, 6 - streets).tolist()),
         pot=spot.pot,
         stack=spot.stack,
@@ -86,7 +87,7 @@ def read_program(section: Section, spot: HoldemSummary) -> RangeProgram:
     return program
 
 
-def _verify_cards(section: Section, program: RangeProgram) -> None:
+def _verify_cards(section: Section, program: SpotProgram) -> None:
     board = np.array(program.board)
     section.require(len(set(program.board)) == len(board), "the board repeats a card")
     group = [tuple(suits) for suits in program.symmetries.tolist()]
@@ -102,17 +103,17 @@ def _verify_cards(section: Section, program: RangeProgram) -> None:
         section.require(
             len(hands) > 0
             and (np.diff(hands) > 0).all()
-            and not blocked_hands(hands, board[None].astype(np.int16)).any()
+            and not blocked_by(program.board)[hands].any()
             and program.swapped_hands(player).min() >= 0,
             f"hands.{player} is not a rising list of live combos that the symmetries keep",
         )
 
 
-def _verify_strengths(section: Section, program: RangeProgram) -> None:
+def _verify_strengths(section: Section, program: SpotProgram) -> None:
     rivers = program.boards[-1]
     for player, strength in enumerate(program.strength):
         section.require(
-            ((strength < 0) == blocked_hands(program.hands[player], rivers.cards)).all()
+            ((strength < 0) == rivers.block(COMBO_CARDS[program.hands[player]])).all()
             and all(
                 (strength[kept][:, swapped] == strength[kept]).all()
                 for kept, swapped in zip(
@@ -141,18 +142,11 @@ def _read_betting(section: Section, street: int, streets: int) -> Betting:
             path.pop()
         section.require(parent < 0 or bool(path), f"parent.{street} is not in preorder")
         path.append(node)
-    street_end = SHOWDOWN if street == streets - 1 else DEAL
     for node, children in enumerate(betting.children):
-        # The engines rely on this shape: players take turns, and a decision can end the
-        # betting only by one fold and by one check or call.
-        below = kind[children].tolist()
         section.require(
-            kind[node] in (0, 1, FOLDED, street_end)
-            and (kind[node] < FOLDED) == bool(children)
+            betting.is_sound(node, street == streets - 1)
             and (kind[node] == FOLDED) == (betting.action[node] == FOLD)
             and (betting.parent[node] < 0) == (betting.action[node] == ENTER)
-            and kind[node] not in below
-            and below.count(FOLDED) <= below.count(street_end) <= 1
             and len(set(betting.action[children].tolist())) == len(children),
             f"node {node} of street {street} is not one that hold'em has",
         )
@@ -166,7 +160,7 @@ def situation_section(situation: Situation) -> Section:
     return Section("situation", arrays, {"lines": lines}, required=True)
 
 
-def read_situation(section: Section, program: RangeProgram) -> Situation:
+def read_situation(section: Section, program: SpotProgram) -> Situation:
     oop, ip = (section.numbers(f"weights.{p}", len(program.hands[p]), low=0) for p in (0, 1))
     locks = tuple(
         Lock(line, section.numbers(f"lock.{number}", None, None, low=0, high=1))

@@ -16,12 +16,14 @@ class DataflowProgram:
     parent: Int32  # [edges] -> node
     child: Int32  # [edges] -> node
     block_start: Int32  # [depth + 1] -> edge; block d holds the edges out of depth d
-    lane_slot: Int32  # [2, edges] -> the edge's slot if that player moves there, else the sentinel
+    reach_slot: Int32  # [2, edges] -> the edge's slot if that player moves there, else the sentinel
     template: Float64  # [nodes] chance reach * player 0's payoff at leaves, 0 elsewhere
     leaf_node: Int32  # [leaves] -> node, for leaves in the source's preorder
 
     def to_section(self) -> Section:
-        return Section("dataflow", vars(self))
+        arrays = dict(vars(self))
+        arrays["lane_slot"] = arrays.pop("reach_slot")  # its name in format 1
+        return Section("dataflow", arrays)
 
     @classmethod
     def from_section(cls, section: Section, game: TreeSummary) -> "DataflowProgram":
@@ -30,12 +32,12 @@ class DataflowProgram:
             parent=section.indices("parent", game.nodes, edges),
             child=section.indices("child", game.nodes, edges, first=1),
             block_start=section.starts("block_start", edges, game.depth),
-            lane_slot=section.indices("lane_slot", game.slots + 1, 2, edges),
+            reach_slot=section.indices("lane_slot", game.slots + 1, 2, edges),
             template=section.numbers("template", game.nodes, low=-largest, high=largest),
             leaf_node=section.indices("leaf_node", game.nodes, game.leaves),
         )
         program._verify_tree(section)
-        program._verify_lanes(section, game)
+        program._verify_reaches(section, game)
         return program
 
     def _verify_tree(self, section: Section) -> None:
@@ -56,13 +58,13 @@ class DataflowProgram:
             "leaf_node does not list each leaf once",
         )
 
-    def _verify_lanes(self, section: Section, game: TreeSummary) -> None:
-        split, moves = game.sequences[0] - 1, self.lane_slot < game.slots
+    def _verify_reaches(self, section: Section, game: TreeSummary) -> None:
+        split, moves = game.sequences[0] - 1, self.reach_slot < game.slots
         used = np.zeros(game.slots + 1, np.bool_)
-        used[self.lane_slot] = True
+        used[self.reach_slot] = True
         section.require(used[:-1].all(), "a slot is on no edge")
         section.require(
-            not (moves[0] & (moves[1] | (self.lane_slot[0] >= split))).any()
-            and (self.lane_slot[1] >= split).all(),
-            "a lane points at the other player's slot",
+            not (moves[0] & (moves[1] | (self.reach_slot[0] >= split))).any()
+            and (self.reach_slot[1] >= split).all(),
+            "an edge points at the other player's slot",
         )

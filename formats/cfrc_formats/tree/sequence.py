@@ -17,6 +17,10 @@ class Coefficients:
     chance: Float64  # [entries] the sum of chance alone
     magnitude: Float64  # [sequences] the sum of |chance * payoff| over the sequence's entries
 
+    def by_player(self, constant_sum: float) -> tuple[Float64, Float64]:
+        """[players][entries]. A constant sum spares a pack player 1's payoffs."""
+        return self.payoff, constant_sum * self.chance - self.payoff
+
     def bounds(self, payoffs: Float64) -> bool:
         """Engines take their unit from the largest magnitude, and a larger payoff can overflow."""
         return bool(max(payoffs.max(), -payoffs.min()) <= 2 * self.magnitude.max())

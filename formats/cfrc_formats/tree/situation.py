@@ -19,6 +19,10 @@ class TreeSituation:
     root: Float64 | None = None  # [root branches] probability
     locks: Float64 | None = None  # [slots] probability; all 0 in an infoset that is free
 
+    @property
+    def changes_leaves(self) -> bool:
+        return self.payoffs is not None or self.root is not None
+
     def to_section(self) -> Section:
         changed = {name: array for name, array in vars(self).items() if array is not None}
         return Section("situation", changed, required=True)

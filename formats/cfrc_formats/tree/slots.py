@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Float64, Int32, owners
+from cfrc_formats.arrays import Array, Bool, Float64, Int32, owners
 from cfrc_formats.container.section import Section
 from cfrc_formats.summary import TreeSummary
 
@@ -51,6 +51,10 @@ class Slots:
     def totals(self, values: Array) -> Float64:
         """[slots] to [infosets], by summing."""
         return np.bincount(self.infoset, values, self.infosets).astype(np.float64)
+
+    def locked(self, locks: Float64 | None) -> Bool:
+        """[infosets] from a situation's [slots] locks."""
+        return np.zeros(self.infosets, np.bool_) if locks is None else self.totals(locks) > 0
 
     def normalised(self, weights: Array) -> Float64:
         """[slots] probabilities in proportion to the weights; uniform where they sum to 0."""

@@ -7,13 +7,13 @@ import numpy as np
 
 from cfrc_formats.arrays import Float64
 from cfrc_formats.poker.cards import DECK, swap_combos
-from cfrc_formats.poker.program import RangeProgram
+from cfrc_formats.poker.program import SpotProgram
 from cfrc_runtime.poker.places import stored_board
 
 _UNBEATABLE = np.iinfo(np.int16).max
 
 
-def showdown_shares(program: RangeProgram, board: tuple[int, ...], player: int) -> Float64:
+def showdown_shares(program: SpotProgram, board: tuple[int, ...], player: int) -> Float64:
     """[hands, the opponent's hands] the player's share of the pot, where the pair can be dealt."""
     unseen, to_come = [card for card in range(DECK) if card not in board], 5 - len(board)
     sides = [(side, program.hand_of(side), program.hands[side]) for side in (player, 1 - player)]

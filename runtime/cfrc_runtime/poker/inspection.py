@@ -1,22 +1,22 @@
 """The values at one public node of a solved spot, from just the boards below it."""
 
-import math
-
 from cfrc_formats.arrays import Float64
-from cfrc_formats.memory import free_host_bytes
 from cfrc_formats.poker.lines import Place
-from cfrc_formats.poker.program import RangeProgram, Situation
-from cfrc_runtime.public.cpu.engine import CpuHoldemEngine
-from cfrc_runtime.public.lanes import window_below
+from cfrc_formats.poker.program import Situation, SpotProgram
+from cfrc_runtime.devices.device import Host, MemoryPlan
+from cfrc_runtime.poker.changes import node_locks
+from cfrc_runtime.public.cpu.engine import CpuPublicEngine
+from cfrc_runtime.public.engine import PublicInputs
+from cfrc_runtime.public.lanes import window_below, window_sizes
+from cfrc_runtime.public.memory import plan_public
 from cfrc_runtime.rules import RULES
-from cfrc_runtime.solve.engine import State
-from cfrc_runtime.solve.memory_plan import MemoryPlan
+from cfrc_runtime.solve.engine import Setup
 from cfrc_runtime.solve.options import Method
-from cfrc_runtime.solve.ranks import Ranks
+from cfrc_runtime.solve.ranks import State
 
 
 def action_values(
-    program: RangeProgram, situation: Situation, average: State, place: Place
+    program: SpotProgram, situation: Situation, average: State, place: Place
 ) -> Float64:
     """[actions, the actor's hands] counterfactual values in zero-sum chips, in real suits.
 
@@ -24,17 +24,13 @@ def action_values(
     times their reach along the line, times the actor's expected payoff from the spot's root.
     """
     # Sums of nearly equal totals decide a blocked hand's value, so float32 would show its noise.
-    method = Method("cfr", RULES["cfr"], "alternating", "float64")
-    window = window_below(program, place.street, range(place.board, place.board + 1))
-    cells = sum(
-        len(boards) * math.prod(program.state_shape(street, player)[1:])
-        for street, boards in enumerate(window)
-        for player in (0, 1)
-    )
+    setup, public = Setup(Method("cfr", RULES["cfr"], "alternating", "float64")), program.public
+    window = window_below(public, place.street, range(place.board, place.board + 1))
+    plan = plan_public(window_sizes(public, window), [*map(len, public.hands)], setup)
     # The engine's regrets are never touched, so they take no memory.
-    MemoryPlan({"average": 8 * cells}).enforce(free_host_bytes(), "the host")
-    engine = CpuHoldemEngine(program, method, 1, Ranks(False), None, window)
-    engine.load([situation])
+    MemoryPlan({}, plan.total - plan.itemised().get("state", 0)).enforce(Host())
+    engine = CpuPublicEngine(public, setup, Host(), window)
+    engine.load([PublicInputs.of(public, situation.weights, node_locks(program, situation.locks))])
     engine.import_state(average)
     stored = engine.action_values(place.street, place.node)
     values: Float64 = stored[:, place.stored_hands(program, place.actor(program))] * program.pot

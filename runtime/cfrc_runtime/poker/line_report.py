@@ -5,10 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from cfrc_formats.arrays import Array, Float64, Int16
-from cfrc_formats.poker.cards import COMBO_CARDS, RANKS, blocked_by, card_name, combo_name
+from cfrc_formats.poker.betting import FOLD, action_name
+from cfrc_formats.poker.cards import (
+    COMBO_CARDS,
+    RANKS,
+    blocked_by,
+    card_name,
+    combo_name,
+    compatible,
+)
 from cfrc_formats.poker.lines import Place, follow_line
-from cfrc_formats.poker.ranges import compatible
-from cfrc_formats.public.betting import FOLD, action_name
 from cfrc_runtime.poker.equity import showdown_shares
 from cfrc_runtime.poker.policy import HoldemPolicy
 

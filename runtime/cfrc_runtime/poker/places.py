@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from cfrc_formats.arrays import Int16
 from cfrc_formats.poker.cards import DECK, card_name
-from cfrc_formats.poker.program import RangeProgram
-from cfrc_formats.public.betting import DEAL
+from cfrc_formats.poker.program import SpotProgram
+from cfrc_formats.public.tree import DEAL
 
 
-def decisions(program: RangeProgram, player: int) -> Iterator[tuple[str, tuple[int, ...]]]:
+def decisions(program: SpotProgram, player: int) -> Iterator[tuple[str, tuple[int, ...]]]:
     """Each line at which the player acts, with its board, depth first."""
     pending = [("", program.board, 0)]
     while pending:
@@ -18,7 +18,7 @@ def decisions(program: RangeProgram, player: int) -> Iterator[tuple[str, tuple[i
         if betting.kind[node] == player:
             yield line.lstrip(), cards
         if betting.kind[node] == DEAL:
-            entry = program.betting[street + 1].entries[betting.exits.searchsorted(node)]
+            entry = program.betting[street + 1].roots[betting.exits.searchsorted(node)]
             unseen = (card for card in range(DECK) if card not in cards)
             below = [(f"{line} {card_name(card)}", (*cards, card), entry) for card in unseen]
         else:
@@ -27,7 +27,7 @@ def decisions(program: RangeProgram, player: int) -> Iterator[tuple[str, tuple[i
         pending += reversed(below)
 
 
-def stored_board(program: RangeProgram, cards: Sequence[int]) -> tuple[int, Int16]:
+def stored_board(program: SpotProgram, cards: Sequence[int]) -> tuple[int, Int16]:
     """The board that stands for these cards, and [4] real suit -> stored suit."""
     board, suits = 0, program.symmetries[0]
     for boards, card in zip(program.boards, cards[len(program.board) :], strict=False):

@@ -11,6 +11,7 @@ from cfrc_formats.arrays import Array, Bool, Float64
 from cfrc_formats.container.section import CHUNK_ITEMS
 from cfrc_formats.contents import HoldemContents
 from cfrc_formats.errors import GameError, NotFoundError
+from cfrc_formats.pack import Pack
 from cfrc_formats.poker.cards import COMBO_OF, blocked_by, combo_name, parse_cards
 from cfrc_formats.poker.lines import Place, find_place
 from cfrc_formats.poker.program import PLAYERS
@@ -30,8 +31,8 @@ class LineArrays:
 
 
 class HoldemPolicy:
-    def __init__(self, contents: HoldemContents) -> None:
-        self.program, self.situation = contents.program, contents.situation
+    def __init__(self, pack: Pack, contents: HoldemContents) -> None:
+        self.pack, self.program, self.situation = pack, contents.program, contents.situation
         self.average = read_state(contents.sections["strategy"], contents.summary, "average")
         self._locks = {lock.line: lock.strategy for lock in self.situation.locks}
         self._hand_of = [self.program.hand_of(player) for player in (0, 1)]
@@ -96,7 +97,7 @@ class HoldemPolicy:
         by_lane = self._items(part, first * width, (first + actions) * width).reshape(
             actions, width
         )
-        (lanes,) = program.lanes(place.street, player, slice(place.board, place.board + 1))
+        (lanes,) = program.public.lanes(place.street, player, slice(place.board, place.board + 1))
         stored = np.zeros((len(program.hands[player]), actions))
         stored[lanes[lanes >= 0]] = by_lane.T[lanes >= 0]
         weights = stored[place.stored_hands(program, player)]

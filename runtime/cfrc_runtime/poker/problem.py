@@ -1,77 +1,129 @@
 """A hold'em spot: its changeable ranges and locks."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NoReturn
+import math
+from collections.abc import Iterable, Mapping, Sized
+from copy import copy
+from functools import cached_property
+from typing import NoReturn, Self, cast
 
+from cfrc_formats.arrays import Float64
 from cfrc_formats.container.section import Section
 from cfrc_formats.contents import HoldemContents
 from cfrc_formats.errors import ArgumentError
+from cfrc_formats.pack import Pack
 from cfrc_formats.poker.lines import find_place
-from cfrc_formats.poker.program import PLAYERS, Situation
+from cfrc_formats.poker.program import PLAYERS, Lock, Situation
 from cfrc_formats.poker.sections import situation_section
-from cfrc_formats.poker.situation import with_lock, with_ranges
-from cfrc_runtime.solve.numbers import as_numbers, on_host
-from cfrc_runtime.tree.keys import check_player
+from cfrc_runtime.devices.device import Device, Host, MemoryPlan
+from cfrc_runtime.poker.changes import add_lock, node_locks, range_weights
+from cfrc_runtime.poker.policy import HoldemPolicy
+from cfrc_runtime.poker.transfer import Transfer
+from cfrc_runtime.public.engine import NodeLock, PublicEngine, PublicInputs
+from cfrc_runtime.public.memory import plan_public
+from cfrc_runtime.solve.engine import Setup
+from cfrc_runtime.solve.numbers import as_numbers, check_player
+from cfrc_runtime.solve.options import Defaults, Method, Options, choose_method
+from cfrc_runtime.solve.problem import Evaluation, Probabilities, Problem, Ranges, Scored
 
 
-class HoldemProblem:
-    default_target = "0.1%"
+class HoldemProblem(Problem[PublicInputs]):
+    defaults = Defaults("dcfr", "float32", "0.1%")
+    check_iterations = 1.1
 
-    def __init__(self, contents: HoldemContents) -> None:
-        self._program = contents.program
+    def __init__(self, pack: Pack, contents: HoldemContents) -> None:
+        self.pack, self._contents, self._summary = pack, contents, contents.summary
+        self._node_locks: tuple[NodeLock, ...] | None = None  # while `_locks` stay the same
 
-    def unit(self, situation: Situation) -> float:
-        return self._program.pot
+    def iteration_seconds(self, on_gpu: bool, instances: int) -> float:
+        return 2e-5 + self._summary.cells * instances * (2e-11 if on_gpu else 3e-9)
 
-    def with_ranges(self, situation: Situation, ranges: Any) -> Situation:
-        oop, ip = (each if isinstance(each, str) else on_host(each) for each in as_pair(ranges))
-        return with_ranges(self._program, situation, oop, ip)
+    def plan_memory(self, setup: Setup) -> MemoryPlan:
+        if setup.engine == "dataflow":
+            raise ArgumentError("the dataflow engine needs an explicit tree: compile with --expand")
+        first, *later = self._summary.sizes
+        setup.ranks.require_deals(1 + len(later))
+        dealt = later[0].boards if later else 1
+        share = len(setup.ranks.share(dealt)) / dealt
+        held = [size._replace(boards=math.ceil(size.boards * share - 1e-9)) for size in later]
+        return plan_public([first, *held], self._summary.hands, setup)
 
-    def with_lock(
-        self,
-        situation: Situation,
-        player: int,
-        line: str,
-        strategy: Mapping[str, float] | Sequence[float],
-        hands: str | None,
-    ) -> Situation:
-        place = find_place(self._program, line)
-        actor, actions = place.actor(self._program), place.actions(self._program)
+    def create_engine(self, setup: Setup, device: Device) -> PublicEngine:
+        if setup.on_gpu:
+            from cfrc_runtime.public.gpu.engine import GpuPublicEngine
+
+            return GpuPublicEngine(self._contents.program.public, setup, device)
+        from cfrc_runtime.public.cpu.engine import CpuPublicEngine
+
+        return CpuPublicEngine(self._contents.program.public, setup, device)
+
+    def inputs(self, method: Method) -> PublicInputs:
+        if self._node_locks is None:
+            self._node_locks = node_locks(self._contents.program, self._locks.values())
+        return PublicInputs.of(self._contents.program.public, self._weights, self._node_locks)
+
+    def state_parts(self, method: Method) -> tuple[str, ...]:
+        return *method.trace.states, *["current"] * (method.implying_state is None)
+
+    @property
+    def unit(self) -> float:
+        return self._summary.pot
+
+    def section(self) -> Section:
+        return situation_section(Situation(self._weights, tuple(self._locks.values())))
+
+    def range_arguments(self, first: object, second: object) -> Ranges:
+        if second is not None:
+            return first, second
+        if isinstance(first, str) or not isinstance(first, Sized) or len(first) != 2:
+            raise ArgumentError("a hold'em spot takes two ranges: (oop, ip)")
+        return tuple(cast(Iterable[object], first))
+
+    def with_ranges(self, ranges: Ranges) -> Self:
+        changed = copy(self)
+        changed._weights = range_weights(self._contents.program, *ranges)
+        return changed
+
+    def lock(self, player: int, key: str, strategy: Probabilities, hands: str | None) -> None:
+        program = self._contents.program
+        place = find_place(program, key)
+        actor, actions = place.actor(program), place.actions(program)
         if check_player(player) != actor:
-            raise ArgumentError(f"{PLAYERS[actor]}, player {actor}, acts at the line {line!r}")
+            raise ArgumentError(f"{PLAYERS[actor]}, player {actor}, acts at the line {key!r}")
         if not isinstance(strategy, Mapping):
             numbers = as_numbers(strategy, len(actions), "the probabilities", "action")
             strategy = dict(zip(actions, numbers.tolist(), strict=True))
-        return with_lock(self._program, situation, line, hands, strategy)
+        add_lock(program, self._locks, key, hands, strategy)
+        self._node_locks = None
 
-    def section(self, situation: Situation) -> Section:
-        return situation_section(situation)
+    def strategies(self) -> HoldemPolicy:
+        return HoldemPolicy(self.pack, self._contents)
 
-    def inputs(self, situation: Situation) -> Situation:
-        return situation
+    def evaluate(self, strategy: Scored) -> Evaluation:
+        if not isinstance(strategy, HoldemPolicy):
+            raise ArgumentError(
+                "a range-against-range spot scores only a solved pack of its own kind; "
+                "to score a strategy given by keys, compile the spot with --expand"
+            )
+        transfer, host = Transfer(strategy, self._contents), Host()
+        setup = Setup(choose_method(Options(dtype=transfer.dtype), self.defaults))
+        self.plan_memory(setup).enforce(host)
+        engine = self.create_engine(setup, host)
+        engine.load([self.inputs(setup.method)])
+        for part in transfer.parts():
+            engine.import_state(part)
+        return self.graded(engine.values()[0, 0], engine.exploitabilities()[0])
 
-    def counterfactual_values(self, engine: Any, inputs: object, player: int, tensors: bool) -> Any:
-        values = engine.counterfactual_values(player)
-        return values if tensors else on_host(values)
+    def _needs_leaves(self, *_: object) -> NoReturn:
+        raise ArgumentError(
+            "a range-against-range pack lists no leaves or deals; compile with --expand"
+        )
 
-    def with_payoffs(self, situation: Situation, values: object) -> NoReturn:
-        _needs_leaves()
+    with_payoffs = payoffs = leaf = root_branches = _needs_leaves  # type: ignore[assignment]
 
-    def payoffs(self, situation: Situation) -> NoReturn:
-        _needs_leaves()
+    @cached_property
+    def _weights(self) -> tuple[Float64, Float64]:
+        return self._contents.situation.weights
 
-    @property
-    def keys(self) -> NoReturn:
-        _needs_leaves()
-
-
-def as_pair(ranges: Any) -> tuple[Any, Any]:
-    if isinstance(ranges, str) or not hasattr(ranges, "__len__") or len(ranges) != 2:
-        raise ArgumentError("a hold'em spot takes two ranges: (oop, ip)")
-    return ranges[0], ranges[1]
-
-
-def _needs_leaves() -> NoReturn:
-    raise ArgumentError(
-        "a range-against-range pack lists no leaves or deals; compile with --expand"
-    )
+    @cached_property
+    def _locks(self) -> dict[str, Lock]:
+        return {lock.line: lock for lock in self._contents.situation.locks}

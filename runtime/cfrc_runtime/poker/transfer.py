@@ -9,11 +9,11 @@ from cfrc_formats.container.section import LazyArray
 from cfrc_formats.contents import HoldemContents
 from cfrc_formats.errors import ArgumentError
 from cfrc_formats.poker.cards import COMBOS, card_name, combo_name, swap_combos
-from cfrc_formats.poker.lines import find_place
-from cfrc_formats.poker.program import PLAYERS, RangeProgram
-from cfrc_formats.solution import read_state
+from cfrc_formats.poker.program import PLAYERS, SpotProgram
+from cfrc_runtime.poker.changes import node_locks
 from cfrc_runtime.poker.places import stored_board
-from cfrc_runtime.solve.engine import State
+from cfrc_runtime.poker.policy import HoldemPolicy
+from cfrc_runtime.solve.ranks import State
 
 _MOST_NAMED = 8
 
@@ -21,11 +21,10 @@ _MOST_NAMED = 8
 class Transfer:
     """The source's locks become plain play, as only the target's bind a best response."""
 
-    def __init__(self, source: HoldemContents, target: HoldemContents) -> None:
-        self._source, self._target = source.program, target.program
-        self._locks = source.situation.locks
-        self._average = read_state(source.sections["strategy"], source.summary, "average")
-        self.dtype = source.sections["strategy"].value("dtype", str)
+    def __init__(self, source: HoldemPolicy, target: HoldemContents) -> None:
+        self._source, self._target, self._average = source.program, target.program, source.average
+        self._locks = node_locks(source.program, source.situation.locks)
+        self.dtype = source.pack.sections["strategy"].value("dtype", str)
         _require_same_tree(self._source, self._target)
         for player, weights in enumerate(target.situation.weights):
             _require_hands(self._source, player, self._target.hands[player][weights > 0])
@@ -42,29 +41,24 @@ class Transfer:
                 yield {name: part if self._same_lanes else self._moved(part, street, player)}
 
     def _with_locks(self, part: LazyArray, street: int, player: int) -> LazyArray:
-        program = self._source
-        here = [
-            (place, lock.strategy)
-            for lock in self._locks
-            if (place := find_place(program, lock.line)).street == street
-            and place.actor(program) == player
-        ]
+        program, tree = self._source.public, self._source.betting[street]
+        here = [at for at in self._locks if at.street == street and tree.kind[at.node] == player]
         if not here:
             return part
         rows = np.require(part.read(0, part.size), requirements="W").reshape(part.shape)
-        for place, strategy in here:
-            (hands,) = program.lanes(street, player, slice(place.board, place.board + 1))
+        for _, board, node, strategy in here:
+            (hands,) = program.lanes(street, player, slice(board, board + 1))
             lanes = np.flatnonzero((hands >= 0) & strategy[hands].any(axis=1))
-            first = program.betting[street].first_row[place.node]
-            rows[place.board, first : first + strategy.shape[1], lanes] = strategy[hands[lanes]]
+            first = tree.first_row[node]
+            rows[board, first : first + strategy.shape[1], lanes] = strategy[hands[lanes]]
         return LazyArray.of(rows)
 
     def _moved(self, part: LazyArray, street: int, player: int) -> LazyArray:
         source, target = self._source, self._target
         rows = part.read(0, part.size).reshape(part.shape)
-        moved = np.zeros(target.state_shape(street, player), part.dtype)
+        moved = np.zeros(target.public.sizes[street].state_shape(player), part.dtype)
         source_hands, target_hands = (
-            program.lanes(street, player, slice(None)) for program in (source, target)
+            program.public.lanes(street, player, slice(None)) for program in (source, target)
         )
         for board, cards in enumerate(target.boards[street].cards.tolist()):
             stored, suits = stored_board(source, cards)
@@ -76,7 +70,7 @@ class Transfer:
         return LazyArray.of(moved)
 
 
-def _require_same_tree(source: RangeProgram, target: RangeProgram) -> None:
+def _require_same_tree(source: SpotProgram, target: SpotProgram) -> None:
     if sorted(source.board) != sorted(target.board):
         theirs, ours = (" ".join(map(card_name, each.board)) for each in (source, target))
         raise ArgumentError(f"the strategy is for the board {theirs}, not {ours}")
@@ -91,7 +85,7 @@ def _require_same_tree(source: RangeProgram, target: RangeProgram) -> None:
         )
 
 
-def _require_hands(source: RangeProgram, player: int, combos: Array) -> None:
+def _require_hands(source: SpotProgram, player: int, combos: Array) -> None:
     if len(missing := combos[source.hand_of(player)[combos] < 0]):
         named = ", ".join(map(combo_name, missing[:_MOST_NAMED]))
         rest = f" and {len(missing) - _MOST_NAMED:,} more" if len(missing) > _MOST_NAMED else ""

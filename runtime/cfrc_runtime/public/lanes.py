@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cfrc_formats.arrays import Array, Int16, Int32
-from cfrc_formats.poker.cards import COMBO_CARDS
-from cfrc_formats.poker.program import RangeProgram
+from cfrc_formats.errors import GameError
+from cfrc_formats.public.program import PublicProgram, StreetSize
 
 NO_STRENGTH = np.iinfo(np.int16).max
 CHILD_SHIFT = 16
@@ -19,40 +19,50 @@ class Lanes:
     """One player's lanes on one street. Each array is [boards, width], with -1 for padding.
 
     Hands that a board's symmetries make alike all take their values from one of them, their
-    twin. Their strategies so stay equal to the last bit, which merging suits relies on.
+    twin. Their strategies so stay equal to the last bit, which merging boards relies on.
     """
 
     hand: Int16  # -> hand
     twin: Int16  # -> lane; padding is its own twin
     parent_lane: Int16  # -> lane on the parent board; 0 on the first street
-    same: Int16  # -> the opponent's lane with the same combo, or -1
-    strength: Int16  # rising; 0 before the river; NO_STRENGTH for padding
-    cards: Int16  # [boards, width, 2]; 0 for padding
-    # [boards, 52, width] child board << CHILD_SHIFT | its lane; -1 if the card cannot come
+    same: Int16  # -> the opponent's lane with the same two blockers, or -1
+    strength: Int16  # rising; 0 before the last street; NO_STRENGTH for padding
+    # [boards, width, 2]; 0 for padding. A hand with fewer gets spare ones that no opponent holds.
+    blockers: Int16
+    # [boards, deals, width] child board << CHILD_SHIFT | its lane; -1 if that deal cannot come
     from_child: Int32
 
 
-def window_below(program: RangeProgram, street: int, boards: range) -> Window:
+def window_below(program: PublicProgram, street: int, boards: range) -> Window:
     """These boards of a street, the boards that lead to them, and all that follow them."""
     window = [boards]
-    for later in program.boards[street + 1 :]:
+    for later in (each.boards for each in program.streets[street + 1 :]):
         window.append(range(*np.searchsorted(later.parent, [window[-1].start, window[-1].stop])))
     for below in range(street, 0, -1):
-        parents = program.boards[below].parent[window[0]] if below > 1 else [0]
+        parents = program.streets[below].boards.parent[window[0]] if below > 1 else [0]
         window.insert(0, range(parents[0], parents[-1] + 1))
     return window
 
 
-def build_lanes(program: RangeProgram, window: Window) -> list[tuple[Lanes, Lanes]]:
+def window_sizes(program: PublicProgram, window: Window) -> list[StreetSize]:
+    return [
+        size._replace(boards=len(held)) for size, held in zip(program.sizes, window, strict=True)
+    ]
+
+
+def build_lanes(program: PublicProgram, window: Window) -> list[tuple[Lanes, Lanes]]:
     """[streets][player]"""
+    if max(map(len, window)) >= 2 ** (31 - CHILD_SHIFT):
+        raise GameError(f"a street has {max(map(len, window)):,} boards, too many", "too-large")
+    pairs = [_blocker_pairs(program, player) for player in (0, 1)]
     spans = [slice(boards.start, boards.stop) for boards in window]
     hands = [[program.lanes(s, player, span) for player in (0, 1)] for s, span in enumerate(spans)]
     lane_of = [[_inverse(pair[p], len(program.hands[p])) for p in (0, 1)] for pair in hands]
 
     def lanes(street: int, player: int) -> Lanes:
-        hand, span, boards = hands[street][player], spans[street], program.boards[street]
-        swapped = program.swapped_hands(player)
-        river = street == len(window) - 1
+        hand, span, boards = hands[street][player], spans[street], program.streets[street].boards
+        swapped = program.hands[player].swapped
+        last = street == len(window) - 1
 
         lowest = np.full((len(hand), swapped.shape[1]), NO_STRENGTH)
         for kept, image in zip(boards.kept_by[span].T, swapped, strict=True):
@@ -62,10 +72,10 @@ def build_lanes(program: RangeProgram, window: Window) -> list[tuple[Lanes, Lane
         if street:
             parents = boards.parent[span] - window[street - 1].start
             parent_lane = _pick(lane_of[street - 1][player][parents], hand)
-        theirs = np.append(program.hand_of(1 - player)[program.hands[player]], -1)[hand]
-        strength = _pick(program.strength[player][span], hand) if river else 0
+        theirs = _same_hands(pairs[player], pairs[1 - player])[hand]
+        strength = _pick(program.strength[player][span], hand) if last else 0
         from_child = np.empty((len(hand), 0, hand.shape[1]), np.int32)
-        if not river:
+        if not last:
             child = boards.child[span] - window[street + 1].start
             child[(child < 0) | (child >= len(window[street + 1]))] = -1
             dealt = swapped[boards.swap[span][:, :, None], hand[:, None, :]]
@@ -78,11 +88,27 @@ def build_lanes(program: RangeProgram, window: Window) -> list[tuple[Lanes, Lane
             parent_lane=parent_lane,
             same=_pick(lane_of[street][1 - player], theirs),
             strength=np.where(hand >= 0, strength, NO_STRENGTH).astype(np.int16),
-            cards=COMBO_CARDS[program.hands[player]][hand] * (hand >= 0)[:, :, None],
+            blockers=pairs[player][hand] * (hand >= 0)[:, :, None],
             from_child=from_child.astype(np.int32),
         )
 
     return [(lanes(street, 0), lanes(street, 1)) for street in range(len(window))]
+
+
+def _blocker_pairs(program: PublicProgram, player: int) -> Int16:
+    """[hands, 2]. Terminals take blocked hands off totals, in two steps."""
+    held = program.hands[player].blockers
+    if held.shape[1] > 2:
+        raise GameError(f"a hand holds {held.shape[1]} blockers, and engines take two", "too-large")
+    spare = program.streets[0].boards.holds.shape[1] + 2 * player + np.arange(2 - held.shape[1])
+    return np.hstack([held, np.tile(spare, (len(held), 1))]).astype(np.int16)
+
+
+def _same_hands(own: Int16, theirs: Int16) -> Array:
+    """[hands + 1] -> the opponent's hand with the same pair, or -1; then -1 for padding."""
+    hand_of = np.full((max(own.max(), theirs.max()) + 1,) * 2, -1)
+    hand_of[tuple(theirs.T)] = hand_of[tuple(theirs.T[::-1])] = np.arange(len(theirs))
+    return np.append(hand_of[tuple(own.T)], -1)
 
 
 def _inverse(hand: Int16, hands: int) -> Int16:

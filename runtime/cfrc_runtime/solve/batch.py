@@ -1,25 +1,27 @@
 """Solve many instances of one pack together."""
 
 from collections.abc import Callable
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
 from cfrc_formats.atomic import PathLike
 from cfrc_formats.errors import ArgumentError, CfrcError
 from cfrc_formats.pack import Pack, as_pack
-from cfrc_runtime.poker.problem import HoldemProblem, as_pair
+from cfrc_runtime.devices.arrays import Buffer, on_host
+from cfrc_runtime.solve.driven import Driven
 from cfrc_runtime.solve.driver import Driver
-from cfrc_runtime.solve.numbers import on_host
+from cfrc_runtime.solve.engine import Inputs
+from cfrc_runtime.solve.numbers import check_player
 from cfrc_runtime.solve.options import Options, check_count
+from cfrc_runtime.solve.problem import Problem
 from cfrc_runtime.solve.ranks import Ranks
 from cfrc_runtime.solve.stopping import Stopping, Target
-from cfrc_runtime.tree.keys import check_player
 
-Rows = Any  # a NumPy array or a torch tensor, with a row for each instance
+Rows = Buffer  # with a row for each instance
 
 
-class Batch:
+class Batch(Driven):
     """Instances that differ in root ranges or payoffs, and iterate in step on one device.
 
     Results are NumPy arrays or, with `tensors`, torch tensors on the solver's device.
@@ -28,37 +30,21 @@ class Batch:
     def __init__(
         self, pack: Pack | PathLike, size: int, *, tensors: bool = False, **options: Unpack[Options]
     ) -> None:
-        self._driver = Driver(as_pack(pack), options, check_count("size", size, 1), Ranks(False))
+        self._driver = Driver(as_pack(pack), options, check_count("size", size, 1), Ranks())
         self._tensors = tensors
 
     def __len__(self) -> int:
-        return len(self._driver.situations)
-
-    @property
-    def iterations(self) -> int:
-        return self._driver.iterations
-
-    @property
-    def device(self) -> str:
-        """`cpu` or `cuda`."""
-        return self._driver.engine.device.partition(":")[0]
+        return self._driver.setup.instances
 
     def set_payoffs(self, values: Rows) -> None:
         """[instances, leaves]. Resets."""
-        self._change(self._driver.problem.with_payoffs, self._rows(values))
+        rows = self._rows(values)
+        self._change(lambda problem, at: problem.with_payoffs(rows[at]))
 
     def set_root_ranges(self, weights: Rows, ip: Rows | None = None) -> None:
         """[instances, branches], or hold'em's (oop, ip): [instances, 1326] or texts. Resets."""
-        ranges = weights if ip is None else (weights, ip)
-        if isinstance(self._driver.problem, HoldemProblem):
-            ranges = list(zip(*map(self._rows, as_pair(ranges)), strict=True))
-        self._change(self._driver.problem.with_ranges, self._rows(ranges))
-
-    def reset(self) -> None:
-        self._driver.reset()
-
-    def step(self, iterations: int = 1) -> None:
-        self._driver.advance(check_count("iterations", iterations))
+        ranges = [self._rows(each) for each in self._driver.problem.range_arguments(weights, ip)]
+        self._change(lambda problem, at: problem.with_ranges(tuple(rows[at] for rows in ranges)))
 
     def solve(
         self,
@@ -68,48 +54,51 @@ class Batch:
         seconds: float | None = None,
     ) -> Rows:
         """Iterate until every instance reaches the target, or a limit. Gives `exploitabilities`."""
-        return self._out(Stopping(self._driver, target, iterations, seconds).run()[1])
+        with self._driver.turn() as driver:
+            return self._out(Stopping(driver, target, iterations, seconds).run()[1])
 
     def values(self) -> Rows:
-        return self._out(self._driver.engine.values())
+        with self._driver.turn() as driver:
+            return self._out(driver.engine.values()[:, 0].copy())
 
     def exploitabilities(self) -> Rows:
-        return self._out(self._driver.engine.exploitabilities())
+        with self._driver.turn() as driver:
+            return self._out(driver.engine.exploitabilities())
 
     def counterfactual_values(self, player: int) -> Rows:
         """[instances, the player's infosets], or [instances, 1326] in hold'em."""
-        driver = self._driver
-        values = driver.problem.counterfactual_values(
-            driver.engine, driver.inputs, check_player(player), self._tensors
-        )
+        with self._driver.turn() as driver:
+            values = driver.engine.counterfactual_values(check_player(player), self._tensors)
         return self._out(values)
 
     def save(self, instance: int, path: PathLike, *, state: bool = True) -> None:
         """Write one instance as a solved pack."""
         if check_count("instance", instance) >= len(self):
             raise ArgumentError(f"the batch has {len(self)} instances, so none is {instance}")
-        self._driver.save(path, instance, state)
+        with self._driver.turn() as driver:
+            driver.save(path, instance, state)
 
-    def _rows(self, values: Any) -> Any:
-        rows: Any = on_host(values)
+    def _rows(self, values: object) -> Rows:
+        rows = on_host(values)
         sized = isinstance(rows, list | tuple) or (isinstance(rows, np.ndarray) and rows.ndim > 0)
         if not sized or len(rows) != len(self):
             raise ArgumentError(f"give one row for each of the batch's {len(self)} instances")
         return rows
 
-    def _change(self, changed: Callable[[Any, Any], Any], rows: Any) -> None:
-        situations = []
-        for instance, situation in enumerate(self._driver.situations):
-            try:
-                situations.append(changed(situation, rows[instance]))
-            except CfrcError as error:
-                error.args = (f"instance {instance}: {error}",)
-                raise
-        self._driver.change(situations)
+    def _change(self, changed: Callable[[Problem[Inputs], int], Problem[Inputs]]) -> None:
+        problems = []
+        with self._driver.turn() as driver:
+            for instance, problem in enumerate(driver.problems):
+                try:
+                    problems.append(changed(problem, instance))
+                except CfrcError as error:
+                    error.args = (f"instance {instance}: {error}",)
+                    raise
+            driver.change(problems)
 
     def _out(self, values: Rows) -> Rows:
         if not self._tensors:
             return values
         import torch
 
-        return torch.as_tensor(values, device=self._driver.engine.device)
+        return torch.as_tensor(values, device=self._driver.engine.device.name)

@@ -1,24 +1,26 @@
 """Drives any engine: counts iterations, keeps bursts short, and saves. Solver and Batch use it."""
 
+import logging
+import os
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import replace
 
 from cfrc_formats.atomic import PathLike
 from cfrc_formats.container.section import Section
-from cfrc_formats.contents import HoldemContents
+from cfrc_formats.errors import ArgumentError, DeviceError, GameError
 from cfrc_formats.pack import Pack
 from cfrc_formats.solution import Outcome, read_state
-from cfrc_runtime.devices.choose import create_engine
-from cfrc_runtime.poker.problem import HoldemProblem
-from cfrc_runtime.rules import WINDOW
-from cfrc_runtime.solve.engine import State
-from cfrc_runtime.solve.options import Options, choose_method, saved_method
-from cfrc_runtime.solve.ranks import Ranks
-from cfrc_runtime.tree.problem import TreeProblem
+from cfrc_runtime.devices.choose import open_device
+from cfrc_runtime.rules.trace import WINDOW
+from cfrc_runtime.solve.choose import choose_setup, open_problem
+from cfrc_runtime.solve.engine import Inputs, Setup
+from cfrc_runtime.solve.options import Options
+from cfrc_runtime.solve.problem import Probabilities, Problem
+from cfrc_runtime.solve.ranks import Ranks, State
 
 _BURST_SECONDS = 0.05  # no engine call takes much longer, unless one iteration does
 _SOLUTION_SECTIONS = ("situation", "strategy", "state")
@@ -28,34 +30,46 @@ class Driver:
     def __init__(
         self, pack: Pack, options: Options, instances: int, ranks: Ranks, resume: bool = False
     ) -> None:
-        self.pack, self.ranks, contents = pack, ranks, pack.contents
-        state = pack.sections["state"] if resume else None
-        self.method = (
-            saved_method(state, options) if state else choose_method(options, pack.summary)
-        )
-        self.engine = create_engine(contents, self.method, options, instances, ranks)
-        # Its situations are of its own kind, which callers pass back without looking inside.
-        self.problem: Any = (
-            HoldemProblem(contents)
-            if isinstance(contents, HoldemContents)
-            else TreeProblem(contents, self.method.dtype)
-        )
-        if state:
-            self.engine.schedules_zeros = state.value("schedules_zeros", bool)
-        self._burst = 1
-        self.change([contents.situation] * instances)
-        self.engine.run(0, 0)  # so that loading kernels is not timed as iterating
-        if state:
-            self._resume(state)
+        self._lock, self._holder, self._in_burst, self._burst = threading.RLock(), 0, False, 1
+        problem = open_problem(pack)
+        setup = choose_setup(problem, options, instances, ranks, resume)
+        try:
+            self._start(problem, setup, resume)
+            return
+        except (DeviceError, GameError) as error:
+            if ranks.distributed or not setup.on_gpu or options.get("device") not in (None, "auto"):
+                raise
+            logging.getLogger("cfrc").warning("Solving on the CPU, since %s", error)
+        self._start(problem, replace(setup, device="cpu"), resume)
 
-    def change(self, situations: Sequence[Any]) -> None:
+    @contextmanager
+    def turn(self, reads_engine: bool = True) -> Iterator["Driver"]:
+        """Every call takes one, and so waits for those of other threads."""
+        if not self._lock.acquire(blocking=False):
+            if self._holder != os.getpid():
+                raise ArgumentError("this process was forked while a thread was using the solver")
+            self._lock.acquire()
+        try:
+            self._holder = os.getpid()
+            if self._in_burst:
+                raise ArgumentError("a signal handler cannot use a solver that is iterating")
+            if reads_engine and self._locks_are_new:
+                self.change(self.problems)
+            yield self
+        finally:
+            self._lock.release()
+
+    def change(self, problems: Sequence[Problem[Inputs]]) -> None:
         """Start afresh on other payoffs, ranges or locks."""
-        distinct = {id(situation): situation for situation in situations}
-        made = {key: self.problem.inputs(situation) for key, situation in distinct.items()}
-        inputs = [made[id(situation)] for situation in situations]
-        self.engine.load(inputs)
-        self.situations, self.inputs = list(situations), inputs
+        inputs = {problem: problem.inputs(self.setup.method) for problem in set(problems)}
+        self.engine.load([inputs[problem] for problem in problems])
+        self.problems, self.problem, self._locks_are_new = list(problems), problems[0], False
         self.reset()
+
+    def lock(self, player: int, key: str, strategy: Probabilities, hands: str | None) -> None:
+        """The engine hears of a run of locks once, when it is next needed."""
+        self.problem.lock(player, key, strategy, hands)
+        self._locks_are_new, self.iterations, self.seconds = True, 0, 0.0
 
     def reset(self) -> None:
         self.engine.reset()
@@ -66,10 +80,10 @@ class Driver:
         end = self.iterations + count
         while self.iterations < end:
             burst = min(self._burst, end - self.iterations, WINDOW - self.iterations % WINDOW)
-            with _interrupts_deferred():
+            with self._uninterrupted():
                 start = time.perf_counter()
                 self.engine.run(self.iterations, burst)
-                (elapsed,) = self.ranks.largest(time.perf_counter() - start)
+                (elapsed,) = self.setup.ranks.largest(time.perf_counter() - start)
                 self.iterations += burst
                 self.seconds += elapsed
             self._burst = max(1, int(burst * _BURST_SECONDS / max(elapsed, 1e-9)))
@@ -77,50 +91,55 @@ class Driver:
                 return
 
     def save(self, path: PathLike, instance: int, with_state: bool) -> None:
-        outcome = Outcome(
-            self.iterations,
-            float(self.engine.values()[instance]),
-            float(self.engine.exploitabilities()[instance]),
-        )
-        sections = [s for name, s in self.pack.sections.items() if name not in _SOLUTION_SECTIONS]
-        sections.append(self.problem.section(self.situations[instance]))
+        engine, method, pack = self.engine, self.setup.method, self.problem.pack
+        value, gap = engine.values()[instance, 0], engine.exploitabilities()[instance]
+        outcome = Outcome(self.iterations, float(value), float(gap))
+        sections = [s for name, s in pack.sections.items() if name not in _SOLUTION_SECTIONS]
+        sections.append(self.problems[instance].section())
 
         def write(state: State) -> None:
             average = {name: part for name, part in state.items() if name.startswith("average")}
             rest = {name: part for name, part in state.items() if name not in average}
-            sections.append(
-                Section("strategy", average, vars(outcome) | {"dtype": self.method.dtype})
-            )
+            sections.append(Section("strategy", average, vars(outcome) | {"dtype": method.dtype}))
             if with_state:
-                meta = self.method.record() | {
-                    "has_current": any(name.startswith("current") for name in rest),
-                    "schedules_zeros": self.engine.schedules_zeros,
+                meta = method.record() | {
+                    "has_current": "current" in self.problem.state_parts(method),
+                    "schedules_zeros": engine.schedules_zeros,
                 }
                 sections.append(Section("state", rest, meta))
-            Pack(self.pack.summary, sections).save(path)
+            Pack(pack.summary, sections).save(path)
 
-        self.ranks.collect(self.engine.export_state(instance), write)
+        self.setup.ranks.collect(engine.export_state(instance), write)
 
-    def _resume(self, state: Section) -> None:
-        strategy, summary = self.pack.sections["strategy"], self.pack.summary
-        parts = read_state(strategy, summary, "average") | read_state(state, summary, "regret")
-        if self.method.stores_strategy or isinstance(self.problem, TreeProblem):
-            parts |= read_state(state, summary, "current")
-        self.engine.import_state(parts)
-        self.iterations = Outcome.from_section(strategy).iterations
+    def _start(self, problem: Problem[Inputs], setup: Setup, resume: bool) -> None:
+        plan, pack = problem.plan_memory(setup), problem.pack
+        plan.enforce(device := open_device(setup.device, setup.ranks.on_this_host))
+        # Saving must not depend on the input file, which may be overwritten in the meantime.
+        pack.hold(set(pack.sections) - {"strategy", "state"})
+        self.setup, self.engine = setup, problem.create_engine(setup, device)
+        if resume:
+            self.engine.schedules_zeros = pack.sections["state"].value("schedules_zeros", bool)
+        self.change([problem] * setup.instances)
+        self.engine.run(0, 0)  # so that loading kernels is not timed as iterating
+        if resume:
+            parts = read_state(pack.sections["strategy"], pack.summary, "average")
+            for name in problem.state_parts(setup.method):
+                parts |= read_state(pack.sections["state"], pack.summary, name)
+            self.engine.import_state(parts)
+            self.iterations = Outcome.from_section(pack.sections["strategy"]).iterations
 
-
-@contextmanager
-def _interrupts_deferred() -> Iterator[None]:
-    """Hold Ctrl-C back, so that it never parts the state from its iteration count."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    received: list[int] = []
-    previous = signal.signal(signal.SIGINT, lambda number, _: received.append(number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, signal.SIG_DFL if previous is None else previous)
-    if received:
-        signal.raise_signal(signal.SIGINT)
+    @contextmanager
+    def _uninterrupted(self) -> Iterator[None]:
+        """Hold Ctrl-C back, so that it never parts the state from its iteration count."""
+        received: list[int] = []
+        if gets_signals := threading.current_thread() is threading.main_thread():
+            previous = signal.signal(signal.SIGINT, lambda number, _: received.append(number))
+        self._in_burst = True
+        try:
+            yield
+        finally:
+            self._in_burst = False
+            if gets_signals:
+                signal.signal(signal.SIGINT, signal.SIG_DFL if previous is None else previous)
+        if received:
+            signal.raise_signal(signal.SIGINT)

@@ -1,20 +1,21 @@
-"""Check the arrays of numbers that users pass in."""
+"""Check the numbers that users pass in."""
 
 from numbers import Real
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from cfrc_formats.arrays import Float64
-from cfrc_formats.errors import ArgumentError
+from cfrc_formats.errors import ArgumentError, NotFoundError
+from cfrc_runtime.devices.arrays import on_host
 
 
-def on_host(values: ArrayLike) -> ArrayLike:
-    """A torch tensor as a NumPy array, wherever it is; anything else as it is."""
-    return values.detach().cpu().double().numpy() if hasattr(values, "detach") else values
+def check_player(player: object) -> int:
+    if player not in (0, 1):
+        raise NotFoundError(f"the players are 0 and 1, not {player!r}")
+    return int(player == 1)
 
 
-def as_numbers(values: ArrayLike, count: int, name: str, each: str) -> Float64:
+def as_numbers(values: object, count: int, name: str, each: str) -> Float64:
     """A copy, as `count` finite float64 numbers."""
     try:
         given = np.asarray(on_host(values))

@@ -5,21 +5,17 @@ import os
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Any, TypedDict
+from typing import NamedTuple, TypedDict, cast
 
-from cfrc_formats.container.section import Section, typed, typed_list
+from cfrc_formats.container.section import Section, typed_list
 from cfrc_formats.errors import ArgumentError
 from cfrc_formats.solution import DTYPES
-from cfrc_formats.summary import HoldemSummary, Summary
-from cfrc_runtime.rules import AVERAGINGS, RULES, Rule
-from cfrc_runtime.solve.memory_plan import default_dtype
+from cfrc_runtime.rules.builtin import AVERAGINGS, RULES, discounted_cfr
+from cfrc_runtime.rules.trace import Parameter, Rule, Trace, trace
 
 UPDATES = ("alternating", "simultaneous")
 DEVICES = ("auto", "cpu", "cuda")
 ENGINES = ("auto", "fused", "dataflow")
-# The winners of the rule study in docs/benchmarks.md.
-DEFAULT_TREE_RULE = "sapcfr+"
-DEFAULT_HOLDEM_RULE = "dcfr"
 
 _PARAMETERS = ("alpha", "beta", "gamma", "predict")
 # Threads spin while they wait, so many more of them than cores would stall the whole machine.
@@ -45,6 +41,14 @@ class Options(TypedDict, total=False):
     planned_iterations: int | None
 
 
+class Defaults(NamedTuple):
+    """Those of a kind of game. The rules are the winners of the study in docs/benchmarks.md."""
+
+    rule: str
+    dtype: str
+    target: str
+
+
 @dataclass(frozen=True)
 class Method:
     """The options that shape the iterates, and so belong to a saved state."""
@@ -60,29 +64,35 @@ class Method:
         return ((0,), (1,)) if self.updates == "alternating" else ((0, 1),)
 
     @property
-    def stores_strategy(self) -> bool:
-        """Whether a strategy is still needed once the regrets no longer give it."""
-        return self.rule.predict > 0 or self.updates == "simultaneous"
+    def trace(self) -> Trace:
+        return trace(self.rule, self.dtype)
 
-    def record(self) -> dict[str, Any]:
-        rule = vars(self.rule) | {"drift": list(self.rule.drift)}
-        return {"rule": self.name, "updates": self.updates, "dtype": self.dtype} | rule
+    @property
+    def implying_state(self) -> int | None:
+        """The state that gives the strategy, if there is one. The strategy then needs no room."""
+        implied_by = trace(self.rule, self.dtype, folds=True).implied_by
+        return implied_by if self.updates == "alternating" else None
+
+    def record(self) -> dict[str, object]:
+        parameters = self.rule.parameters.items()
+        listed = {name: list(v) if isinstance(v, tuple) else v for name, v in parameters}
+        return {"rule": self.name, "updates": self.updates, "dtype": self.dtype, **listed}
 
 
-def choose_method(options: Options, summary: Summary) -> Method:
+def choose_method(options: Options, defaults: Defaults) -> Method:
     check_options(options)
-    default = DEFAULT_HOLDEM_RULE if isinstance(summary, HoldemSummary) else DEFAULT_TREE_RULE
-    name = options.get("rule") or default
-    rule = replace(RULES[name], **_overrides(options))
-    if any(rule.drift):
-        alpha, beta, gamma = (
-            0.0 if parameter in _overrides(options) else drift
-            for parameter, drift in zip(_PARAMETERS, rule.drift, strict=False)
-        )
-        horizon = min(int(options.get("planned_iterations") or rule.horizon), _LONGEST_HORIZON)
-        rule = replace(rule, drift=(alpha, beta, gamma), horizon=horizon)
+    name, overrides = options.get("rule") or defaults.rule, _overrides(options)
+    rule = RULES[name]
+    changes: dict[str, Parameter] = dict(overrides)
+    if any(drift := cast(tuple[float, ...], rule.parameters.get("drift", ()))):
+        kept = zip(_PARAMETERS, drift, strict=False)
+        changes["drift"] = tuple(0.0 if key in overrides else moved for key, moved in kept)
+        if planned := options.get("planned_iterations"):
+            changes["horizon"] = min(int(planned), _LONGEST_HORIZON)
+    if changes:
+        rule = replace(rule, parameters={**rule.parameters, **changes})
     updates = options.get("updates") or "alternating"
-    return Method(name, rule, updates, options.get("dtype") or default_dtype(summary))
+    return Method(name, rule, updates, options.get("dtype") or defaults.dtype)
 
 
 def saved_method(state: Section, options: Options) -> Method:
@@ -100,23 +110,17 @@ def saved_method(state: Section, options: Options) -> Method:
 
 
 def read_method(state: Section) -> Method:
-    where = f"section {state.name!r}"
-    alpha, beta, gamma, predict = (state.value(name, float) for name in _PARAMETERS)
-    drift = typed_list(state.meta, "drift", float, where)
-    horizon = typed(state.meta, "horizon", int, where)
+    numbers = {name: state.value(name, float) for name in _PARAMETERS}
+    drift = tuple(typed_list(state.meta, "drift", float, f"section {state.name!r}"))
+    horizon, restart = state.value("horizon", int), state.value("restart", bool)
     updates, dtype = state.value("updates", str), state.value("dtype", str)
     try:
-        check_options(
-            Options(
-                alpha=alpha, beta=beta, gamma=gamma, predict=predict, updates=updates, dtype=dtype
-            )
-        )
+        check_options(cast(Options, {**numbers, "updates": updates, "dtype": dtype}))
     except ArgumentError as error:
         state.fail(str(error))
-    sound = len(drift) == 3 and all(map(math.isfinite, drift)) and gamma + drift[2] >= 0
+    sound = len(drift) == 3 and all(map(math.isfinite, drift)) and numbers["gamma"] + drift[2] >= 0
     state.require(sound and horizon > 0, "the rule's schedule is invalid")
-    restart = state.value("restart", bool)
-    rule = Rule(alpha, beta, gamma, predict, restart, (drift[0], drift[1], drift[2]), horizon)
+    rule = Rule(discounted_cfr, {**numbers, "restart": restart, "drift": drift, "horizon": horizon})
     return Method(state.value("rule", str), rule, updates, dtype)
 
 
@@ -153,7 +157,7 @@ def check_count(name: str, value: object, least: int = 0) -> int:
     return int(value)
 
 
-def _overrides(options: Options) -> dict[str, Any]:
+def _overrides(options: Options) -> dict[str, float]:
     overrides = {}
     for key in _PARAMETERS:
         if isinstance(value := options.get(key), Real):

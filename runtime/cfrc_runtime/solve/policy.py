@@ -6,13 +6,13 @@ from typing import Protocol
 import numpy as np
 
 from cfrc_formats.atomic import PathLike
-from cfrc_formats.contents import HoldemContents
 from cfrc_formats.errors import ArgumentError, NotFoundError
 from cfrc_formats.pack import Pack, as_pack
 from cfrc_formats.solution import Outcome
 from cfrc_runtime.poker.line_report import LineReport, report_line
 from cfrc_runtime.poker.policy import HoldemPolicy, LineArrays
-from cfrc_runtime.tree.keys import check_player
+from cfrc_runtime.solve.choose import open_problem
+from cfrc_runtime.solve.numbers import check_player
 from cfrc_runtime.tree.policy import InfosetReport, PlayerArrays, PlayerValues, TreePolicy
 
 
@@ -31,14 +31,19 @@ class Policy:
     __iter__ = None  # else Python would iterate by asking for policy[0]
 
     def __init__(self, pack: Pack) -> None:
-        outcome, contents = Outcome.from_section(pack.sections["strategy"]), pack.contents
+        outcome = Outcome.from_section(pack.sections["strategy"])
         self.pack = pack
         self.iterations = outcome.iterations
         self.value = outcome.value  # player 0's; in hold'em, OOP's EV
         self.exploitability = outcome.exploitability
-        self._game = (
-            HoldemPolicy(contents) if isinstance(contents, HoldemContents) else TreePolicy(contents)
-        )
+        self._game = open_problem(pack).strategies()
+
+    def __reduce__(self) -> tuple[type["Policy"], tuple[Pack]]:
+        return type(self), (self.pack,)
+
+    def __repr__(self) -> str:
+        solved = f"{self.iterations:,} iterations, exploitability {self.exploitability:.3g}"
+        return f"<Policy of {self.pack.summary.title!r}: {solved}>"
 
     @classmethod
     def load(cls, solved: Pack | PathLike) -> "Policy":

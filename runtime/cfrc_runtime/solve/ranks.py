@@ -1,27 +1,29 @@
 """The processes that share one solve, on `torch.distributed`."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from copy import copy
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from cfrc_formats.arrays import Array
 from cfrc_formats.container.section import LazyArray
 from cfrc_formats.errors import ArgumentError, DeviceError
-from cfrc_runtime.solve.engine import State
+from cfrc_runtime.devices.arrays import Buffer
+
+State = Mapping[str, LazyArray]  # named as in `cfrc_formats.solution`
 
 _DONE, _FAILED = -1, -2  # what rank 0 asks for in place of a piece
 _LISTENING = -3, -3, -3  # below any request
 
 
 class Ranks:
-    """Wraps the default process group. `Ranks(False)` is one process alone, and needs no torch."""
+    """Wraps the default process group. `Ranks()` is one process alone, and needs no torch."""
 
-    def __init__(self, distributed: bool) -> None:
+    def __init__(self, distributed: bool = False) -> None:
         self.distributed, self.rank, self.count = distributed, 0, 1
-        self.on_this_host = 1
+        self.on_this_host, self.device = 1, "cpu"  # the device is the one that the group suits
         if distributed:
             import torch.distributed as group
 
@@ -29,13 +31,28 @@ class Ranks:
                 raise DeviceError("call torch.distributed.init_process_group before the solver")
             self.rank, self.count = group.get_rank(), group.get_world_size()
             self.on_this_host = int(os.environ.get("LOCAL_WORLD_SIZE", self.count))
-            self.backend = str(group.get_backend())
+            # The back end for each type of device, as in "cpu:gloo,cuda:nccl".
+            self._backends = dict(pair.split(":") for pair in group.get_backend_config().split(","))
+            if self._backends.get("cuda") not in (None, self._backends.get("cpu")):
+                self.device = str(getattr(group.group.WORLD, "bound_device_id", None) or "cuda")
+
+    def on(self, device: str) -> "Ranks":
+        """These ranks, for a solver on that device."""
+        ranks = copy(self)
+        ranks.device = self.device if device == "cpu" else device
+        return ranks
+
+    def require_deals(self, streets: int) -> None:
+        if self.count > 1 and streets < 2:
+            raise ArgumentError(
+                "only a turn or flop spot can be sharded, as ranks share dealt cards"
+            )
 
     def share(self, items: int) -> range:
         """This rank's part of `range(items)`."""
         return range(items * self.rank // self.count, items * (self.rank + 1) // self.count)
 
-    def add_up(self, buffer: Any) -> None:
+    def add_up(self, buffer: Buffer) -> None:
         """Replace an array or tensor with its sum over the ranks, in place."""
         self._reduce(buffer, "SUM")
 
@@ -79,14 +96,15 @@ class Ranks:
         self.add_up(piece)
         return piece
 
-    def _reduce(self, buffer: Any, operation: str) -> None:
+    def _reduce(self, buffer: Buffer, operation: str) -> None:
         if not self.distributed:
             return
         import torch
         import torch.distributed as group
 
         tensor = torch.as_tensor(buffer)
-        carried = tensor.cuda() if self.backend == "nccl" else tensor
+        carrier = "cpu" if "cpu" in self._backends else self.device
+        carried = tensor if tensor.device.type in self._backends else tensor.to(carrier)
         try:
             group.all_reduce(carried, getattr(group.ReduceOp, operation))
         except RuntimeError as error:

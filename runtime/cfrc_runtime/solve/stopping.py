@@ -10,14 +10,12 @@ import numpy as np
 
 from cfrc_formats.arrays import Float64
 from cfrc_formats.errors import ArgumentError
-from cfrc_runtime.devices.choose import iteration_seconds
 from cfrc_runtime.solve.driver import Driver
 from cfrc_runtime.solve.options import check_count
 
 Target = float | str  # in the game's payoffs, or as text that may end in %
 
-_CHECK_ITERATIONS = {"tree": 1.5, "holdem": 1.1}  # what a check's arithmetic costs
-_CHECK_SECONDS = 1.5e-4  # and what it costs besides
+_CHECK_SECONDS = 1.5e-4  # what a check costs, beside its arithmetic
 _ITERATING_PER_CHECK = 12  # times a check's cost
 _LEAST_ITERATIONS_TO_STALL = 20_000
 _LOG_STEP = 2**0.25
@@ -44,7 +42,7 @@ class Stopping:
     def __post_init__(self) -> None:
         self._unbounded = self.iterations is None and self.seconds is None
         if self._unbounded and self.target is None:
-            self.target = self.driver.problem.default_target
+            self.target = self.driver.problem.defaults.target
         self._end = (
             math.inf if self.iterations is None else check_count("iterations", self.iterations)
         )
@@ -55,7 +53,7 @@ class Stopping:
         self.goals: Float64 | None = None  # [instances] the target in the game's payoffs
         if self.target is not None:
             number, is_percent = parse_target(self.target)
-            units = np.array([self.driver.problem.unit(each) for each in self.driver.situations])
+            units = np.array([problem.unit for problem in self.driver.problems])
             # Where all payoffs are equal, any strategy is exact, whatever rounding says.
             self.goals = np.where(units > 0, number * (units / 100 if is_percent else 1), np.inf)
         self._reason = ""
@@ -88,19 +86,18 @@ class Stopping:
 
     def _gap(self, done: int) -> int:
         """Checks fall on fixed iterations, so that the same solve always stops at the same one."""
-        driver = self.driver
-        on_gpu, instances = driver.engine.device != "cpu", len(driver.situations)
-        iteration = iteration_seconds(driver.pack.summary, on_gpu, instances)
-        if driver.engine.name == "dataflow":  # its launches alone take as long as a check
+        problem, setup = self.driver.problem, self.driver.setup
+        iteration = problem.iteration_seconds(setup.on_gpu, setup.instances)
+        if setup.engine == "dataflow":  # its launches alone take as long as a check
             iteration += _CHECK_SECONDS
-        cost = _CHECK_ITERATIONS[driver.pack.summary.kind] + _CHECK_SECONDS / iteration
+        cost = problem.check_iterations + _CHECK_SECONDS / iteration
         return max(int(_ITERATING_PER_CHECK * cost), done // 32)
 
     def _interrupted(self) -> bool:
         hooks, now = self.hooks, time.perf_counter()
         if hooks.on_burst:
             hooks.on_burst()
-        stopped, elapsed, idle = self.driver.ranks.largest(
+        stopped, elapsed, idle = self.driver.setup.ranks.largest(
             bool(hooks.stop and hooks.stop()), now - self._started, now - self._last_periodic
         )
         if stopped:

@@ -6,13 +6,11 @@ from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from cfrc_formats.errors import ArgumentError
-from cfrc_runtime.poker.line_report import LineReport
-from cfrc_runtime.tree.entries import Entry
+from cfrc_runtime.tree.keys import Play
 from cfrc_runtime.tree.policy import InfosetReport
 
 _NEEDED = ("player", "key", "action", "probability")
 _EXPLAINING = ("value", "counterfactual_value", "reach", "counterfactual_reach", "locked")
-_PER_HAND = ("hand", "weight", "share", "equity", "ev")
 # A spreadsheet runs such a cell unless an apostrophe comes first. Matching labels that already
 # have apostrophes as well is what lets the reader undo it.
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
@@ -32,24 +30,14 @@ def write_infosets(reports: Iterable[InfosetReport], out: TextIO) -> None:
             writer.writerow((*infoset, as_text(action), probability, *worth, *reached))
 
 
-def write_line(report: LineReport, out: TextIO) -> None:
-    """A row for each combo."""
-    writer = csv.writer(out)
-    by_action = (f"{action}_{name}" for name in ("probability", "ev") for action in report.actions)
-    writer.writerow((*_PER_HAND, *by_action, "locked"))
-    for hand in report.hands:
-        numbers = *hand.strategy.values(), *hand.action_evs.values(), int(hand.locked)
-        writer.writerow((*(getattr(hand, name) for name in _PER_HAND), *numbers))
-
-
-def read_entries(text: TextIO) -> Iterator[Entry]:
+def read_plays(text: TextIO) -> Iterator[Play]:
     """The rows of an infoset need not be together, as sorting in a spreadsheet parts them."""
-    entries: dict[tuple[int, str], tuple[dict[str, float], str]] = {}
+    plays: dict[tuple[int, str], tuple[dict[str, float], str]] = {}
     for where, (player, key, action, probability) in _rows(text):
         if player.strip() not in ("0", "1"):
             raise ArgumentError(f"{where}: the player is 0 or 1, not {player!r}")
         key, action = _from_text(key), _from_text(action)
-        strategy, _ = entries.setdefault((int(player), key), ({}, where))
+        strategy, _ = plays.setdefault((int(player), key), ({}, where))
         if action in strategy:
             raise ArgumentError(f"{where}: the action {action!r} of infoset {key!r} comes twice")
         try:
@@ -58,7 +46,7 @@ def read_entries(text: TextIO) -> Iterator[Entry]:
             raise ArgumentError(
                 f"{where}: the probability {probability!r} is not a number such as 0.25"
             ) from None
-    return (Entry(*infoset, *entry) for infoset, entry in entries.items())
+    return (Play(*infoset, *play) for infoset, play in plays.items())
 
 
 def _rows(text: TextIO) -> Iterator[tuple[str, list[str]]]:

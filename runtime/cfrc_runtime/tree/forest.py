@@ -18,7 +18,8 @@ UNIT_PAYOFF, NO_PAYOFF = -2, -1
 class Forest:
     """A choice is an infoset with several actions and a payoff below; parents come first.
 
-    Any other infoset never learns anything, and hands what follows it to the sequence above.
+    Under a rule whose result is the mean, any other infoset matters to nobody, and hands what
+    follows it to the sequence above.
     A term is an entry of the payoff matrix as one player sees it, so each entry makes two.
     """
 
@@ -33,7 +34,7 @@ class Forest:
     slot_choice: Int64  # [sequences] -> the choice that owns it, if any does
     term_start: Int64  # [sequences + 1] -> term
     term_source: Int32  # [terms] -> the opponent's sequence
-    term_payoff: Int32  # [terms] -> entry for player 0; entries + entry, negated, for player 1
+    term_payoff: Int32  # [terms] -> player * entries + entry
 
     def slots_of(self, choices: Array) -> Int64:
         return spans(self.first[choices], self.actions[choices])
@@ -48,13 +49,13 @@ class Forest:
         return counts
 
 
-def build_forest(slots: Slots, program: SequenceProgram, included: Bool) -> Forest:
-    """`included` is [entries]: those that get terms."""
+def build_forest(slots: Slots, program: SequenceProgram, included: Bool, prunes: bool) -> Forest:
+    """`included` is [entries]: those that get terms. Unless it `prunes`, all infosets count."""
     first, parent = slots.first.astype(np.int64), slots.parent.astype(np.int64)
     entry = np.flatnonzero(included).astype(np.int32)
     pays = np.zeros(slots.count + 2, np.bool_)
     pays[program.row[entry]] = pays[program.column[entry]] = True
-    is_choice, stands_for, level = _find_choices(first, parent, pays)
+    is_choice, stands_for, level = _find_choices(first, parent, pays, prunes)
     infoset = np.flatnonzero(is_choice)
     choice_of = np.full(slots.count + 2, -1)  # [sequences] -> choice
     choice_of[:-2] = (np.cumsum(is_choice) - 1)[slots.infoset]
@@ -87,17 +88,22 @@ def require_32_bits(items: int) -> None:
 
 
 @jit
-def fill_coefficients(payoff: Float64, term_payoff: Int32, out: Array) -> None:
-    """The number that each of `term_payoff` stands for."""
+def fill_coefficients(
+    first: Float64, second: Float64, sign: float, term_payoff: Int32, out: Array
+) -> None:
+    """The number that each of `term_payoff` stands for. Player 1's payoffs are `sign * second`."""
     for term in range(len(out)):
         code = term_payoff[term]
-        theirs = code >= len(payoff)
-        value = payoff[np.uint64(max(code - theirs * len(payoff), 0))] * (1 - 2 * theirs)
+        theirs = code >= len(first)
+        entry = np.uint64(max(code - theirs * len(first), 0))
+        value = first[entry] * (1 - theirs) + second[entry] * (sign * theirs)
         out[term] = (code >= 0) * value + (code == UNIT_PAYOFF)  # branches would mispredict
 
 
 @jit
-def _find_choices(first: Int64, parent: Int64, pays: Bool) -> tuple[Bool, Int32, Int64]:
+def _find_choices(
+    first: Int64, parent: Int64, pays: Bool, prunes: bool
+) -> tuple[Bool, Int32, Int64]:
     """Which infosets are choices; [sequences] -> the last choice's action on each; and levels."""
     is_choice = np.zeros(len(parent), np.bool_)
     for infoset in range(len(parent) - 1, -1, -1):
@@ -105,6 +111,7 @@ def _find_choices(first: Int64, parent: Int64, pays: Bool) -> tuple[Bool, Int32,
             if pays[slot]:
                 pays[parent[infoset]] = True
                 is_choice[infoset] = first[infoset + 1] - first[infoset] > 1
+    is_choice |= not prunes
     stands_for = np.empty(len(pays), np.int32)
     stands_for[-2], stands_for[-1] = first[-1], first[-1] + 1
     length, level = np.zeros(len(pays), np.int64), np.zeros(len(parent), np.int64)

@@ -1,82 +1,99 @@
 """What the fused engines for trees share: which entries are scheduled, and the state's layout."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Float64, Int64
+from cfrc_formats.arrays import Array, Int32, Int64
 from cfrc_formats.container.section import LazyArray
-from cfrc_formats.contents import TreeContents
-from cfrc_runtime.solve.engine import State, exploitability
-from cfrc_runtime.solve.options import Method
-from cfrc_runtime.tree.forest import Forest, build_forest
-from cfrc_runtime.tree.inputs import TreeInputs
+from cfrc_runtime.devices.arrays import Buffer
+from cfrc_runtime.rules.trace import MEAN
+from cfrc_runtime.solve.ranks import State
+from cfrc_runtime.tree.engine import LOCKED, TreeEngine, TreeInputs
+from cfrc_runtime.tree.forest import Forest, build_forest, fill_coefficients
 
 
-class FusedTreeEngine(ABC):
+class FusedTreeEngine(TreeEngine):
     """A subclass lays slots out as cells, with padding and perhaps several copies of a slot."""
 
-    name = "fused"
-    cell_slot: Int64  # [cells] -> slot; the slot count for a cell that holds none
+    _cell_slot: Int64  # [cells] -> slot; the slot count for a cell that holds none
+    _unit_infoset: Int64  # [units] -> infoset; likewise
+    _scheduled: bool | None = None  # what `schedules_zeros` was for the schedule
 
-    def __init__(self, contents: TreeContents, method: Method) -> None:
-        self._contents, self._method = contents, method
-        self._scales = np.ones(0)  # [instances]
-        # Entries that paid 0 when compiled get no terms until one of them pays something.
-        self._zeros = np.flatnonzero(contents.sequence.coefficients.payoff == 0)
-        self.schedules_zeros = False
-        self._scheduled: bool | None = None
-
-    def load(self, inputs: Sequence[TreeInputs]) -> None:
-        program = self._contents.sequence
-        revived = self.schedules_zeros or any(each.payoff[self._zeros].any() for each in inputs)
-        if self._scheduled != revived:
-            included = (program.coefficients.payoff != 0) | revived
-            self._schedule(build_forest(self._contents.slots, program, included), len(inputs))
-            self._scheduled = self.schedules_zeros = revived
-        self._scales = np.array([instance.scale for instance in inputs])
-        self._inputs = inputs
-        self._load(inputs)
-
-    def values(self) -> Float64:
-        return self._evaluate(best=False)[:, 0] * self._scales
-
-    def exploitabilities(self) -> Float64:
-        return exploitability(self._evaluate(best=True)) * self._scales
+    def reset(self) -> None:
+        buffers = self._buffers
+        buffers["state"][...] = buffers["average"][...] = 0
+        buffers["strategy"][...] = buffers["start"]
+        self._restart()
 
     def export_state(self, instance: int) -> State:
         state = {}
-        for name in ("regret", "current", "average"):
-            cells = self._read(instance, name)
+        for name, buffer in self._parts(instance).items():
+            cells = self.device.get(buffer)
             # A slot without a cell keeps its first strategy; an average of 0 stands for that.
             untouched = self._inputs[instance].start * (name == "current")
             slots = np.append(untouched, 0).astype(cells.dtype)
-            slots[self.cell_slot] = cells
+            slots[self._cell_slot] = cells
             state[name] = LazyArray.of(slots[:-1])
         return state
 
     def import_state(self, state: State) -> None:
         for name, slots in state.items():
-            self._write(name, self._cells(slots.read(0, slots.size), float(name == "current")))
+            cells = self._cells(slots.read(0, slots.size), padding=float(name == "current"))
+            self.device.put(self._parts(0)[name], cells)
+        self._restart()
+
+    def _load(self, inputs: Sequence[TreeInputs]) -> None:
+        revived = self.schedules_zeros or any(
+            payoffs[self._zeros].any() for each in inputs for payoffs in each.payoffs
+        )
+        if self._scheduled != revived:
+            program = self._contents.sequence
+            included = (program.coefficients.payoff != 0) | revived
+            prunes = self._trace.result == MEAN
+            self._schedule(build_forest(self._contents.slots, program, included, prunes))
+            self._scheduled = self.schedules_zeros = revived
+        thresholds = [np.append(each.threshold, LOCKED)[self._unit_infoset] for each in inputs]
+        self.device.put(self._buffers["threshold"], np.stack(thresholds))
+        self.device.put(self._buffers["start"], np.stack([self._cells(i.start, 1) for i in inputs]))
+        self._load_coefficients(inputs)
+
+    def _averages(self) -> Buffer:
+        slots, average = self._contents.slots.count, self._buffers["average"]
+        by_slot = self.device.zeros((len(average), slots + 1), "float64")
+        by_slot[:, self.device.upload(self._cell_slot, "int64")] = average
+        return by_slot[:, :-1]
+
+    @cached_property
+    def _zeros(self) -> Int64:
+        """The entries that paid 0 when compiled. They get no terms until one pays something."""
+        return np.flatnonzero(self._contents.sequence.coefficients.payoff == 0)
+
+    def _parts(self, instance: int) -> dict[str, Buffer]:
+        state, current, average = (
+            self._buffers[k][instance] for k in ("state", "strategy", "average")
+        )
+        return dict(zip(self._trace.states, state, strict=True), current=current, average=average)
 
     def _cells(self, slots: Array, padding: float) -> Array:
-        cells: Array = np.append(slots, padding)[self.cell_slot]
+        cells: Array = np.append(slots, padding)[self._cell_slot]
         return cells
 
+    @staticmethod
+    def _fill(inputs: TreeInputs, term_payoff: Int32, out: Array) -> Array:
+        sign = -1.0 if inputs.zero_sum else 1.0
+        fill_coefficients(inputs.payoffs[0], inputs.payoffs[-1], sign, term_payoff, out)
+        return out
+
     @abstractmethod
-    def _schedule(self, forest: Forest, instances: int) -> None:
+    def _schedule(self, forest: Forest) -> None:
         """Lay out the cells and allocate, leaving the engine as it was on failure."""
 
     @abstractmethod
-    def _load(self, inputs: Sequence[TreeInputs]) -> None: ...
+    def _load_coefficients(self, inputs: Sequence[TreeInputs]) -> None: ...
 
     @abstractmethod
-    def _evaluate(self, best: bool) -> Float64:
-        """[instances, 2] each player's scaled payoff: as played, or by a best response."""
-
-    @abstractmethod
-    def _read(self, instance: int, name: str) -> Array: ...
-
-    @abstractmethod
-    def _write(self, name: str, cells: Array) -> None: ...
+    def _restart(self) -> None:
+        """The strategies have been overwritten."""

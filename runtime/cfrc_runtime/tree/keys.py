@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,10 +12,19 @@ from cfrc_formats.arrays import Float64
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.errors import ArgumentError, NotFoundError, PackError
 from cfrc_formats.game import LEAF
-from cfrc_runtime.solve.numbers import as_numbers
+from cfrc_runtime.solve.numbers import as_numbers, check_player
 
 _SUM_TOLERANCE = 1e-4  # lets probabilities that were rounded for print through
 _KEYS_SEARCHED_FOR_A_HINT = 5000
+
+
+class Play(NamedTuple):
+    """What a strategy says of one infoset."""
+
+    player: int
+    key: str
+    strategy: Mapping[str, float]
+    where: str = ""  # such as "line 7"
 
 
 class KeyIndex:
@@ -95,12 +105,6 @@ class KeyIndex:
     def _node_actions(self, node: int) -> list[str]:
         actions = self._contents.node_action[self._contents.tree.children(node)]
         return [self._contents.labels.action_keys[action] for action in actions.tolist()]
-
-
-def check_player(player: object) -> int:
-    if player not in (0, 1):
-        raise NotFoundError(f"the players are 0 and 1, not {player!r}")
-    return int(player == 1)
 
 
 def _listed(keys: Sequence[str]) -> str:

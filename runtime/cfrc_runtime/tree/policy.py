@@ -8,9 +8,10 @@ import numpy as np
 
 from cfrc_formats.arrays import Bool, Float64, Int32
 from cfrc_formats.contents import TreeContents
+from cfrc_formats.pack import Pack
 from cfrc_formats.solution import read_state
 from cfrc_runtime.tree.keys import KeyIndex
-from cfrc_runtime.tree.sequence_form import average_strategy, realization_plan, sweep_up
+from cfrc_runtime.tree.sequence_form import SequenceForm
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,34 +42,23 @@ class InfosetReport:
     counterfactual_values: dict[str, float]
 
 
-def saved_strategy(contents: TreeContents) -> Float64:
-    """[slots] probabilities."""
-    average = read_state(contents.sections["strategy"], contents.summary, "average")["average"]
-    return average_strategy(contents.slots, average.read(0, average.size), contents.situation.locks)
-
-
-def locked_infosets(contents: TreeContents) -> Bool:
-    """[infosets]"""
-    slots, locks = contents.slots, contents.situation.locks
-    return np.zeros(slots.infosets, np.bool_) if locks is None else slots.totals(locks) > 0
-
-
 class TreePolicy:
-    def __init__(self, contents: TreeContents) -> None:
-        self._contents, self._slots, self._index = contents, contents.slots, KeyIndex(contents)
+    def __init__(self, pack: Pack, contents: TreeContents) -> None:
+        self.pack, self.contents = pack, contents
+        self._slots, self._index = contents.slots, KeyIndex(contents)
 
     def strategy(self, player: int, key: str) -> dict[str, float]:
         infoset = self._index.infoset(player, key)
-        probabilities = self._probability[self._slots_at(infoset)].tolist()
+        probabilities = self.probability[self._slots_at(infoset)].tolist()
         return dict(zip(self._index.actions(infoset), probabilities, strict=True))
 
     def keys(self, player: int) -> Iterator[str]:
-        return map(self._contents.labels.infoset_keys.__getitem__, self._slots.infosets_of(player))
+        return map(self.contents.labels.infoset_keys.__getitem__, self._slots.infosets_of(player))
 
     def arrays(self, player: int) -> PlayerArrays:
         infosets, own = self._slots.infosets_of(player), self._slots.slots_of(player)
         first = self._slots.first[infosets.start : infosets.stop + 1]
-        return PlayerArrays(first - first[0], self._probability[own].copy())
+        return PlayerArrays(first - first[0], self.probability[own].copy())
 
     def values(self, player: int) -> PlayerValues:
         infosets, both = self._slots.infosets_of(player), self._values
@@ -90,11 +80,11 @@ class TreePolicy:
         worth = dict(zip(actions, both.counterfactual_value[own].tolist(), strict=True))
         return InfosetReport(
             player=int(infoset >= self._slots.split),
-            key=self._contents.labels.infoset_keys[infoset],
+            key=self.contents.labels.infoset_keys[infoset],
             reach=float(both.reach[infoset]),
             counterfactual_reach=allowed,
             locked=bool(self._locked[infoset]),
-            strategy=dict(zip(actions, self._probability[own].tolist(), strict=True)),
+            strategy=dict(zip(actions, self.probability[own].tolist(), strict=True)),
             values={action: worth[action] / allowed if allowed else None for action in actions},
             counterfactual_values=worth,
         )
@@ -103,21 +93,28 @@ class TreePolicy:
         return slice(self._slots.first[infoset], self._slots.first[infoset + 1])
 
     @cached_property
-    def _probability(self) -> Float64:
-        return saved_strategy(self._contents)
+    def probability(self) -> Float64:
+        """[slots]"""
+        contents, locks = self.contents, self.contents.situation.locks
+        stored = read_state(contents.sections["strategy"], contents.summary, "average")["average"]
+        average = stored.read(0, stored.size)
+        if locks is not None:
+            average = np.where(self._locked[self._slots.infoset], locks, average)
+        return self._slots.normalised(average)
 
     @cached_property
     def _locked(self) -> Bool:
-        return locked_infosets(self._contents)
+        return self._slots.locked(self.contents.situation.locks)
 
     @cached_property
     def _values(self) -> PlayerValues:
         """Of both players together."""
-        contents, slots, strategy = self._contents, self._slots, self._probability
+        contents, slots, strategy = self.contents, self._slots, self.probability
+        form = SequenceForm(slots, contents.sequence)
         entries = contents.coefficients_in(contents.situation)
-        payoffs = entries.payoff, contents.summary.constant_sum * entries.chance - entries.payoff
-        worth, _ = sweep_up(slots, contents.sequence, strategy, payoffs)
+        payoffs = entries.by_player(contents.summary.constant_sum)
+        worth, _ = form.score(strategy, payoffs, self._locked)
         # In a game that always pays 1, an infoset's counterfactual value is the others' reach.
-        _, allowed = sweep_up(slots, contents.sequence, strategy, (entries.chance, entries.chance))
-        own_reach = realization_plan(slots, strategy)[slots.parent]
+        _, allowed = form.score(strategy, (entries.chance, entries.chance), self._locked)
+        own_reach = form.plan(strategy)[slots.parent]
         return PlayerValues(own_reach * allowed, allowed, worth[: slots.count])

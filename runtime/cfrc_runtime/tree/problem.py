@@ -1,10 +1,12 @@
 """An explicit game: its changeable payoffs, root ranges and locks."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
+from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,107 +15,177 @@ from cfrc_formats.arrays import Float64
 from cfrc_formats.container.section import Section
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.errors import ArgumentError
+from cfrc_formats.pack import Pack
+from cfrc_formats.solution import Outcome
 from cfrc_formats.tree.leaves import MOST_PAYOFF
+from cfrc_formats.tree.sequence import Coefficients
 from cfrc_formats.tree.situation import TreeSituation
-from cfrc_runtime.solve.engine import TIE, TINY
+from cfrc_runtime.devices.choose import require_torch
+from cfrc_runtime.devices.device import Device, MemoryPlan
+from cfrc_runtime.rules.trace import TIE, TINY
+from cfrc_runtime.solve.engine import Setup
 from cfrc_runtime.solve.numbers import as_numbers
-from cfrc_runtime.tree.inputs import LOCKED, TreeInputs
+from cfrc_runtime.solve.options import Defaults, Method
+from cfrc_runtime.solve.problem import Evaluation, Probabilities, Problem, Ranges, Scored
+from cfrc_runtime.tree.by_keys import probabilities_of
+from cfrc_runtime.tree.engine import LOCKED, TreeEngine, TreeInputs
 from cfrc_runtime.tree.keys import KeyIndex
-from cfrc_runtime.tree.sequence_form import average_strategy, sweep_up
+from cfrc_runtime.tree.memory import estimate_fused, plan_dataflow
+from cfrc_runtime.tree.policy import TreePolicy
+from cfrc_runtime.tree.sequence_form import SequenceForm
 
 
-class TreeProblem:
-    default_target = "0.01%"
+class TreeProblem(Problem[TreeInputs]):
+    defaults = Defaults("sapcfr+", "float64", "0.01%")
+    check_iterations = 1.5
 
-    def __init__(self, contents: TreeContents, dtype: str) -> None:
-        self.contents, self.keys, self._dtype = contents, KeyIndex(contents), dtype
+    def __init__(self, pack: Pack, contents: TreeContents) -> None:
+        self.pack, self.contents, self._keys = pack, contents, KeyIndex(contents)
 
-    def unit(self, situation: TreeSituation) -> float:
-        """What a target in percent refers to."""
-        if situation.payoffs is not None:
-            return float(np.ptp(situation.payoffs))
-        low, high = self.contents.summary.payoff_range
+    def iteration_seconds(self, on_gpu: bool, instances: int) -> float:
+        work = (self.contents.summary.nonzeros + 2 * self.contents.summary.slots) * instances
+        return 2e-6 + work * 1e-11 if on_gpu else 1e-7 + work * 1e-9
+
+    def plan_memory(self, setup: Setup) -> MemoryPlan:
+        if setup.engine == "dataflow" and setup.instances > 1:
+            raise ArgumentError("a batch runs on the fused engine only")
+        setup.ranks.require_deals(0)
+        plan = plan_dataflow if setup.engine == "dataflow" else estimate_fused
+        return plan(self.contents.summary, setup)
+
+    def create_engine(self, setup: Setup, device: Device) -> TreeEngine:
+        if setup.engine == "dataflow":
+            require_torch("the dataflow engine")
+            from cfrc_runtime.tree.dataflow.engine import DataflowEngine
+
+            return DataflowEngine(self.contents, setup, device)
+        if setup.on_gpu:
+            from cfrc_runtime.tree.gpu.engine import GpuTreeEngine
+
+            return GpuTreeEngine(self.contents, setup, device)
+        from cfrc_runtime.tree.cpu.engine import CpuTreeEngine
+
+        return CpuTreeEngine(self.contents, setup, device)
+
+    def inputs(self, method: Method) -> TreeInputs:
+        coefficients = self.contents.sequence.coefficients
+        if self._situation.changes_leaves:
+            from cfrc_runtime.tree.merge import merge_quickly
+
+            coefficients = merge_quickly(self.contents, self.contents.leaves_in(self._situation))
+        return self._inputs(coefficients, method.dtype, method.rule.unitless)
+
+    def state_parts(self, method: Method) -> tuple[str, ...]:
+        return *method.trace.states, "current"
+
+    @property
+    def unit(self) -> float:
+        low, high = self._payoff_range
         return high - low
 
-    def with_payoffs(self, situation: TreeSituation, values: ArrayLike) -> TreeSituation:
+    def section(self) -> Section:
+        return self._situation.to_section()
+
+    def with_payoffs(self, values: ArrayLike) -> Self:
         payoffs = as_numbers(values, len(self.contents.leaves.payoff), "payoffs", "leaf")
         if np.abs(payoffs).max() > MOST_PAYOFF:
             raise ArgumentError(f"payoffs must lie within {MOST_PAYOFF:g} of 0")
-        return replace(situation, payoffs=payoffs)
+        return self._with(replace(self._situation, payoffs=payoffs))
 
-    def with_ranges(self, situation: TreeSituation, weights: ArrayLike) -> TreeSituation:
+    def range_arguments(self, first: object, second: object) -> Ranges:
+        return (first if second is None else (first, second),)
+
+    def with_ranges(self, ranges: Ranges) -> Self:
         leaves = self.contents.leaves
         if not leaves.chance_root:
             raise ArgumentError("this game's root is not a chance node, so it has no ranges")
-        root = as_numbers(weights, len(leaves.root), "weights", "branch of the root")
+        root = as_numbers(ranges[0], len(leaves.root), "weights", "branch of the root")
         if root.min() < 0 or root.max() == 0:
             raise ArgumentError("weights must not be negative, and one at least must be positive")
-        root /= power_of_two_above(root.max())
-        return replace(situation, root=root / root.sum())
+        root /= _power_of_two_above(root.max())
+        return self._with(replace(self._situation, root=root / root.sum()))
 
-    def with_lock(
-        self,
-        situation: TreeSituation,
-        player: int,
-        key: str,
-        strategy: Mapping[str, float] | Sequence[float],
-        hands: str | None,
-    ) -> TreeSituation:
+    def lock(self, player: int, key: str, strategy: Probabilities, hands: str | None) -> None:
         if hands is not None:
             raise ArgumentError("`hands` applies to hold'em spots only")
-        infoset, slots = self.keys.infoset(player, key), self.contents.slots
-        locks = np.zeros(slots.count) if situation.locks is None else situation.locks.copy()
-        first, end = slots.first[infoset : infoset + 2]
-        locks[first:end] = self.keys.probabilities(infoset, strategy)
-        return replace(situation, locks=locks)
+        infoset, slots = self._keys.infoset(player, key), self.contents.slots
+        probabilities, locks = self._keys.probabilities(infoset, strategy), self._situation.locks
+        if locks is None or locks is self.contents.situation.locks:  # other solvers share those
+            locks = np.zeros(slots.count) if locks is None else locks.copy()
+            self._situation = replace(self._situation, locks=locks)
+        locks[slots.first[infoset] : slots.first[infoset + 1]] = probabilities
 
-    def payoffs(self, situation: TreeSituation) -> Float64:
-        return self.contents.leaves_in(situation).payoff.copy()
+    def payoffs(self) -> Float64:
+        return self.contents.leaves_in(self._situation).payoff.copy()
 
-    def counterfactual_values(
-        self, engine: Any, inputs: Sequence[TreeInputs], player: int, tensors: bool
-    ) -> Any:
-        """[instances, the player's infosets] in that player's own payoffs."""
-        slots, program = self.contents.slots, self.contents.sequence
-        constant_sum = self.contents.summary.constant_sum
-        own = slice(slots.infosets_of(player).start, slots.infosets_of(player).stop)
-        if tensors and hasattr(engine, "averages"):
-            from cfrc_runtime.tree.dataflow.sequence_form import SequenceForm
+    def leaf(self, path: Iterable[str]) -> int:
+        return self._keys.leaf(path)
 
-            form = SequenceForm(slots, program, engine.device)
-            form.load(inputs, constant_sum)
-            return form.sweep(engine.averages(), best=False)[1][:, own]
-        values = []
-        for instance, each in enumerate(inputs):
-            average = engine.export_state(instance)["average"].read(0, slots.count)
-            locks = each.start * (each.threshold == LOCKED)[slots.infoset]
-            strategy, payoffs = (
-                average_strategy(slots, average, locks),
-                each.own_payoffs(constant_sum),
-            )
-            values.append(sweep_up(slots, program, strategy, payoffs)[1][own])
-        return np.stack(values)
+    def root_branches(self) -> list[str]:
+        return self._keys.branches()
 
-    def section(self, situation: TreeSituation) -> Section:
-        return situation.to_section()
+    def strategies(self) -> TreePolicy:
+        return TreePolicy(self.pack, self.contents)
 
-    def inputs(self, situation: TreeSituation) -> TreeInputs:
-        slots, coefficients, leaves = self.contents.slots, self.contents.sequence.coefficients, None
-        if situation.payoffs is not None or situation.root is not None:
-            from cfrc_runtime.tree.merge import merge_quickly
+    def evaluate(self, strategy: Scored) -> Evaluation:
+        return self.score(probabilities_of(strategy, self.pack, self.contents))
 
-            leaves = self.contents.leaves_in(situation)
-            coefficients = merge_quickly(self.contents, leaves)
-        scale = power_of_two_above(coefficients.magnitude.max())
-        threshold = TIE[self._dtype] * self._payoffs_below(coefficients.magnitude / scale)
-        threshold = np.maximum(threshold, TINY[self._dtype])
-        start = slots.normalised(
-            np.zeros(slots.count) if situation.locks is None else situation.locks
+    def score(self, probability: Float64) -> Evaluation:
+        """Of [slots] probabilities, without Numba."""
+        inputs = self._inputs(self.contents.coefficients_in(self._situation), "float64", True)
+        form = SequenceForm(self.contents.slots, self.contents.sequence)
+        strategy = form.average_strategy(probability, inputs.start, inputs.locked)
+        payoffs = inputs.payoffs_of(0), inputs.payoffs_of(1)
+        played, best = (
+            form.score(strategy, payoffs, inputs.locked, best)[0][-2:] * inputs.scale
+            for best in (False, True)
         )
-        if situation.locks is not None:
-            threshold[slots.totals(situation.locks) > 0] = LOCKED
+        return self.graded(played[0] + inputs.offsets[0], max((best - played).mean(), 0))
+
+    def solved_as(self, probability: Float64) -> Pack:
+        """The pack as if a solve of no iterations had found these [slots] probabilities."""
+        score = self.score(probability)
+        meta = vars(Outcome(0, score.value, score.exploitability)) | {"dtype": "float64"}
+        sections = self.pack.sections | {
+            "strategy": Section("strategy", {"average": probability}, meta)
+        }
+        return Pack(self.pack.summary, (each for each in sections.values() if each.name != "state"))
+
+    @cached_property
+    def _situation(self) -> TreeSituation:
+        return self.contents.situation
+
+    @property
+    def _payoff_range(self) -> tuple[float, float]:
+        if (payoffs := self._situation.payoffs) is None:
+            return self.contents.summary.payoff_range
+        return float(payoffs.min()), float(payoffs.max())
+
+    def _with(self, situation: TreeSituation) -> Self:
+        changed = copy(self)
+        changed._situation = situation
+        return changed
+
+    def _inputs(self, coefficients: Coefficients, dtype: str, scaled: bool) -> TreeInputs:
+        slots, locks, (low, high) = self.contents.slots, self._situation.locks, self._payoff_range
+        scale = _power_of_two_above(coefficients.magnitude.max()) if scaled else 1.0
+        # Far from 0, what the payoffs have in common would round their differences away.
+        centre = (low + high) / 2 if max(low, -high) > high - low else 0.0
+        payoff = (
+            coefficients.payoff - centre * coefficients.chance if centre else coefficients.payoff
+        )
+        threshold = TIE[dtype] * self._payoffs_below(coefficients.magnitude / scale)
+        threshold = np.maximum(threshold, TINY[dtype])
+        threshold[slots.locked(locks)] = LOCKED
         return TreeInputs(
-            scale, coefficients.payoff / scale, coefficients.chance, threshold, start, leaves
+            scale=scale,
+            offsets=(centre, self.contents.summary.constant_sum - centre),
+            zero_sum=True,  # as the compiler has proved of every pack
+            payoffs=(payoff / scale,),
+            chance=coefficients.chance,
+            threshold=threshold,
+            start=slots.normalised(np.zeros(slots.count) if locks is None else locks),
+            situation=None if centre else self._situation,
         )
 
     def _payoffs_below(self, magnitude: Float64) -> Float64:
@@ -128,6 +200,6 @@ class TreeProblem:
         return below
 
 
-def power_of_two_above(number: float) -> float:
+def _power_of_two_above(number: float) -> float:
     """Dividing by it rounds nothing."""
     return math.ldexp(1, min(math.frexp(number)[1], 1023))

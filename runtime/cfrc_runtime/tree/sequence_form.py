@@ -1,49 +1,104 @@
-"""What each action of an explicit game is worth under given strategies, in NumPy."""
+"""Run a rule over the sequence form, a level at a time, in NumPy or in torch.
 
+An array's first axis counts slots, sequences, entries or infosets. Torch's may have a second,
+which counts instances.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from cfrc_formats.arrays import Float64
 from cfrc_formats.tree.sequence import SequenceProgram
 from cfrc_formats.tree.slots import Slots
+from cfrc_runtime.devices.arrays import Buffer, Library, NumPy
+from cfrc_runtime.rules.builtin import BEST_RESPONSE, PLAY
+from cfrc_runtime.rules.to_arrays import ArrayRun
+from cfrc_runtime.rules.trace import ACTIONS, MEAN, PLAN, STRATEGY, VALUE, Trace, trace
 
 
-def average_strategy(slots: Slots, average: Float64, locks: Float64 | None) -> Float64:
-    """[slots] probabilities."""
-    if locks is not None:
-        average = np.where(slots.totals(locks)[slots.infoset] > 0, locks, average)
-    return slots.normalised(average)
+@dataclass(frozen=True)
+class Level:
+    infosets: slice
+    slots: slice
 
 
-def realization_plan(slots: Slots, strategy: Float64) -> Float64:
-    """[sequences] the product of the player's own probabilities along each."""
-    plan = np.append(strategy, [1.0, 1.0])
-    for first, end in pairwise(slots.first[slots.level_start].tolist()):
-        plan[first:end] *= plan[slots.parent[slots.infoset[first:end]]]
-    return plan
-
-
-def sweep_up(
-    slots: Slots,
-    program: SequenceProgram,
-    strategy: Float64,
-    payoffs: tuple[Float64, Float64],
-    best: bool = False,
-    locks: Float64 | None = None,
-) -> tuple[Float64, Float64]:
-    """Counterfactual values of [sequences] and [infosets], given [entries] for each player."""
-    plan = realization_plan(slots, strategy)
-    value = np.bincount(program.row, payoffs[0] * plan[program.column], len(plan))
-    value += np.bincount(program.column, payoffs[1] * plan[program.row], len(plan))
-    free = np.full(slots.infosets, best) if locks is None else best & (slots.totals(locks) == 0)
-    infosets = np.empty(slots.infosets)
-    for first, end in reversed(list(pairwise(slots.level_start.tolist()))):
-        own = slice(slots.first[first], slots.first[end])
-        starts = slots.first[first:end] - own.start
-        mean = np.add.reduceat(strategy[own] * value[own], starts)
-        infosets[first:end] = np.where(
-            free[first:end], np.maximum.reduceat(value[own], starts), mean
+class SequenceForm:
+    def __init__(self, slots: Slots, program: SequenceProgram, library: Library | None = None):
+        self._library = library = library or NumPy()
+        self._infoset, self._parent, self._row, self._column = map(
+            library.convert, (slots.infoset, slots.parent, program.row, program.column)
         )
-        np.add.at(value, slots.parent[first:end], infosets[first:end])
-    return value.astype(np.float64, copy=False), infosets
+        self._actions = library.convert(slots.actions.astype(np.float64))
+        self._levels = [
+            Level(slice(first, end), slice(int(slots.first[first]), int(slots.first[end])))
+            for first, end in pairwise(slots.level_start.tolist())
+        ]
+
+    def average_strategy(self, average: Buffer, start: Buffer, locked: Buffer) -> Buffer:
+        """[slots]. It is `start` at the [infosets] that are locked, or that were never reached."""
+        where = self._library.module.where
+        total = self._library.totals(average, self._infoset, len(locked)) * ~locked
+        return where(
+            (total > 0)[self._infoset], average / (total + (total == 0))[self._infoset], start
+        )
+
+    def plan(self, strategy: Buffer) -> Buffer:
+        """[sequences] the product of the player's own probabilities along each."""
+        plan = self._library.zeros(len(strategy) + 2, strategy) + 1
+        for level in self._levels:
+            above = plan[self._parent[self._infoset[level.slots]]]
+            plan[level.slots] = strategy[level.slots] * above
+        return plan
+
+    def score(
+        self, strategy: Buffer, payoffs: Sequence[Buffer], locked: Buffer, best: bool = False
+    ) -> tuple[Buffer, Buffer]:
+        """Counterfactual values. The last two sequences are empty, so theirs are the game's."""
+        return self.sweep(
+            trace(BEST_RESPONSE if best else PLAY, "float64"), strategy, payoffs, locked
+        )
+
+    def sweep(
+        self,
+        rule: Trace,
+        strategy: Buffer,
+        payoffs: Sequence[Buffer],
+        locked: Buffer,
+        visit: Callable[[ArrayRun, Level], None] | None = None,
+    ) -> tuple[Buffer, Buffer]:
+        """[sequences] values and [infosets] results, given [players][entries] payoffs.
+
+        `visit` may give the rule its states and factors at each level, and take its outputs.
+        """
+        library, plan = self._library, self.plan(strategy)
+        value = library.totals(payoffs[0] * plan[self._column], self._row, len(plan))
+        value += library.totals(payoffs[1] * plan[self._row], self._column, len(plan))
+        results = library.zeros(len(locked), strategy)
+        for level in reversed(self._levels):
+            run = self._run(rule, level, value[level.slots], strategy, plan)
+            if visit:
+                visit(run, level)
+            result = run[rule.result]
+            if rule.result != MEAN:
+                result = library.module.where(locked[level.infosets], run[MEAN], result)
+            results[level.infosets] = result
+            library.add_at(value, self._parent[level.infosets], result)
+        return value, results
+
+    def _run(
+        self, rule: Trace, level: Level, value: Buffer, strategy: Buffer, plan: Buffer
+    ) -> ArrayRun:
+        owner, actions = (
+            self._infoset[level.slots] - level.infosets.start,
+            self._actions[level.infosets],
+        )
+        given = {
+            VALUE: lambda: value,
+            STRATEGY: lambda: strategy[level.slots],
+            PLAN: lambda: plan[level.slots],
+            MEAN: lambda: self._library.totals(strategy[level.slots] * value, owner, len(actions)),
+            ACTIONS: lambda: actions,
+        }
+        return ArrayRun(rule, self._library, owner, len(actions), given)

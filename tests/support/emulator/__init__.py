@@ -45,8 +45,8 @@ def emulate_gpu(monkeypatch, multiprocessors=4, shared_bytes=227 * 1024):
     from cfrc_runtime.devices.cuda import gpu
 
     class EmulatedGpu(gpu.Gpu):
-        def __init__(self, device):
-            self.device, self.multiprocessors = "cpu", multiprocessors
+        def __init__(self, name):
+            self.name, self.owner, self.multiprocessors = "cpu", name, multiprocessors
             self.shared_bytes = shared_bytes
 
         def free_bytes(self):
@@ -58,15 +58,15 @@ def emulate_gpu(monkeypatch, multiprocessors=4, shared_bytes=227 * 1024):
         def wait(self):
             pass
 
-        def kernels(self, file, dtype):
-            return EmulatedKernels(gpu.kernel_source(file, dtype), {}, 0, 0)
+        def kernels(self, files, source):
+            return EmulatedKernels(files, _library(source), 0, 0)
 
     class EmulatedKernels(gpu.Kernels):
         def _starter(self, kernel, shape, arguments):
             assert shape.threads % 32 == 0 and shape.threads <= 1024
             assert shape.shared_bytes <= shared_bytes
             assert not shape.cooperative or shape.blocks <= multiprocessors
-            library = _library(self.source)
+            library = self.functions
             sizes = shape.blocks, shape.threads, shape.shared_bytes, int(shape.cooperative)
 
             def start():
@@ -76,7 +76,7 @@ def emulate_gpu(monkeypatch, multiprocessors=4, shared_bytes=227 * 1024):
             return start
 
     monkeypatch.setattr(gpu, "Gpu", EmulatedGpu)
-    monkeypatch.setattr(choose, "_gpu_named", lambda wanted: "cuda:0")
+    monkeypatch.setattr(choose, "gpu_named", lambda wanted, distributed: "cuda:0")
 
 
 def force_gpu_shape(monkeypatch, blocks, warps, terms_per_lane):

@@ -15,7 +15,7 @@
 #define __global__
 #define __forceinline__ inline
 #define __launch_bounds__(...)
-using std::fmax, std::max, std::min;
+using std::exp, std::fmax, std::log, std::max, std::min;
 
 struct alignas(8) uint2 {
   unsigned x, y;
@@ -187,6 +187,7 @@ inline bool __all_sync(unsigned, bool vote) {
 }
 
 // The hardware's part of common.cuh.
+constexpr float inf = INFINITY;
 inline char* shared_memory() { return (char*)emulator::current->block->shared.data(); }
 template <class T>
 T reciprocal(T value) {

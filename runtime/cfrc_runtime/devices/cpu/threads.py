@@ -1,12 +1,16 @@
 """Run kernels on several threads, which may meet at a barrier many times a millisecond."""
 
+import ctypes
 import math
+import os
+import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any
 
+import llvmlite.binding
 import numba
 from numba import types
 
@@ -15,7 +19,13 @@ from cfrc_runtime.devices.cpu.vectors import address, inlined, primitive
 
 _RUNS_ALONE = 20  # before the team gets another try
 _SPINS_BEFORE_YIELDING = 4000
-_yield_core = types.ExternalFunction("sched_yield", types.int32())
+
+if sys.platform == "win32":
+    _system_yield = ctypes.windll.kernel32.SwitchToThread
+else:
+    _system_yield = ctypes.CDLL(None).sched_yield
+llvmlite.binding.add_symbol("cfrc_yield", ctypes.cast(_system_yield, ctypes.c_void_p).value)
+_yield_core = types.ExternalFunction("cfrc_yield", types.int32())
 
 
 def team_size(asked: int | None, useful: int, processes: int = 1) -> int:
@@ -26,11 +36,15 @@ def team_size(asked: int | None, useful: int, processes: int = 1) -> int:
 
 class Team:
     def __init__(self, size: int) -> None:
-        self.size = size
-        self._pool = ThreadPoolExecutor(max(size - 1, 1), "cfrc")
+        self.size, self._process = size, 0
+
+    def __str__(self) -> str:
+        return f"{self.size} thread{'s' * (self.size > 1)}"
 
     def run(self, work: Callable[[int], None], members: int) -> None:
         """Call `work(0)` to `work(members - 1)` side by side, the first on this thread."""
+        if members > 1 and self._process != os.getpid():  # threads do not survive a fork
+            self._pool, self._process = ThreadPoolExecutor(self.size - 1, "cfrc"), os.getpid()
         others = [self._pool.submit(work, member) for member in range(1, members)]
         try:
             work(0)

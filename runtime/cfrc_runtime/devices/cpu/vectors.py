@@ -19,6 +19,7 @@ from cfrc_runtime.devices.cpu.jit import Function, jit
 Vector = Any  # a value of the Numba type below
 _Typed = tuple[Any, Callable[..., Any]]  # an intrinsic's signature and code generator
 _INDEX = ir.IntType(32)
+INLINED = {"forceinline": True, "error_model": "numpy", "_nrt": False}
 
 
 def kernel(function: Function) -> Function:
@@ -29,8 +30,7 @@ def kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A piece of a kernel."""
     wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    options = {"forceinline": True, "error_model": "numpy", "_nrt": False, **wrappers}
-    return cast(Function, numba.njit(**options)(function))
+    return cast(Function, numba.njit(**INLINED, **wrappers)(function))
 
 
 def primitive(typer: Callable[..., _Typed]) -> Callable[..., Any]:
@@ -225,11 +225,16 @@ def larger(left: Vector, right: Vector) -> Vector:
     return where_above(left, right, left, right)
 
 
-@inlined
-def discounted(
-    regret: Vector, keep_positive: Vector, keep_negative: Vector, tiny: Vector
-) -> Vector:
-    """Step 3 of a rule's update. A regret that keeps halving ends at 0, not in denormals."""
-    zero = splat(0, regret)
-    negative = where_above(zero - tiny, regret, regret * keep_negative, zero)
-    return where_above(regret, zero, regret * keep_positive, negative)
+def _lane_by_lane(name: str) -> Callable[..., Any]:
+    def typer(_: Any, value: Any) -> _Typed:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            kind, suffix = values[0].type, f"v{value.lanes}f{value.item.bitwidth}"
+            declared = builder.module, ir.FunctionType(kind, [kind]), f"llvm.{name}.{suffix}"
+            return builder.call(cgutils.get_or_insert_function(*declared), values)
+
+        return value(value), emit
+
+    return primitive(typer)
+
+
+exp, log = _lane_by_lane("exp"), _lane_by_lane("log")

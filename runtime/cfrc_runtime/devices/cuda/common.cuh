@@ -1,35 +1,44 @@
-// Comes before every kernel file. REAL is float or double.
-
-typedef REAL real;
+// Comes before every engine's kernels, and after `real` and the constants that Python gives.
 
 constexpr int WARP = 32;
 constexpr unsigned WHOLE_WARP = 0xffffffffu;
 
-// Smaller regrets and totals count as 0, as on a CPU.
-constexpr real TINY = sizeof(real) == 4 ? 1e-30 : 1e-290;
-
-// One row of `rules.factors`.
-struct alignas(16) Factors {
-  double keep_positive, keep_negative, fade, predict;
+// One row of a rule's table.
+struct alignas(16) TableRow {
+  double fade, at[COLUMNS - 1];
 };
 
-// An iteration's factors, in the types in which they are used.
-struct alignas(16) Discounts {
-  real keep_positive, keep_negative, predict;
+// The same, in the types in which it is used.
+struct alignas(16) Factors {
   double fade;
+  real at[COLUMNS - 1];
 
-  __device__ static Discounts of(const Factors& factors) {
-    return {real(factors.keep_positive), real(factors.keep_negative), real(factors.predict),
-            factors.fade};
+  __device__ static Factors of(const TableRow& row) {
+    Factors factors = {row.fade};
+#pragma unroll
+    for (int k = 0; k < COLUMNS - 1; k++) factors.at[k] = row.at[k];
+    return factors;
   }
 };
 
-// Step 3 of a rule's update.
-__device__ __forceinline__ real discounted(real regret, real keep_positive, real keep_negative) {
-  return regret > 0 ? regret * keep_positive : regret < -TINY ? regret * keep_negative : real(0);
-}
+// A rule is applied to an `at` that has `mean`, `tied`, `actions()` and `each<WRITES>(body)`. That
+// calls `body` with every Action, and if it WRITES, then stores the action's states and weight.
+template <class Number>
+struct Action {
+  Number value, strategy, plan, state[STATES ? STATES : 1], weight;
+};
 
-__device__ __forceinline__ real positive_part(real value) { return fmax(value, real(0)); }
+#define EACH_STATE _Pragma("unroll") for (int s = 0; s < STATES; s++)
+
+// A Number is a real, or an engine's own vector of them, which has these too.
+template <class Number>
+__device__ __forceinline__ Number spread(real value) {
+  return value;
+}
+__device__ __forceinline__ real larger(real left, real right) { return fmax(left, right); }
+__device__ __forceinline__ real where_above(real left, real right, real then, real otherwise) {
+  return left > right ? then : otherwise;
+}
 
 // For data that is not needed again soon, so that it leaves the L2 cache to data that is.
 template <class T>
@@ -60,6 +69,8 @@ __device__ __forceinline__ unsigned warp_number() {
 
 // What follows needs the hardware. A host build of the kernels defines its own.
 #ifdef __CUDA_ARCH__
+
+#define inf __int_as_float(0x7f800000)
 
 __device__ __forceinline__ char* shared_memory() {
   extern __shared__ __align__(16) char bytes[];

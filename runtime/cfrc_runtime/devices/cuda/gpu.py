@@ -11,14 +11,11 @@ import torch
 from torch import Tensor
 
 from cfrc_formats.arrays import Array
-from cfrc_runtime.devices.cuda.arguments import kernel_names, pack_arguments
+from cfrc_formats.errors import DeviceError
+from cfrc_runtime.devices.arrays import Buffer
 from cfrc_runtime.devices.cuda.graph import capture
-from cfrc_runtime.devices.cuda.nvrtc import (
-    cached_machine_code,
-    checked,
-    import_bindings,
-    kernel_source,
-)
+from cfrc_runtime.devices.cuda.nvrtc import cached_machine_code, checked, import_bindings
+from cfrc_runtime.devices.cuda.source import KernelFiles
 
 
 @dataclass(frozen=True)
@@ -36,58 +33,67 @@ class Launch:
 
     arguments: ctypes.Structure
     start: Callable[[], None]
-    buffers: Mapping[str, Any]  # held, so that the arguments' pointers stay valid
+    buffers: Mapping[str, Buffer]  # held, so that the arguments' pointers stay valid
 
 
 class Gpu:
-    def __init__(self, device: str) -> None:
-        self.device = device
-        properties: Any = torch.cuda.get_device_properties(device)
+    def __init__(self, name: str) -> None:
+        self.name = self.owner = name
+        properties: Any = torch.cuda.get_device_properties(name)
         self.multiprocessors: int = properties.multi_processor_count
         self.shared_bytes: int = properties.shared_memory_per_block_optin
         self._architecture: int = 10 * properties.major + properties.minor
+        built_for = (int(arch.split("_")[1].rstrip("af")) for arch in torch.cuda.get_arch_list())
+        if self._architecture < (oldest := min(built_for, default=0)):
+            raise DeviceError(
+                f"the {properties.name} is an sm_{self._architecture}, and torch "
+                f"{torch.__version__} starts at sm_{oldest}: a build for an older CUDA may have it"
+            )
 
     def free_bytes(self) -> int:
-        cached = torch.cuda.memory_reserved(self.device) - torch.cuda.memory_allocated(self.device)
-        return torch.cuda.mem_get_info(self.device)[0] + cached
+        cached = torch.cuda.memory_reserved(self.name) - torch.cuda.memory_allocated(self.name)
+        return torch.cuda.mem_get_info(self.name)[0] + cached
 
     def zeros(self, shape: tuple[int, ...], dtype: str) -> Tensor:
-        return torch.zeros(shape, dtype=getattr(torch, dtype), device=self.device)
+        return torch.zeros(shape, dtype=getattr(torch, dtype), device=self.name)
 
     def host_zeros(self, shape: tuple[int, ...], dtype: str) -> Tensor:
         """Host memory that kernels can write. For a few numbers, that beats a copy."""
-        return torch.zeros(shape, dtype=getattr(torch, dtype), pin_memory=self.device != "cpu")
+        return torch.zeros(shape, dtype=getattr(torch, dtype), pin_memory=self.name != "cpu")
 
     def upload(self, array: Array, dtype: str) -> Tensor:
-        return torch.from_numpy(np.array(array, dtype, order="C")).to(self.device)
+        return torch.from_numpy(np.array(array, dtype, order="C")).to(self.name)
 
     def put(self, buffer: Tensor, array: Array) -> None:
         dtype = str(buffer.dtype).removeprefix("torch.")
         buffer.copy_(torch.from_numpy(np.require(array, dtype, ["C", "W"])))
 
-    def kernels(self, file: str, dtype: str) -> "Kernels":
-        index = torch.device(self.device).index
-        return _load(kernel_source(file, dtype), index, self._architecture, self.shared_bytes)
+    def get(self, buffer: Tensor) -> Array:
+        return buffer.cpu().numpy()
+
+    def kernels(self, files: KernelFiles, source: str) -> "Kernels":
+        index = torch.device(self.name).index
+        return _load(files, source, index, self._architecture, self.shared_bytes)
 
     def record(self, work: Callable[[], None]) -> Callable[[], None]:
         """A call that does `work`'s launches again, as one graph."""
-        return capture(work, torch.device(self.device)).replay
+        return capture(work, torch.device(self.name)).replay
 
     def wait(self) -> None:
-        torch.cuda.current_stream(self.device).synchronize()
+        torch.cuda.current_stream(self.name).synchronize()
 
 
 @dataclass(frozen=True)
 class Kernels:
-    """A kernel file, loaded whole, as loading cannot happen while a graph is being recorded."""
+    """An engine's kernels, loaded together, as none can be while a graph is being recorded."""
 
-    source: str
+    files: KernelFiles
     functions: Mapping[str, Any]
     index: int  # of the device
     architecture: int
 
-    def prepare(self, kernel: str, shape: Shape, values: Mapping[str, Any]) -> Launch:
-        arguments = pack_arguments(self.source, kernel, values)
+    def prepare(self, kernel: str, shape: Shape, values: Mapping[str, Buffer]) -> Launch:
+        arguments = self.files.pack(values)
         start = self._starter(kernel, shape, arguments) if shape.blocks else lambda: None
         return Launch(arguments, start, values)
 
@@ -119,14 +125,16 @@ class Kernels:
 
 
 @cache
-def _load(source: str, index: int, architecture: int, shared_bytes: int) -> Kernels:
+def _load(
+    files: KernelFiles, source: str, index: int, architecture: int, shared_bytes: int
+) -> Kernels:
     driver, code = import_bindings().driver, cached_machine_code(source, architecture)
     limit = driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
     functions = {}
     with torch.cuda.device(index):
         torch.cuda.synchronize()  # makes torch's context current on this thread
         module = checked(driver.cuModuleLoadData(code))
-        for kernel in kernel_names(source):
+        for kernel in files.kernels:
             functions[kernel] = checked(driver.cuModuleGetFunction(module, kernel.encode()))
             checked(driver.cuFuncSetAttribute(functions[kernel], limit, shared_bytes))
-    return Kernels(source, functions, index, architecture)
+    return Kernels(files, functions, index, architecture)

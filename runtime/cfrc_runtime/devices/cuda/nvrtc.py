@@ -1,38 +1,16 @@
 """Compile kernel files with NVRTC, which needs no GPU, and keep the results on disk."""
 
-import hashlib
-import logging
-import os
-import re
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from typing import Any
 
-import platformdirs
-
-from cfrc_formats.atomic import replacing
 from cfrc_formats.errors import DeviceError
-
-ENGINES = Path(__file__).parents[2]
-KERNEL_FILES = ("tree/gpu/kernels.cu", "public/gpu/kernels.cu")
-_REALS = {"float32": "float", "float64": "double"}
-
-
-@cache
-def kernel_source(file: str, dtype: str) -> str:
-    """One of KERNEL_FILES with its includes pasted in, so that its text is all that it needs."""
-
-    def included(match: re.Match[str]) -> str:
-        return ((ENGINES / file).parent / match[1]).read_text()
-
-    text = re.sub(r'^#include "(.+)"$', included, (ENGINES / file).read_text(), flags=re.MULTILINE)
-    return f"#define REAL {_REALS[dtype]}\n{text}"
+from cfrc_runtime.devices.cache import cache_path, read_cached, write_cached
 
 
 def compile_source(source: str, architecture: int) -> bytes:
     """Machine code for a compute capability such as 90."""
     nvrtc = import_bindings().nvrtc
+    if architecture < (oldest := min(checked(nvrtc.nvrtcGetSupportedArchs()))):
+        raise DeviceError(f"the GPU is an sm_{architecture}, and NVRTC starts at sm_{oldest}")
     program = checked(nvrtc.nvrtcCreateProgram(source.encode(), b"kernels.cu", 0, [], []))
     try:
         options = [b"-arch=sm_%d" % architecture, b"-std=c++17", b"-default-device", b"-lineinfo"]
@@ -48,18 +26,9 @@ def compile_source(source: str, architecture: int) -> bytes:
 
 
 def cached_machine_code(source: str, architecture: int) -> bytes:
-    version = import_bindings().nvrtc.nvrtcVersion()[1:]
-    name = hashlib.sha256(f"{version} {architecture} {source}".encode()).hexdigest()
-    folder = Path(os.environ.get("CFRC_CACHE_DIR") or platformdirs.user_cache_dir("cfrc"))
-    path = folder / f"{name[:32]}.cubin"
-    with suppress(OSError):
-        return path.read_bytes()
-    logging.getLogger("cfrc").info("Compiling GPU kernels; this happens once per machine.")
-    code = compile_source(source, architecture)
-    with suppress(OSError):  # without a writable cache, the next run compiles again
-        folder.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as scratch:
-            scratch.write_bytes(code)
+    path = cache_path(f"{import_bindings().nvrtc.nvrtcVersion()[1:]} {architecture} {source}")
+    if (code := read_cached(path)) is None:
+        write_cached(path, code := compile_source(source, architecture))
     return code
 
 
@@ -67,10 +36,12 @@ def import_bindings() -> Any:
     try:
         import cuda.bindings.driver
         import cuda.bindings.nvrtc
-    except ImportError:
+
+        cuda.bindings.nvrtc.nvrtcVersion()  # the first call loads the library
+    except (ImportError, RuntimeError, OSError) as error:
         raise DeviceError(
-            "the fused engine needs cuda-bindings and NVRTC on a GPU; "
-            "the Linux CUDA builds of torch 2.11 and later bring both"
+            f"NVRTC will not load ({error!s:.200}): install cuda-bindings and nvidia-cuda-nvrtc in "
+            "the major version of `torch.version.cuda`; for 12 the second is nvidia-cuda-nvrtc-cu12"
         ) from None
     return cuda.bindings
 

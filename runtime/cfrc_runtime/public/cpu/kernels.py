@@ -8,7 +8,6 @@ from cfrc_formats.arrays import Array, Int16, Int32, Int64
 from cfrc_runtime.devices.cpu.threads import fetch_add
 from cfrc_runtime.devices.cpu.vectors import (
     Vector,
-    discounted,
     gather,
     inlined,
     item,
@@ -24,6 +23,7 @@ from cfrc_runtime.public.cpu import schedule as codes
 from cfrc_runtime.public.cpu.schedule import LANES, Schedule
 from cfrc_runtime.public.cpu.terminals import Hands, Scratch, add_terminals
 from cfrc_runtime.public.lanes import CHILD_SHIFT
+from cfrc_runtime.rules.to_numba import NumbaRule, apply
 
 
 class Street(NamedTuple):
@@ -37,31 +37,30 @@ class Street(NamedTuple):
     parent_board: Int32  # [boards]
     lock_at: Int32  # [boards, nodes] -> locks, or -1
     locks: Array
-    weights: Array  # [instances, hands] the opponent's
-    played: Array  # the player's strategy is in proportion to its positive part
-    opposed: Array  # and the opponent's to this one's
-    regret: Array
+    watched: Array  # [actions, width] gets the action values at the watched node
+    # These are `PublicEngine._pass_buffers`.
+    weights: Array
+    state: Array
+    played: Array
+    opposed: Array
+    plan: Array
     upcoming: Array
-    average: Array  # the opponent's
-    entry_reach: Array  # the street before's `exit_reach`; ones on the first street
+    average: Array
+    root_reach: Array  # ones on the first street
     exit_reach: Array
     exit_value: Array
-    entry_value: Array
-    watched: Array  # [actions, width] gets the action values at the watched node
+    values: Array
 
 
 class Settings(NamedTuple):
     learns: bool
-    stores_strategy: bool
     best: bool
+    stores_weights: bool
     averages: bool
     watched_node: int
-    keep_positive: float
-    keep_negative: float
     fade: float
-    predict: float
     threshold: float
-    tiny: float
+    factors: tuple[float, ...]  # the iteration's row of the rule's table
 
 
 class Node(NamedTuple):
@@ -73,35 +72,85 @@ class Node(NamedTuple):
     lock: int  # -> locks, or -1
 
 
+class Choice(NamedTuple):
+    """A vector of the lanes of the player's node, as a rule sees it."""
+
+    lane: int
+    width: int
+    values: Array  # the scratch
+    rows: Int32  # [actions] -> scratch
+    played: Array  # this and the next three start at the node's first row
+    plans: Array
+    upcoming: Array
+    states: Array
+    state_stride: int
+    stores_weights: bool
+    scale: Vector  # as `_matching` gives them
+    uniform: Vector
+
+    @inlined
+    def value(self, action: int, like: Vector) -> Vector:
+        return load(self.values, item(self.rows, action) + self.lane, like)
+
+    @inlined
+    def strategy(self, action: int, like: Vector) -> Vector:
+        return _share(self.played, action * self.width + self.lane, self.scale, self.uniform)
+
+    @inlined
+    def plan(self, action: int, like: Vector) -> Vector:
+        return load(self.plans, action * self.width + self.lane, like)
+
+    @inlined
+    def state(self, number: int, action: int, like: Vector) -> Vector:
+        return load(self.states, number * self.state_stride + action * self.width + self.lane, like)
+
+    @inlined
+    def set_state(self, number: int, action: int, new: Vector) -> None:
+        store(self.states, number * self.state_stride + action * self.width + self.lane, new)
+
+    @inlined
+    def set_weight(self, action: int, weight: Vector) -> None:
+        if self.stores_weights:
+            store(self.upcoming, action * self.width + self.lane, weight)
+
+
 @kernel
 def sweep(
-    schedule: Schedule, street: Street, settings: Settings, scratch: Scratch, taken: Int64
+    update: NumbaRule,
+    best_response: NumbaRule,
+    play: NumbaRule,
+    schedule: Schedule,
+    street: Street,
+    settings: Settings,
+    scratch: Scratch,
+    taken: Int64,
 ) -> None:
+    rules = update, best_response, play
     boards = len(street.hand)
     task = fetch_add(taken, 0)
     while task < len(street.weights) * boards:
         instance, board = divmod(task, boards)
         _pick(scratch.weight, 0, street.weights[instance], street.hand[board])
         for at in range(len(schedule.operations)):
-            _operate(schedule, at, street, settings, scratch, instance, board)
+            _operate(rules, schedule, at, street, settings, scratch, instance, board)
         task = fetch_add(taken, 0)
 
 
 @kernel
 def gather_exits(
-    from_child: Int32, entry_value: Array, exit_value: Array, chance: float, taken: Int64
+    from_child: Int32, root_value: Array, exit_value: Array, chance: float, taken: Int64
 ) -> None:
-    """Average the next street's entry values over the cards, in the order of the deck."""
+    """Average the next street's values over the deals, in order."""
     instances, boards, exits, width = exit_value.shape
     task = fetch_add(taken, 0)
     while task < instances * boards * exits:
         instance, board, entry = task // (boards * exits), task // exits % boards, task % exits
-        out, below = exit_value[instance, board, entry], entry_value[instance]
+        out, below = exit_value[instance, board, entry], root_value[instance]
         row, stride = entry * below.shape[2], exits * below.shape[2]
         for lane in range(width):
             out[lane] = 0
-        for card in range(from_child.shape[1]):
-            places = from_child[board, card]
+        for deal in range(from_child.shape[1]):
+            places = from_child[board, deal]
             for lane in range(width):
                 place = item(places, lane)
                 if place >= 0:
@@ -114,6 +163,7 @@ def gather_exits(
 
 @inlined
 def _operate(
+    rules: tuple[NumbaRule, NumbaRule, NumbaRule],
     schedule: Schedule,
     at: int,
     street: Street,
@@ -125,7 +175,7 @@ def _operate(
     operation, zero = schedule.operations[at], zeros(scratch.reach, LANES)
     code, index, row = item(operation, 0), item(operation, 1), item(operation, 2)
     if code == codes.ENTER:
-        above = street.entry_reach[instance, street.parent_board[board], index]
+        above = street.root_reach[instance, street.parent_board[board], index]
         _pick(scratch.reach, row, above, street.parent_lane[board])
     elif code == codes.EXIT_REACH:
         out = street.exit_reach[instance, board, index]
@@ -137,7 +187,7 @@ def _operate(
             value = gather(below, 0, street.twin[board], lane, zero)
             store(scratch.value, row + lane, load(scratch.value, row + lane, zero) + value)
     elif code == codes.LEAVE:
-        out = street.entry_value[instance, board, index]
+        out = street.values[instance, board, index]
         for lane in range(0, len(out), LANES):
             store(out, lane, load(scratch.value, row + lane, zero))
             store(scratch.value, row + lane, zero)
@@ -149,32 +199,41 @@ def _operate(
         node = Node(
             index, row, actions, rows, (instance, board, first), street.lock_at[board, index]
         )
+        played = (street.opposed if code == codes.SPLIT else street.played)[node.state]
+        if node.lock >= 0:
+            for cell in range(actions * len(played)):
+                fixed = item(street.locks, node.lock + cell)
+                scratch.locked[cell] = fixed if fixed >= 0 else item(played, cell)
+            played = scratch.locked
         # With a constant count the loops over actions unroll, and their rows stay in registers.
-        if actions == 2:
-            _decide(code, node, 2, street, settings, scratch)
+        if code == codes.JOIN and settings.best:
+            _join(rules[1], node, actions, node.lock >= 0, played, street, settings, scratch)
+        elif code == codes.JOIN and not settings.learns:
+            _watch(node, street, settings, scratch)
+            _join(rules[2], node, actions, True, played, street, settings, scratch)
+        elif actions == 2:
+            _decide(rules[0], code, node, 2, played, street, settings, scratch)
         elif actions == 3:
-            _decide(code, node, 3, street, settings, scratch)
+            _decide(rules[0], code, node, 3, played, street, settings, scratch)
         else:
-            _decide(code, node, actions, street, settings, scratch)
+            _decide(rules[0], code, node, actions, played, street, settings, scratch)
 
 
 @inlined
 def _decide(
-    code: int, node: Node, actions: int, street: Street, settings: Settings, scratch: Scratch
+    rule: NumbaRule,
+    code: int,
+    node: Node,
+    actions: int,
+    played: Array,
+    street: Street,
+    settings: Settings,
+    scratch: Scratch,
 ) -> None:
-    state = street.opposed if code == codes.SPLIT else street.played
-    played, width = state[node.state], state.shape[3]
-    if node.lock >= 0:
-        for at in range(node.actions * width):
-            fixed = item(street.locks, node.lock + at)
-            scratch.locked[at] = fixed if fixed >= 0 else item(played, at)
-        played = scratch.locked
     if code == codes.SPLIT:
-        _split(node, actions, played, width, street.average[node.state], settings, scratch)
-    elif settings.learns:
-        _learn(node, actions, played, width, street, settings, scratch)
+        _split(node, actions, played, street.average[node.state], settings, scratch)
     else:
-        _respond(node, played, width, street, settings, scratch)
+        _join(rule, node, actions, True, played, street, settings, scratch)
 
 
 @inlined
@@ -190,97 +249,64 @@ def _matching(
 
 
 @inlined
+def _share(played: Array, cell: int, scale: Vector, uniform: Vector) -> Vector:
+    return larger(load(played, cell, scale), splat(0, scale)) * scale + uniform
+
+
+@inlined
 def _split(
-    node: Node,
-    actions: int,
-    played: Array,
-    width: int,
-    average: Array,
-    settings: Settings,
-    scratch: Scratch,
+    node: Node, actions: int, played: Array, average: Array, settings: Settings, scratch: Scratch
 ) -> None:
-    zero = zeros(played, LANES)
+    zero, width = zeros(played, LANES), len(average)
     threshold, fade = splat(settings.threshold, zero), splat(settings.fade, zero)
     for lane in range(0, width, LANES):
         scale, uniform = _matching(played, lane, actions, width, threshold)
         above = load(scratch.reach, node.row + lane, zero)
         for action in range(actions):
             cell = action * width + lane
-            reach = above * (larger(load(played, cell, zero), zero) * scale + uniform)
+            reach = above * _share(played, cell, scale, uniform)
             store(scratch.reach, item(node.rows, action) + lane, reach)
             if settings.averages:
                 store(average, cell, load(average, cell, zero) * fade + reach)
 
 
 @inlined
-def _mean_value(
+def _join(
+    rule: NumbaRule,
     node: Node,
     actions: int,
+    needs_mean: bool,
     played: Array,
-    width: int,
-    lane: int,
-    threshold: Vector,
-    scratch: Scratch,
-) -> Vector:
-    scale, uniform = _matching(played, lane, actions, width, threshold)
-    value = zero = splat(0, threshold)
-    for action in range(actions):
-        share = larger(load(played, action * width + lane, zero), zero) * scale + uniform
-        value += share * load(scratch.value, item(node.rows, action) + lane, zero)
-    return value
-
-
-@inlined
-def _learn(
-    node: Node,
-    actions: int,
-    played: Array,
-    width: int,
     street: Street,
     settings: Settings,
     scratch: Scratch,
 ) -> None:
-    zero = zeros(played, LANES)
-    tiny, predict = splat(settings.tiny, zero), splat(settings.predict, zero)
-    positive, negative = splat(settings.keep_positive, zero), splat(settings.keep_negative, zero)
+    """Apply a rule at the player's node, and add its result to the row above."""
+    zero, values, width = zeros(played, LANES), scratch.value, street.played.shape[3]
     threshold = splat(settings.threshold, zero)
-    regrets, upcoming = street.regret[node.state], street.upcoming[node.state]
+    rows = played, street.plan[node.state], street.upcoming[node.state], street.state[0][node.state]
+    given = (width, values, node.rows, *rows, street.played.size, settings.stores_weights)
     for lane in range(0, width, LANES):
-        value = _mean_value(node, actions, played, width, lane, threshold, scratch)
-        store(scratch.value, node.row + lane, load(scratch.value, node.row + lane, zero) + value)
+        mean = scale = uniform = zero
+        if needs_mean:
+            scale, uniform = _matching(played, lane, actions, width, threshold)
+            for action in range(actions):
+                share = _share(played, action * width + lane, scale, uniform)
+                mean += share * load(values, item(node.rows, action) + lane, zero)
+        at = Choice(*(lane, *given, scale, uniform))
+        result, _ = apply(rule, at, actions, mean, threshold, settings.factors)
+        if node.lock >= 0:
+            result = where_above(zero, load(street.locks, node.lock + lane, zero), result, mean)
+        store(values, node.row + lane, load(values, node.row + lane, zero) + result)
         for action in range(actions):
-            cell, at = action * width + lane, item(node.rows, action) + lane
-            gain = load(scratch.value, at, zero) - value
-            regret = discounted(load(regrets, cell, zero) + gain, positive, negative, tiny)
-            store(scratch.value, at, zero)
-            store(regrets, cell, regret)
-            if settings.stores_strategy:
-                store(upcoming, cell, larger(regret + predict * gain, zero))
+            store(values, item(node.rows, action) + lane, zero)
 
 
 @inlined
-def _respond(
-    node: Node, played: Array, width: int, street: Street, settings: Settings, scratch: Scratch
-) -> None:
-    zero = zeros(played, LANES)
-    for lane in range(0, width, LANES):
-        value = zero
-        if node.lock >= 0 or not settings.best:
-            threshold = splat(settings.threshold, zero)
-            value = _mean_value(node, node.actions, played, width, lane, threshold, scratch)
-        most = splat(-np.inf, zero)
-        for action in range(node.actions):
-            at = item(node.rows, action) + lane
-            most = larger(load(scratch.value, at, zero), most)
-            if node.number == settings.watched_node:
-                store(street.watched, action * width + lane, load(scratch.value, at, zero))
-            store(scratch.value, at, zero)
-        if settings.best:
-            fixed = (
-                load(street.locks, node.lock + lane, zero) if node.lock >= 0 else splat(-1, zero)
-            )
-            value = where_above(zero, fixed, most, value)
-        store(scratch.value, node.row + lane, load(scratch.value, node.row + lane, zero) + value)
+def _watch(node: Node, street: Street, settings: Settings, scratch: Scratch) -> None:
+    width = street.played.shape[3]
+    for at in range(node.actions * width if node.number == settings.watched_node else 0):
+        street.watched[at] = item(scratch.value, item(node.rows, at // width) + at % width)
 
 
 @inlined

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from cfrc_formats.arrays import Array, Int16
-from cfrc_formats.poker.cards import DECK
 from cfrc_runtime.devices.cpu.vectors import (
     Vector,
     inlined,
@@ -14,11 +13,21 @@ from cfrc_runtime.devices.cpu.vectors import (
     transpose,
     zeros,
 )
-from cfrc_runtime.public.cpu.schedule import LANES, Schedule
+from cfrc_runtime.public.cpu.schedule import (
+    ALL,
+    FLAT,
+    LANES,
+    NOT_STRONGER,
+    PAYOFF_FIELDS,
+    STAKE,
+    TIE,
+    WEAKER,
+    Schedule,
+)
 from cfrc_runtime.public.lanes import NO_STRENGTH
 
 # Columns of `Hands`: for the player they are those of the lane's twin.
-STRENGTH, FIRST_CARD, SECOND_CARD, SAME, HAND_FIELDS = range(5)
+STRENGTH, FIRST_BLOCKER, SECOND_BLOCKER, SAME, HAND_FIELDS = range(5)
 Hands = Int16  # [boards, width + 1, HAND_FIELDS], ending in padding; SAME is the width if none
 
 
@@ -31,7 +40,7 @@ class Scratch(NamedTuple):
     locked: Array  # [most actions * stride] a strategy with its lock applied
     theirs: Array  # [(stride + 1) * LANES] weighted reach, a vector for each hand
     ours: Array  # [stride * LANES] values, a vector for each hand
-    by_card: Array  # [DECK * LANES] the reach so far of the hands that hold a card
+    by_blocker: Array  # [blockers * LANES] the reach so far of the hands that hold each
 
 
 @inlined
@@ -47,21 +56,23 @@ def add_terminals(
             store(scratch.theirs, (first + lane) * LANES, reach * weight)
         transpose(scratch.theirs, first * LANES, zero)
     store(scratch.theirs, (len(opponent) - 1) * LANES, zero)
-    total = _sweep_strengths(own, opponent, scratch, zero)
-
-    stake, fold = (
-        load(schedule.tile_payoffs, rows, zero),
-        load(schedule.tile_payoffs, rows + LANES, zero),
+    weaker, not_stronger = (
+        _payoff(schedule, tile, WEAKER, zero),
+        _payoff(schedule, tile, NOT_STRONGER, zero),
     )
+    total = _sweep_strengths(own, opponent, scratch, weaker, not_stronger)
+
+    stake, of_all = _payoff(schedule, tile, STAKE, zero), _payoff(schedule, tile, ALL, zero)
+    flat, tie = _payoff(schedule, tile, FLAT, zero), _payoff(schedule, tile, TIE, zero)
     for first in range(0, len(own) - 1, LANES):
         for hand in range(first, first + LANES):
             value = zero
             if _field(own, hand, STRENGTH) != NO_STRENGTH:
                 unblocked = _unblocked(total, own, hand, scratch)
-                # The same combo holds both cards, so it was taken away twice.
+                # The same hand holds both blockers, so it was taken away twice.
                 same = load(scratch.theirs, _field(own, hand, SAME) * LANES, zero)
-                margin = load(scratch.ours, hand * LANES, zero) - unblocked
-                value = stake * margin + fold * (unblocked + same)
+                margin = load(scratch.ours, hand * LANES, zero) - of_all * unblocked
+                value = stake * margin + flat * (unblocked + same) + tie * same
             store(scratch.ours, hand * LANES, value)
         transpose(scratch.ours, first * LANES, zero)
         for lane in range(LANES):
@@ -71,10 +82,13 @@ def add_terminals(
 
 
 @inlined
-def _sweep_strengths(own: Hands, opponent: Hands, scratch: Scratch, zero: Vector) -> Vector:
-    """Fill `ours` with weaker + not stronger, and `by_card`; return the total reach."""
-    for card in range(DECK):
-        store(scratch.by_card, card * LANES, zero)
+def _sweep_strengths(
+    own: Hands, opponent: Hands, scratch: Scratch, weaker: Vector, not_stronger: Vector
+) -> Vector:
+    """Fill `ours` with those multiples of reach, and `by_blocker`; return the total."""
+    zero, both = splat(0, weaker), weaker + not_stronger
+    for at in range(0, len(scratch.by_blocker), LANES):
+        store(scratch.by_blocker, at, zero)
     total, theirs, first = zero, 0, 0
     while _field(own, first, STRENGTH) != NO_STRENGTH:
         strength = _field(own, first, STRENGTH)
@@ -82,18 +96,16 @@ def _sweep_strengths(own: Hands, opponent: Hands, scratch: Scratch, zero: Vector
         end = first
         if _field(opponent, theirs, STRENGTH) > strength:  # no ties
             while _field(own, end, STRENGTH) < _field(opponent, theirs, STRENGTH):
-                store(
-                    scratch.ours, end * LANES, splat(2, zero) * _unblocked(total, own, end, scratch)
-                )
+                store(scratch.ours, end * LANES, both * _unblocked(total, own, end, scratch))
                 end += 1
         else:
             while _field(own, end, STRENGTH) == strength:
-                store(scratch.ours, end * LANES, _unblocked(total, own, end, scratch))
+                store(scratch.ours, end * LANES, weaker * _unblocked(total, own, end, scratch))
                 end += 1
             total, theirs = _add_weaker(total, theirs, strength + 1, opponent, scratch)
             for hand in range(first, end):
-                weaker = load(scratch.ours, hand * LANES, zero)
-                store(scratch.ours, hand * LANES, weaker + _unblocked(total, own, hand, scratch))
+                tied = not_stronger * _unblocked(total, own, hand, scratch)
+                store(scratch.ours, hand * LANES, load(scratch.ours, hand * LANES, zero) + tied)
         first = end
     total, theirs = _add_weaker(total, theirs, NO_STRENGTH, opponent, scratch)
     return total
@@ -106,10 +118,10 @@ def _add_weaker(
     """Count in the opponent's hands from `hand` on that are weaker than `strength`."""
     while _field(opponent, hand, STRENGTH) < strength:
         reach = load(scratch.theirs, hand * LANES, total)
-        first = _field(opponent, hand, FIRST_CARD) * LANES
-        second = _field(opponent, hand, SECOND_CARD) * LANES
-        store(scratch.by_card, first, load(scratch.by_card, first, total) + reach)
-        store(scratch.by_card, second, load(scratch.by_card, second, total) + reach)
+        first = _field(opponent, hand, FIRST_BLOCKER) * LANES
+        second = _field(opponent, hand, SECOND_BLOCKER) * LANES
+        store(scratch.by_blocker, first, load(scratch.by_blocker, first, total) + reach)
+        store(scratch.by_blocker, second, load(scratch.by_blocker, second, total) + reach)
         total += reach
         hand += 1
     return total, hand
@@ -117,9 +129,14 @@ def _add_weaker(
 
 @inlined
 def _unblocked(total: Vector, own: Hands, hand: int, scratch: Scratch) -> Vector:
-    first = load(scratch.by_card, _field(own, hand, FIRST_CARD) * LANES, total)
-    second = load(scratch.by_card, _field(own, hand, SECOND_CARD) * LANES, total)
+    first = load(scratch.by_blocker, _field(own, hand, FIRST_BLOCKER) * LANES, total)
+    second = load(scratch.by_blocker, _field(own, hand, SECOND_BLOCKER) * LANES, total)
     return total - first - second
+
+
+@inlined
+def _payoff(schedule: Schedule, tile: int, field: int, like: Vector) -> Vector:
+    return load(schedule.tile_payoffs, (tile * PAYOFF_FIELDS + field) * LANES, like)
 
 
 @inlined

@@ -4,7 +4,7 @@ struct Decision {
   int4 words;
   __device__ int node() const { return words.x; }
   __device__ int first_row() const { return words.y; }
-  __device__ int actions() const { return words.z & 0xffff; }  // 0 at an entry of the opponent's
+  __device__ int actions() const { return words.z & 0xffff; }  // 0 at a root of the opponent's
   __device__ int level() const { return words.z >> 16; }       // it needs the levels before it
   __device__ int value_row() const { return words.w; }
 };
@@ -17,55 +17,57 @@ __device__ __forceinline__ Quad with_below(const Arguments& a, const real* value
   for (int at = __ldg(a.below_start + row); at < end; at += 2) {
     const Quad first = load(values + __ldg(a.below + at) * a.width);
     const Quad second = at + 1 < end ? load(values + __ldg(a.below + at + 1) * a.width) : Quad{};
-    EACH_LANE value.at[k] += first.at[k] + second.at[k];
+    value = value + (first + second);
   }
   return value;
 }
 
-// The node's value. `state` is the offset of its first row of regrets.
+// A thread's lanes of a decision, as a rule sees them.
+template <int N>
+struct Choice {
+  const Arguments& a;
+  const Strategy<N>& strategy;
+  const Rows<N>& direct;  // with N > 0, what lies below has been added
+  const real* values;
+  int first_row;
+  size_t cell;  // -> the player's state
+  real tied;
+  Quad mean;
+
+  __device__ __forceinline__ int actions() const { return strategy.actions(); }
+
+  template <bool WRITES, class Body>
+  __device__ __forceinline__ void each(Body body) {
+    const size_t stride = size_t(a.tasks) * a.rows * a.width;
+#pragma unroll
+    for (int k = 0; k < actions(); k++) {
+      const size_t row = cell + k * a.width;
+      const Quad value = N ? direct[k] : with_below(a, values, first_row + k, direct[k]);
+      Action<Quad> action = {value, strategy.probability(k), load(a.plan + row)};
+      EACH_STATE action.state[s] =
+          s == a.implying_state ? strategy.rows[k] : load(a.state + s * stride + row);
+      body(action);
+      if (!WRITES) continue;
+      EACH_STATE store(a.state + s * stride + row, action.state[s]);
+      if (a.implying_state < 0) store(a.upcoming + row, action.weight);
+    }
+  }
+};
+
+// The node's result under the pass's rule.
 template <int N>
 __device__ __forceinline__ Quad decide(const Arguments& a, const Strategy<N>& strategy,
                                        Rows<N>& direct, const real* values, int first_row,
-                                       size_t state, const Discounts& rule) {
-  if (N) {
+                                       size_t cell, const Factors& factors) {
 #pragma unroll
-    for (int action = 0; action < N; action++)
-      direct.held[action] = with_below(a, values, first_row + action, direct[action]);
-  }
-  const auto value_of = [&](int action) {
-    return N ? direct[action] : with_below(a, values, first_row + action, direct[action]);
-  };
-  Quad mean = {};
-#pragma unroll
-  for (int action = 0; action < strategy.actions(); action++) {
-    const Quad value = value_of(action), share = strategy.probability(action);
-    EACH_LANE mean.at[k] += share.at[k] * value.at[k];
-  }
-  if (a.mode == PLAY) return mean;
-  if (a.mode == BEST) {
-    Quad most = value_of(0);
-#pragma unroll
-    for (int action = 1; action < strategy.actions(); action++) {
-      const Quad value = value_of(action);
-      EACH_LANE most.at[k] = fmax(most.at[k], value.at[k]);
-    }
-    if (strategy.lock) EACH_LANE if (strategy.lock[k] >= 0) most.at[k] = mean.at[k];
-    return most;
-  }
-#pragma unroll
-  for (int action = 0; action < strategy.actions(); action++) {
-    const size_t row = state + action * a.width;
-    const Quad value = value_of(action);
-    Quad regret = a.upcoming ? load(a.regret + row) : strategy.rows[action], next;
-    EACH_LANE {
-      const real gain = value.at[k] - mean.at[k];
-      regret.at[k] = discounted(regret.at[k] + gain, rule.keep_positive, rule.keep_negative);
-      next.at[k] = positive_part(regret.at[k] + rule.predict * gain);
-    }
-    store(a.regret + row, regret);
-    if (a.upcoming) store(a.upcoming + row, next);
-  }
-  return mean;
+  for (int action = 0; action < N; action++)
+    direct.held[action] = with_below(a, values, first_row + action, direct[action]);
+  Choice<N> at = {a, strategy, direct, values, first_row, cell, real(a.threshold)};
+  at.template each<false>([&](auto& action) { at.mean = at.mean + action.strategy * action.value; });
+  const Quad result = a.mode == PLAY   ? play(at, factors)
+                      : a.mode == BEST ? best_response(at, factors)
+                                       : update(at, factors);
+  return strategy.lock ? where_above(Quad{}, load(strategy.lock), result, at.mean) : result;
 }
 
 // A block takes 128 lanes of a task, and its warps take the decisions in turn, deepest first.
@@ -77,8 +79,8 @@ extern "C" __global__ void __launch_bounds__(512, 1) decisions(const Arguments a
   const int wanted = (blockIdx.x % slices * WARP + threadIdx.x % WARP) * QUAD;
   const bool idle = wanted >= a.width;
   const int lane = idle ? 0 : wanted, board = task % a.boards;
-  real* values = a.values + task * (a.rows + a.entries) * a.width + lane;
-  for (int at = threadIdx.x * 8; at < a.rows + a.entries; at += blockDim.x * 8)
+  real* values = a.values + task * (a.rows + a.roots) * a.width + lane;
+  for (int at = threadIdx.x * 8; at < a.rows + a.roots; at += blockDim.x * 8)
     prefetch_to_l1(a.below + __ldg(a.below_start + at));
   int at = warp_number(), level = 0;
   Decision next = {__ldg(a.nodes + min(at, a.node_count))};
@@ -103,10 +105,10 @@ extern "C" __global__ void __launch_bounds__(512, 1) decisions(const Arguments a
     with_strategy(a, board, decision.node(), lane, a.played + state, a.width, actions,
                   [&](auto strategy) {
                     auto direct = strategy.rows_at(values + first_row * a.width);
-                    const Discounts rule = Discounts::of(a.factors[iteration]);
+                    const Factors factors = Factors::of(a.factors[iteration]);
                     strategy.match(a.threshold);
                     wait_for_level(decision.level());
-                    store(out, decide(a, strategy, direct, values, first_row, state, rule));
+                    store(out, decide(a, strategy, direct, values, first_row, state, factors));
                   });
   }
   wait_for_level(a.levels - 1);

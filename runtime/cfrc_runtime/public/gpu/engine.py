@@ -1,56 +1,68 @@
-"""The fused engine for hold'em on a GPU."""
+"""The engine for public programs on a GPU."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from itertools import product
 
 import numpy as np
-from torch import Tensor
 
-from cfrc_formats.arrays import Array, Float64, Int32
-from cfrc_formats.poker.program import RangeProgram
+from cfrc_formats.arrays import Float64, Int32
+from cfrc_formats.errors import DeviceError
+from cfrc_formats.public.program import PublicProgram
+from cfrc_formats.public.tree import SHOWDOWN
+from cfrc_runtime.devices.arrays import Buffer
 from cfrc_runtime.devices.cuda.gpu import Gpu, Launch, Shape
-from cfrc_runtime.devices.cuda.rule_table import RuleTable
-from cfrc_runtime.public.engine import HoldemEngine, Mode, Pass
+from cfrc_runtime.devices.cuda.source import WARP
+from cfrc_runtime.devices.device import Device
+from cfrc_runtime.public.engine import Mode, Pass, PublicEngine
+from cfrc_runtime.public.gpu.arguments import KERNELS
 from cfrc_runtime.public.gpu.schedule import schedule_pass
-from cfrc_runtime.public.gpu.tables import (
-    MOST_WARPS,
-    QUAD,
-    WARP,
-    shared_bytes,
-    terminal_tables,
-)
-from cfrc_runtime.solve.options import Method
-from cfrc_runtime.solve.ranks import Ranks
+from cfrc_runtime.public.gpu.tables import MEMBERS, MOST_WARPS, QUAD, shared_items, terminal_tables
+from cfrc_runtime.rules.to_cuda import cuda_constants, cuda_rules
+from cfrc_runtime.rules.trace import Trace
+from cfrc_runtime.solve.engine import Setup
 
 _ITERATIONS_PER_GRAPH = 8
 _MOST_JOBS_PER_BLOCK = 8  # more spread the cost of loading a board's tables, but even out worse
 _BLOCKS_PER_MULTIPROCESSOR = 6  # that a launch should have before its blocks take several jobs
 _DECISIONS_PER_WARP = 8
 _GATHER_THREADS = 128
+_MOST_KEPT_STEPS = 4
 
 
-class GpuHoldemEngine(HoldemEngine):
-    path = "CUDA graph"
+def kernel_source(rule: Trace, dtype: str, blockers: int, kept_steps: int, splits: bool) -> str:
+    constants = {"QUAD": QUAD, "MEMBERS": MEMBERS, "MOST_WARPS": MOST_WARPS, "BLOCKERS": blockers}
+    constants |= {"KEPT_STEPS": kept_steps, "SPLITS_POTS": int(splits)}
+    return KERNELS.source(dtype, constants | cuda_constants(rule), cuda_rules(rule, dtype))
+
+
+class GpuPublicEngine(PublicEngine):
+    device: Gpu
     _graphs: list[Callable[[], None]]
 
-    def __init__(
-        self, program: RangeProgram, method: Method, instances: int, ranks: Ranks, gpu: Gpu
-    ) -> None:
-        self._gpu, self.device = gpu, gpu.device
-        super().__init__(program, method, instances, ranks)
-        self._kernels = gpu.kernels("public/gpu/kernels.cu", method.dtype)
-        self._rule, self._clock = RuleTable(gpu, method.rule), gpu.zeros((2,), "int32")
-        self._values = [
-            self._shared_rows(street, [betting.rows(p) + len(betting.entries) for p in (0, 1)])
-            for street, betting in enumerate(program.betting)
-        ]
-        self._tables = [[self._upload_tables(s, p) for p in (0, 1)] for s in self._streets]
-        if ranks.distributed:
-            self.path = "eager launches"  # a collective between kernels cannot be recorded here
+    def __init__(self, program: PublicProgram, setup: Setup, device: Device) -> None:
+        super().__init__(program, setup, device)
+        # A collective between kernels cannot be recorded here.
+        self.schedule = "eager launches" if setup.ranks.distributed else "CUDA graph"
+        spare = 4 * any(hands.blockers.shape[1] < 2 for hands in program.hands)
+        self._blockers = program.streets[0].boards.holds.shape[1] + spare
+        self._tables = {part: self._upload_tables(*part) for part in product(self._streets, (0, 1))}
+        # Keeping fewer steps only costs time, so a GPU with little shared memory does that.
+        self._kept_steps = _MOST_KEPT_STEPS
+        while (
+            needed := max(map(self._shared_bytes, self._tables.values()))
+        ) > self.device.shared_bytes:
+            if self._kept_steps == 1:
+                has = f"{self.device.name} has {self.device.shared_bytes:,}"
+                raise DeviceError(f"a block needs {needed:,} bytes of shared memory, and {has}")
+            self._kept_steps -= 1
+        last = program.streets[-1]
+        splits = not any(last.terms(p)[last.tree.kind == SHOWDOWN, 1:].any() for p in (0, 1))
+        source = kernel_source(self._trace, self._real, self._blockers, self._kept_steps, splits)
+        self._kernels = self.device.kernels(KERNELS, source)
 
     def run(self, done: int, count: int) -> None:
-        self._clock.fill_(self._rule.row_after(done))
+        self._buffers["clock"].fill_(self._bring_factors(done))
         if not self._graphs:
             steps = (
                 self._begin,
@@ -64,11 +76,11 @@ class GpuHoldemEngine(HoldemEngine):
             many, rest = divmod(count - 1, _ITERATIONS_PER_GRAPH)
             for step in (begin, *[several] * many, *[one] * rest, last):
                 step()
-        self._gpu.wait()
+        self.device.wait()
 
-    def _score(self, mode: Mode) -> None:
+    def _fill_roots(self, mode: Mode, players: tuple[int, ...]) -> None:
         if mode not in self._scoring:
-            self._scoring[mode] = self._recorded(partial(super()._score, mode))
+            self._scoring[mode] = self._recorded(partial(super()._fill_roots, mode, players))
         self._scoring[mode]()
 
     def _iterate_times(self, count: int) -> None:
@@ -77,7 +89,7 @@ class GpuHoldemEngine(HoldemEngine):
 
     def _recorded(self, work: Callable[[], None]) -> Callable[[], None]:
         idle = work == self._begin and self._method.updates == "simultaneous"
-        return work if idle or self._ranks.distributed else self._gpu.record(work)
+        return work if idle or self.setup.ranks.distributed else self.device.record(work)
 
     def _descend(self, street: int, work: Pass) -> None:
         self._launch("terminals", street, work, descends=True)
@@ -89,10 +101,6 @@ class GpuHoldemEngine(HoldemEngine):
     def _gather(self, street: int, player: int) -> None:
         self._launch("gather_exits", street, Pass(player, Mode.PLAY))
 
-    def _root_values(self, player: int) -> Tensor:
-        values: Tensor = self._values[0][player][:, 0, -1]
-        return values
-
     def _launch(self, kernel: str, street: int, work: Pass, descends: bool = False) -> None:
         key = kernel, street, work, descends
         if key not in self._launches:
@@ -101,113 +109,92 @@ class GpuHoldemEngine(HoldemEngine):
             self._launches[key] = self._kernels.prepare(kernel, shape, values)
         self._launches[key].start()
 
-    def _shape(self, kernel: str, values: dict[str, Any]) -> Shape:
+    def _shape(self, kernel: str, values: dict[str, Buffer]) -> Shape:
         tasks, width = values["tasks"], values["width"]
         if kernel == "terminals":
             parts, threads = -(-values["job_count"] // values["jobs_per_block"]), values["threads"]
-            shared = shared_bytes(threads, np.dtype(self._method.dtype).itemsize)
-            return Shape(tasks * parts, threads, shared, chained=True)
+            return Shape(tasks * parts, threads, self._shared_bytes(values), chained=True)
         if kernel == "decisions":
             blocks = tasks * -(-width // (WARP * QUAD))
-            # With blocks enough to fill the card, fewer warps waste less time at barriers.
-            nodes, many = values["node_count"], blocks >= 2 * self._gpu.multiprocessors
+            # With blocks enough to fill the GPU, fewer warps waste less time at barriers.
+            nodes, many = values["node_count"], blocks >= 2 * self.device.multiprocessors
             warps = min(max(nodes // _DECISIONS_PER_WARP, 4) if many else nodes + 1, MOST_WARPS)
             return Shape(blocks, warps * WARP, chained=True)
         blocks = tasks * values["exits"] * -(-width // WARP)
         return Shape(blocks, _GATHER_THREADS, 8 * _GATHER_THREADS, chained=True)
 
-    def _arguments(self, street: int, work: Pass) -> dict[str, Any]:
-        """See `Arguments` in rows.cuh."""
-        program, player, other = self._program, work.player, 1 - work.player
-        betting, tables = program.betting[street], self._tables[street][player]
-        above, below = max(street - 1, 0), min(street + 1, self._streets[-1])
-        tasks = self._instances * len(self._window[street])
-        enough_blocks = _BLOCKS_PER_MULTIPROCESSOR * self._gpu.multiprocessors
-        jobs_per_block = min(
-            max(tasks * len(tables["jobs"]) // enough_blocks, 1), _MOST_JOBS_PER_BLOCK
-        )
-        return tables | {
+    def _shared_bytes(self, tables: dict[str, Buffer]) -> int:
+        items = shared_items(tables["threads"], self._blockers, self._kept_steps, tables["ranks"])
+        return items * np.dtype(self._real).itemsize
+
+    def _arguments(self, street: int, work: Pass) -> dict[str, Buffer]:
+        player, other, implying = work.player, 1 - work.player, self._method.implying_state
+        beside = max(street - 1, 0), min(street + 1, self._streets[-1])
+        size, above, below = (self._sizes[at] for at in (street, *beside))
+        here, tables = self._program.streets[street], self._tables[street, player]
+        tasks, jobs = self._instances * size.boards, len(tables["jobs"])
+        enough_blocks = _BLOCKS_PER_MULTIPROCESSOR * self.device.multiprocessors
+        return {
+            **tables,
+            **self._pass_buffers(street, player, work.mode),
+            **{name: self._buffers[name] for name in ("locks", "factors", "clock")},
+            **work._asdict(),
             "lock_at": self._lock_at[street],
-            "locks": self._lock_rows,
-            "weights": self._weights[other],
-            "factors": self._rule.buffer,
-            "opposed": self._played(street, other, work.mode),
-            "played": self._played(street, player, work.mode),
-            "entry_reach": self._exit_reach[above][other] if street else None,
-            "child_values": self._values[below][player],
-            "regret": self._state["regret"][street][player],
-            "upcoming": self._upcoming(street, player),
-            "average": self._state["average"][street][other],
-            "exit_reach": self._exit_reach[street][other],
-            "exit_value": self._exit_value[street][player],
-            "values": self._values[street][player],
-            "clock": self._clock,
-            "card_chance": self._card_chance(street),
+            "child_values": self._rows("values", beside[1], player),
+            "chance": here.chance,
             "threshold": self._threshold(work.mode),
-            "player": player,
-            "mode": int(work.mode),
-            "averaged": work.averaged,
+            "implying_state": -1 if implying is None else implying,
             "ticks": street == 0 and work.mode == Mode.LEARN,
-            "boards": len(self._window[street]),
-            "parent_boards": len(self._window[above]),
-            "child_boards": len(self._window[below]),
-            "street_nodes": len(betting.kind),
-            "job_count": len(tables["jobs"]),
-            "jobs_per_block": jobs_per_block,
-            "node_count": len(tables["nodes"]) - 1,
-            "rows": betting.rows(player),
-            "their_rows": betting.rows(other),
-            "child_rows": program.betting[below].rows(player),
-            "entries": len(betting.entries),
-            "exits": len(betting.exits),
-            "width": program.widths[street][player],
-            "their_width": program.widths[street][other],
-            "parent_width": program.widths[above][other],
-            "child_width": program.widths[below][player],
-            "their_hands": len(program.hands[other]),
             "tasks": tasks,
+            "boards": size.boards,
+            "street_nodes": len(here.tree.kind),
+            "roots": size.roots,
+            "exits": len(here.tree.exits),
+            "deals": here.boards.child.shape[1],
+            "job_count": jobs,
+            "jobs_per_block": min(max(tasks * jobs // enough_blocks, 1), _MOST_JOBS_PER_BLOCK),
+            "node_count": len(tables["nodes"]) - 1,
+            "rows": size.rows[player],
+            "width": size.widths[player],
+            "their_rows": size.rows[other],
+            "their_width": size.widths[other],
+            "their_hands": len(self._program.hands[other]),
+            "parent_boards": above.boards,
+            "parent_width": above.widths[other],
+            "child_boards": below.boards,
+            "child_rows": below.rows[player],
+            "child_width": below.widths[player],
         }
 
-    def _upload_tables(self, street: int, player: int) -> dict[str, Any]:
+    def _upload_tables(self, street: int, player: int) -> dict[str, Buffer]:
         own, opponent = self._lanes[street][player], self._lanes[street][1 - player]
-        threads, tables = terminal_tables(own, opponent)
-        schedule = schedule_pass(self._program.betting[street], player, self._program.pot)
+        held = self._program.hands[1 - player].blockers.shape[1]
+        threads, tables = terminal_tables(own, opponent, held, self._blockers)
+        schedule = schedule_pass(self._program.streets[street], player)
         tables = {name: table.view(np.int16) for name, table in tables.items()}
-        stakes = schedule.pop("stakes")
+        tables["stakes"] = schedule.pop("stakes").astype(self._real)
         tables |= {name: table.astype(np.int32) for name, table in schedule.items()}
         tables |= {
-            "stakes": stakes.astype(self._method.dtype),
             "hand": opponent.hand,
             "parent_lane": opponent.parent_lane,
             "twin": own.twin,
             "from_child": own.from_child,
             "parent_board": self._parent_boards(street),
         }
-        self.allocated += sum(table.nbytes for table in tables.values())
-        buffers = {
-            name: self._gpu.upload(table, table.dtype.name) for name, table in tables.items()
-        }
+        buffers = {name: self.device.upload(each, each.dtype.name) for name, each in tables.items()}
+        self._buffers |= {f"{name}.{street}.{player}": each for name, each in buffers.items()}
+        levels = int(schedule["nodes"][:, 2].max() >> 16) + 1
         return buffers | {
             "threads": threads,
-            "levels": int(schedule["nodes"][:, 2].max() >> 16) + 1,
+            "levels": levels,
+            "ranks": street == self._streets[-1],
         }
 
     def _load_locks(self, lock_at: list[Int32], rows: Float64) -> None:
         self._lock_at = [
-            self._gpu.upload(table, "int32") if (table >= 0).any() else None for table in lock_at
+            self.device.upload(table, "int32") if (table >= 0).any() else None for table in lock_at
         ]
-        self._lock_rows = self._gpu.upload(rows, self._method.dtype)
+        self._buffers["locks"] = self.device.upload(rows, self._real)
         self._launches: dict[tuple[str, int, Pass, bool], Launch] = {}
         self._scoring: dict[Mode, Callable[[], None]] = {}
         self._graphs = []
-
-    def _zeros(self, shape: tuple[int, ...], counted: bool = True) -> Tensor:
-        buffer = self._gpu.zeros(shape, self._method.dtype)
-        self.allocated += buffer.nbytes * counted
-        return buffer
-
-    def _put(self, buffer: Tensor, values: Array) -> None:
-        self._gpu.put(buffer, values)
-
-    def _get(self, buffer: Tensor) -> Array:
-        return buffer.cpu().numpy()

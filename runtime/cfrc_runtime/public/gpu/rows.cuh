@@ -1,73 +1,33 @@
-// What the hold'em kernels share. engine.py describes a pass, and gpu_tables.py the tables.
+// The engine for public programs; engine.py describes a pass. A street takes two kernels:
+// `terminals` writes the direct value of each of the player's actions, and `decisions` sums them
+// up the tree and applies a rule. This file is what they share.
 
-// Buffers are [instances, boards, rows, width]. A task is one board of one instance.
-struct Arguments {
-  const int4* jobs;          // [jobs, 3] see Job
-  const real* stakes;        // [jobs, 2] the showdown's stake, and the fold's payoff
-  const int4* steps;         // [steps] the opponent's node, first row, actions, and the one taken
-  const int4* nodes;         // [own nodes] see Decision
-  const int* below_start;    // [rows + entries + 1] -> below
-  const int* below;          // -> the value row of an own node that follows a row
-  const short* hand;         // [boards, their_width] -> the opponent's hand, or -1
-  const short* parent_lane;  // [boards, their_width]
-  const short* twin;         // [boards, width]
-  const uint4* members;      // [boards, threads] eight places in the reach array
-  const short* lists;        // [boards, threads] see List
-  const uint4* lookups;      // [boards, QUAD, width / QUAD] see Lookup
-  const int* from_child;     // [boards, 52, width] child board << 16 | lane, or -1
-  const int* parent_board;   // [boards]
-  const int* lock_at;        // [boards, street_nodes] -> locks, or -1; null without locks
-  const real* locks;         // rows of probabilities, with -1 in lanes that are free
-  const real* weights;       // [instances, their_hands]
-  const Factors* factors;    // [iterations of the rule's window]
-  const real* opposed;       // the opponent's strategy is in proportion to its positive part
-  const real* played;        // and the player's to this one's; it may be `regret`
-  const real* entry_reach;   // the street before's `exit_reach`; null on the first street
-  const real* child_values;  // the next street's `values`
-  real* regret;
-  real* upcoming;  // gets the next strategy; null if the regrets give it
-  real* average;   // the opponent's
-  real* exit_reach;
-  real* exit_value;
-  real* values;  // [instances, boards, rows + entries, width]
-  int* clock;    // [2] -> factors, for each player's pass
-  double card_chance;
-  double threshold;  // play is uniform unless the positive parts sum to more
-  int player;
-  int mode;      // see Mode
-  int averaged;  // -1, or how many iterations ahead the opponent's plan is
-  int descends;  // reach only: no values
-  int ticks;     // this launch ends a learning pass
-  int boards;
-  int parent_boards;
-  int child_boards;
-  int street_nodes;
-  int job_count;
-  int jobs_per_block;
-  int node_count;
-  int levels;
-  int rows;
-  int their_rows;
-  int child_rows;
-  int entries;
-  int exits;
-  int width;
-  int their_width;
-  int parent_width;  // the opponent's
-  int child_width;   // the player's
-  int their_hands;
-  int tasks;
-};
+enum Mode { LEARN, PLAY, BEST, AVERAGE, PLAN };
 
-enum Mode { LEARN, PLAY, BEST };
-
-// A thread works on four adjacent lanes, which it moves in one access.
-constexpr int QUAD = 4;
+// A thread works on QUAD adjacent lanes, which it moves in one access.
 #define EACH_LANE _Pragma("unroll") for (int k = 0; k < QUAD; k++)
 
 struct alignas(16) Quad {
   real at[QUAD];
 };
+
+// What a rule needs of a Number.
+#define LANE_BY_LANE(signature, expression)    \
+  __device__ __forceinline__ Quad signature {  \
+    Quad out;                                  \
+    EACH_LANE out.at[k] = expression;          \
+    return out;                                \
+  }
+template <>
+LANE_BY_LANE(spread<Quad>(real x), x)
+LANE_BY_LANE(operator+(Quad x, Quad y), x.at[k] + y.at[k])
+LANE_BY_LANE(operator-(Quad x, Quad y), x.at[k] - y.at[k])
+LANE_BY_LANE(operator*(Quad x, Quad y), x.at[k] * y.at[k])
+LANE_BY_LANE(operator/(Quad x, Quad y), x.at[k] / y.at[k])
+LANE_BY_LANE(exp(Quad x), exp(x.at[k]))
+LANE_BY_LANE(log(Quad x), log(x.at[k]))
+LANE_BY_LANE(larger(Quad x, Quad y), larger(x.at[k], y.at[k]))
+LANE_BY_LANE(where_above(Quad x, Quad y, Quad p, Quad q), x.at[k] > y.at[k] ? p.at[k] : q.at[k])
 
 struct alignas(8) ShortQuad {
   short at[QUAD];
@@ -98,7 +58,7 @@ struct Rows {
   }
 };
 
-// Regret matching at one node.
+// Play at one node: in proportion to the positive parts of its rows.
 template <int N>
 struct Strategy {
   Rows<N> rows;
@@ -115,10 +75,7 @@ struct Strategy {
   __device__ __forceinline__ void match(real threshold) {
     Quad total = {};
 #pragma unroll
-    for (int action = 0; action < actions(); action++) {
-      const Quad weights = weight(action);
-      EACH_LANE total.at[k] += weights.at[k];
-    }
+    for (int action = 0; action < actions(); action++) total = total + weight(action);
     EACH_LANE {
       const bool matches = total.at[k] > threshold;
       const real share = reciprocal(matches ? total.at[k] : real(actions()));
@@ -128,8 +85,7 @@ struct Strategy {
   }
 
   __device__ __forceinline__ Quad weight(int action) const {
-    Quad weights = rows[action];
-    EACH_LANE weights.at[k] = positive_part(weights.at[k]);
+    Quad weights = larger(rows[action], Quad{});
     if (lock) {
       const Quad fixed = load(lock + action * rows.width);
       EACH_LANE if (fixed.at[k] >= 0) weights.at[k] = fixed.at[k];
@@ -138,9 +94,7 @@ struct Strategy {
   }
 
   __device__ __forceinline__ Quad probability(int action) const {
-    Quad share = weight(action);
-    EACH_LANE share.at[k] = share.at[k] * scale.at[k] + uniform.at[k];
-    return share;
+    return weight(action) * scale + uniform;
   }
 
   // The node's rows in another buffer, for their last use in this pass.

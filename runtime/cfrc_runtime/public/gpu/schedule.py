@@ -1,6 +1,6 @@
-"""One player's pass over a street's betting, as the jobs and decisions that the kernels read.
+"""One player's pass over a street's tree, as the jobs and decisions that the kernels read.
 
-The values array has a row for each of the player's actions, then one for each entry. One job
+The values array has a row for each of the player's actions, then one for each root. One job
 writes each action's direct value, and a decision leaves its own value in its first row.
 """
 
@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, offsets
-from cfrc_formats.public.betting import DEAL, FOLDED, Betting
-from cfrc_runtime.public.terminals import fold_payoff, showdown_stake
+from cfrc_formats.arrays import Array, Float64, offsets
+from cfrc_formats.public.program import Street
+from cfrc_formats.public.tree import DEAL, FOLDED, PublicTree
 
 Step = tuple[int, int, int, int]  # the opponent's node, first row, actions, and the one taken
 
@@ -20,44 +20,44 @@ class _Visit(NamedTuple):
     node: int
     entry: int
     line: tuple[Step, ...]
-    row: int  # of the player's last action, or of the entry
+    row: int  # of the player's last action, or of the root
 
 
-def schedule_pass(betting: Betting, player: int, pot: int) -> dict[str, Array]:
-    """Tables named as in rows.cuh."""
-    visits = list(_preorder(betting, player))
-    return _jobs(betting, player, pot, visits) | _decisions(betting, player, visits)
+def schedule_pass(street: Street, player: int) -> dict[str, Array]:
+    """Tables named as in `arguments`."""
+    tree, visits = street.tree, list(_preorder(street.tree, player))
+    return _jobs(tree, player, street.terms(player), visits) | _decisions(tree, player, visits)
 
 
-def _preorder(betting: Betting, player: int) -> Iterator[_Visit]:
-    """The decisions, and the entries at which nobody acts."""
-    rows, roots = betting.rows(player), betting.entries.tolist()
+def _preorder(tree: PublicTree, player: int) -> Iterator[_Visit]:
+    """The decisions, and the roots at which nobody acts."""
+    rows, roots = tree.rows(player), tree.roots.tolist()
     stack = [_Visit(root, entry, (), rows + entry) for entry, root in enumerate(roots)][::-1]
     while stack:
         yield (visit := stack.pop())
-        children, first_row = betting.children[visit.node], int(betting.first_row[visit.node])
+        children, first_row = tree.children[visit.node], int(tree.first_row[visit.node])
         for action, child in reversed(list(enumerate(children))):
-            if betting.kind[child] >= FOLDED:
+            if tree.kind[child] >= FOLDED:
                 continue
-            if betting.kind[visit.node] == player:
+            if tree.kind[visit.node] == player:
                 stack.append(visit._replace(node=child, row=first_row + action))
             else:
                 step = visit.node, first_row, len(children), action
                 stack.append(visit._replace(node=child, line=(*visit.line, step)))
 
 
-def _jobs(betting: Betting, player: int, pot: int, visits: list[_Visit]) -> dict[str, Array]:
+def _jobs(tree: PublicTree, player: int, terms: Float64, visits: list[_Visit]) -> dict[str, Array]:
     jobs, stakes, steps = [], [], list[Step]()
     before = None
     for visit in visits:
-        children, own = betting.children[visit.node], betting.kind[visit.node] == player
-        kinds, first_row = betting.kind[children].tolist(), max(betting.first_row[visit.node], 0)
+        children, own = tree.children[visit.node], tree.kind[visit.node] == player
+        kinds, first_row = tree.kind[children].tolist(), max(tree.first_row[visit.node], 0)
         ending = next((action for action, kind in enumerate(kinds) if kind > FOLDED), -1)
         folding = kinds.index(FOLDED) if FOLDED in kinds else -1
         if own and ending < 0:
             continue
         end = children[ending] if ending >= 0 else visit.node
-        leaves_by = np.searchsorted(betting.exits, end) if betting.kind[end] == DEAL else -1
+        leaves_by = np.searchsorted(tree.exits, end) if tree.kind[end] == DEAL else -1
         end_row = first_row + ending if own else visit.row
         fold_row = first_row + folding if own and folding >= 0 else -1
         jobs.append(
@@ -67,8 +67,8 @@ def _jobs(betting: Betting, player: int, pot: int, visits: list[_Visit]) -> dict
                 [ending, folding, end_row, fold_row],
             ]
         )
-        fold = fold_payoff(betting, children[folding], player, pot) if folding >= 0 else 0.0
-        stakes.append((showdown_stake(betting, end, pot), fold))
+        stake, flat, tie = terms[end]
+        stakes.append((stake, terms[children[folding], 1] if folding >= 0 else 0.0, flat, tie))
         steps += visit.line
         before = visit
     spare = (0, 0, 0, 0)  # to prefetch
@@ -81,14 +81,14 @@ def _shared_steps(before: _Visit | None, visit: _Visit) -> int:
     return sum(theirs == ours for theirs, ours in zip(before.line, visit.line, strict=False))
 
 
-def _decisions(betting: Betting, player: int, visits: list[_Visit]) -> dict[str, Array]:
-    below: list[list[int]] = [[] for _ in range(betting.rows(player) + len(betting.entries))]
+def _decisions(tree: PublicTree, player: int, visits: list[_Visit]) -> dict[str, Array]:
+    below: list[list[int]] = [[] for _ in range(tree.rows(player) + len(tree.roots))]
     height = [0] * len(below)  # [rows] the levels of decisions below each
     nodes = []
     for node, _, _, row in reversed(visits):
-        is_root, first_row = betting.parent[node] < 0, int(betting.first_row[node])
-        if betting.kind[node] == player:
-            actions = len(betting.children[node])
+        is_root, first_row = tree.parent[node] < 0, int(tree.first_row[node])
+        if tree.kind[node] == player:
+            actions = len(tree.children[node])
             level = max(height[first_row : first_row + actions])
             nodes.append((level, node, first_row, actions, row if is_root else first_row))
             below[row] += [] if is_root else [first_row]

@@ -1,30 +1,42 @@
 """Where each hand finds its sums in the `terminals` kernel; terminals.cuh explains the sums."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from cfrc_formats.arrays import Array, spans
-from cfrc_formats.poker.cards import DECK
+from cfrc_formats.errors import DeviceError
+from cfrc_runtime.devices.cuda.source import WARP
 from cfrc_runtime.public.lanes import Lanes
 
-# These mirror the kernels.
-WARP, QUAD, MEMBERS, MOST_WARPS, KEPT_STEPS = 32, 4, 8, 16, 4
+QUAD, MEMBERS, MOST_WARPS = 4, 8, 16
+_MOST_BLOCKERS = _MOST_HOLDERS = 63  # of one blocker; `List` and `scan` have room for no more
 _BOARDS_AT_ONCE = 64  # bounds the temporaries
 
 
-def shared_bytes(threads: int, real: int) -> int:
-    return real * (((KEPT_STEPS + 3) * QUAD + MEMBERS) * threads + 2 * MOST_WARPS + DECK)
+def shared_items(threads: int, blockers: int, kept_steps: int, ranks: bool) -> int:
+    """The reals in `Shared`."""
+    per_thread = (kept_steps + 2) * QUAD + (QUAD + MEMBERS) * ranks
+    return per_thread * threads + 2 * MOST_WARPS + blockers
 
 
-def terminal_tables(own: Lanes, opponent: Lanes) -> tuple[int, dict[str, Array]]:
-    """The threads of a block, and tables named as in rows.cuh."""
+def terminal_tables(
+    own: Lanes, opponent: Lanes, held: int, blockers: int
+) -> tuple[int, dict[str, Array]]:
+    """The threads of a block, and tables named as in `arguments`.
+
+    An opponent's first `held` blockers are real, and `blockers` counts the spare ones too.
+    """
     boards, width = opponent.hand.shape
-    first, end = _list_threads(opponent)
+    opponent = replace(opponent, blockers=opponent.blockers[:, :, :held])
+    first, end = _list_threads(opponent, blockers)
     # There is a place after the last lane, and after each list's last member.
     most = max(end.max(initial=0), width // QUAD + 1, own.hand.shape[1] // QUAD)
     threads = int(-(-most // WARP) * WARP)
+    _require(threads <= MOST_WARPS * WARP and blockers <= _MOST_BLOCKERS)
 
-    lists = np.tile(np.arange(threads) % WARP * (1 + WARP) | DECK << 10, (boards, 1))
-    words = first % WARP | (end - 1) % WARP << 5 | np.arange(DECK) << 10
+    lists = np.tile(np.arange(threads) % WARP * (1 + WARP) | blockers << 10, (boards, 1))
+    words = first % WARP | (end - 1) % WARP << 5 | np.arange(blockers) << 10
     counts, starts = (end - first).ravel(), first + threads * np.arange(boards)[:, None]
     lists.ravel()[spans(starts.ravel(), counts)] = np.repeat(words.ravel(), counts)
 
@@ -38,18 +50,28 @@ def terminal_tables(own: Lanes, opponent: Lanes) -> tuple[int, dict[str, Array]]
     return threads, {"members": members, "lists": lists.astype(np.uint16), "lookups": lookups}
 
 
-def _list_threads(opponent: Lanes) -> tuple[Array, Array]:
-    """[boards, 52] the first thread of each card's list, and the one after its last."""
+def _require(fits: bool | np.bool_) -> None:
+    if not fits:
+        raise DeviceError("the game has more hands or blockers than the GPU's kernels take")
+
+
+def _list_threads(opponent: Lanes, blockers: int) -> tuple[Array, Array]:
+    """[boards, blockers] the first thread of each blocker's list, and the one after its last."""
     boards = len(opponent.hand)
-    live = np.broadcast_to((opponent.hand >= 0)[:, :, None], opponent.cards.shape)
-    holders = (np.arange(boards)[:, None, None] * DECK + opponent.cards)[live]
-    counts = np.bincount(holders, minlength=boards * DECK).reshape(boards, DECK) // MEMBERS + 1
-    first, board = np.zeros((boards, DECK), np.int64), np.arange(boards)
-    used = np.zeros((boards, MOST_WARPS), np.int64)
-    for card in np.argsort(-counts, axis=1, kind="stable").T:  # longest first, each where it fits
-        count = counts[board, card]
+    live = np.broadcast_to((opponent.hand >= 0)[:, :, None], opponent.blockers.shape)
+    holders = (np.arange(boards)[:, None, None] * blockers + opponent.blockers)[live]
+    counts = (
+        np.bincount(holders, minlength=boards * blockers).reshape(boards, blockers) // MEMBERS + 1
+    )
+    _require(counts.max(initial=0) <= _MOST_HOLDERS // MEMBERS + 1)
+    first, board = np.zeros((boards, blockers), np.int64), np.arange(boards)
+    used = np.zeros((boards, blockers), np.int64)
+    for blocker in np.argsort(
+        -counts, axis=1, kind="stable"
+    ).T:  # longest first, each where it fits
+        count = counts[board, blocker]
         warp = (used + count[:, None] <= WARP).argmax(axis=1)
-        first[board, card] = warp * WARP + used[board, warp]
+        first[board, blocker] = warp * WARP + used[board, warp]
         used[board, warp] += count
     return first, first + counts
 
@@ -59,29 +81,29 @@ def _fill(
 ) -> None:
     threads, width = members.shape[1] // MEMBERS, opponent.hand.shape[1]
     board, lane = np.nonzero(opponent.hand[part] >= 0)
-    board, lane, cards = board[:, None], lane[:, None], opponent.cards[part][board, lane]
-    # [boards, width + 1, 52] how many of the lanes before this one hold the card
-    earlier = np.zeros((len(members), width + 1, DECK), np.uint8)
-    earlier[board, lane + 1, cards] = 1
+    board, lane, pairs = board[:, None], lane[:, None], opponent.blockers[part][board, lane]
+    # [boards, width + 1, blockers] how many of the lanes before this one hold each
+    earlier = np.zeros((len(members), width + 1, list_start.shape[1]), np.uint8)
+    earlier[board, lane + 1, pairs] = 1
     np.cumsum(earlier, axis=1, out=earlier)
-    members[board, list_start[board, cards] + earlier[board, lane, cards]] = _place(
+    members[board, list_start[board, pairs] + earlier[board, lane, pairs]] = _place(
         lane, QUAD, threads
     )
 
     board, lane = np.nonzero(own.hand[part] >= 0)
     ordered = (np.arange(len(members))[:, None] << 16 | opponent.strength[part]).ravel()
-    strength, cards = board << 16 | own.strength[part][board, lane], own.cards[part][board, lane]
+    strength, pairs = board << 16 | own.strength[part][board, lane], own.blockers[part][board, lane]
     for column, bound in enumerate((strength, strength + 1)):  # weaker, and not stronger
         beaten = np.searchsorted(ordered, bound) - board * width
         lookups[board, lane, column] = _place(beaten, QUAD, threads)
-        for k, card in enumerate(cards.T):
-            member = list_start[board, card] + earlier[board, beaten, card]
+        for k, blocker in enumerate(pairs.T):
+            member = list_start[board, blocker] + earlier[board, beaten, blocker]
             lookups[board, lane, 2 + 2 * k + column] = QUAD * threads + _place(
                 member, MEMBERS, threads
             )
     same = own.same[part][board, lane]
     lookups[board, lane, 6] = _place(np.where(same >= 0, same, width), QUAD, threads)
-    lookups[board, lane, 7] = cards[:, 0] | cards[:, 1] << 8
+    lookups[board, lane, 7] = pairs[:, 0] | pairs[:, 1] << 8
 
 
 def _place(item: Array | int, per_thread: int, threads: int) -> Array | int:

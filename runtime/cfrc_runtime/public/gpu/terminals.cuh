@@ -1,15 +1,21 @@
 // The opponent's side of a pass: reach, the average, and the values of showdowns and folds.
 //
-// A job is one decision's ways to end the betting: a check or call, and perhaps a fold. It finds
+// A job is one decision's ways to end the street: one ending, and perhaps a fold. It finds
 // the opponent's reach as a product along the line, so blocks do not wait for one another.
 //
 // Lanes are sorted by strength, so what a hand beats is a prefix sum of the opponent's reach, less
-// the same over the hands that hold either of its cards. Each of those 52 lists lies within a warp,
+// the same over the hands that hold either of its blockers. Each such list lies within a warp,
 // eight members a thread. Prefix sums are stored less half their total, so that wins minus losses
 // is just the sum at "weaker" plus the sum at "not stronger".
 
-constexpr int MEMBERS = 8, DECK = 52, MOST_WARPS = 16;
-constexpr int KEPT_STEPS = 4;  // reaches along the line that the next job can start from
+// Python gives MEMBERS, MOST_WARPS, BLOCKERS, and two that depend on the game and the device:
+// KEPT_STEPS reaches along the line wait for the next job, and unless SPLITS_POTS, a showdown pays
+// more than a stake for a win and its negative for a loss.
+
+// A job's payoffs. The last two are a showdown's: for any meeting, and on top of that for a tie.
+struct alignas(16) Stakes {
+  real stake, fold, flat, tie;
+};
 
 struct alignas(16) Job {
   int first_step, steps, shared_steps, entry;  // the job before took the first `shared_steps` too
@@ -24,38 +30,38 @@ struct Lookup {
     return (k < 2 ? words.x : k < 4 ? words.y : words.z) >> 16 * (k & 1) & 0xffff;
   }
   __device__ int same() const { return words.w & 0xffff; }  // -> reach
-  __device__ int card(int k) const { return words.w >> (16 + 8 * k) & 0xff; }
-  __device__ bool is_padding() const { return card(0) == card(1); }
+  __device__ int blocker(int k) const { return words.w >> (16 + 8 * k) & 0xff; }
+  __device__ bool is_padding() const { return blocker(0) == blocker(1); }
 };
 
-// The card list that a thread works on.
+// The list that a thread works on.
 struct List {
   unsigned short word;
   __device__ int first_lane() const { return word & 31; }
   __device__ int last_lane() const { return word >> 5 & 31; }
-  __device__ int card() const { return word >> 10; }  // DECK for a thread without a list
+  __device__ int blocker() const { return word >> 10; }  // BLOCKERS for a thread without a list
 };
 
-// For the reach of the check or call, and for that of the fold.
+// For the reach of the ending, and for that of the fold.
 struct alignas(2 * sizeof(real)) Pair {
   real end, fold;
 };
 
 // Item k of thread t is at k * threads + t, which keeps stores free of bank conflicts.
-// The size is mirrored by `gpu_tables.shared_bytes`.
+// The size is mirrored by `tables.shared_bytes`.
 struct Shared {
   Quad* line;     // [KEPT_STEPS, threads] the reach after 0, 1, ... steps
   Pair* partial;  // [MOST_WARPS] each warp's totals
   Pair* reach;    // [QUAD * threads] weighted
-  real* prefix;   // [(QUAD + MEMBERS) * threads] over all lanes, then over the lists
-  real* folded;   // [DECK] each list's total
+  real* folded;   // [BLOCKERS] each list's total
+  real* prefix;   // [(QUAD + MEMBERS) * threads] over all lanes, then the lists; if `ranks`
 
   __device__ __forceinline__ Shared() {
     line = (Quad*)shared_memory();
     partial = (Pair*)(line + KEPT_STEPS * blockDim.x);
     reach = partial + MOST_WARPS;
-    prefix = (real*)(reach + QUAD * blockDim.x);
-    folded = prefix + (QUAD + MEMBERS) * blockDim.x;
+    folded = (real*)(reach + QUAD * blockDim.x);
+    prefix = folded + BLOCKERS;
   }
 };
 
@@ -73,9 +79,9 @@ __device__ __forceinline__ Quad line_reach(const Arguments& a, const Shared& s, 
   } else {
     const ShortQuad parent = *(const ShortQuad*)(a.parent_lane + p.board * a.their_width + p.lane);
     EACH_LANE reach.at[k] = parent.at[k] >= 0;
-    if (a.entry_reach) {
+    if (a.root_reach) {
       const size_t above = p.task / a.boards * a.parent_boards + __ldg(a.parent_board + p.board);
-      const real* entry = a.entry_reach + (above * a.entries + job.entry) * a.parent_width;
+      const real* entry = a.root_reach + (above * a.roots + job.entry) * a.parent_width;
       EACH_LANE if (parent.at[k] >= 0) reach.at[k] = entry[parent.at[k]];
     }
     kept[known = 0] = reach;
@@ -109,11 +115,8 @@ __device__ __forceinline__ void split(const Arguments& a, const Place& p, const 
         strategy.match(a.threshold);
 #pragma unroll
         for (int action = 0; action < strategy.actions(); action++) {
-          Quad plan = strategy.probability(action), sum = average[action];
-          EACH_LANE {
-            plan.at[k] *= reach.at[k];
-            sum.at[k] = sum.at[k] * fade + plan.at[k];
-          }
+          const Quad plan = strategy.probability(action) * reach;
+          const Quad sum = average[action] * spread<Quad>(fade) + plan;
           if (action == job.ending) end = plan;
           if (action == job.folding) fold = plan;
           if (averages) store_once((Quad*)(a.average + rows + action * a.their_width), sum);
@@ -146,7 +149,7 @@ __device__ __forceinline__ real share_reach(const Shared& s, const Quad& end, co
 }
 
 // Stores the prefix sums over all lanes, and returns the fold's total reach.
-__device__ __forceinline__ real sum_lanes(const Shared& s, const Quad& end, real before) {
+__device__ __forceinline__ real sum_lanes(const Shared& s, const Quad& end, real before, bool ranks) {
   const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
   Pair part = lane % MOST_WARPS < blockDim.x / WARP ? s.partial[lane % MOST_WARPS] : Pair{};
   // Half the warp adds up what comes before it, less half of all; the other half, the folds.
@@ -156,15 +159,15 @@ __device__ __forceinline__ real sum_lanes(const Shared& s, const Quad& end, real
     sum += __shfl_xor_sync(WHOLE_WARP, sum, distance);
   const real other = __shfl_xor_sync(WHOLE_WARP, sum, MOST_WARPS);
   before += lane < MOST_WARPS ? sum : other;
-  EACH_LANE {
+  if (ranks) EACH_LANE {
     s.prefix[k * blockDim.x + threadIdx.x] = before;
     before += end.at[k];
   }
   return lane < MOST_WARPS ? other : sum;
 }
 
-// Stores the prefix sums over the cards' lists.
-__device__ __forceinline__ void sum_lists(const Shared& s, uint4 members, List list) {
+// Stores the prefix sums over the blockers' lists.
+__device__ __forceinline__ void sum_lists(const Shared& s, uint4 members, List list, bool ranks) {
   const unsigned words[] = {members.x, members.y, members.z, members.w};
   real earlier[MEMBERS];
   Pair own = {};
@@ -179,37 +182,47 @@ __device__ __forceinline__ void sum_lists(const Shared& s, uint4 members, List l
   const real before = (through.end - own.end) - total / 2;
 #pragma unroll
   for (int k = 0; k < MEMBERS; k++)
-    s.prefix[(QUAD + k) * blockDim.x + threadIdx.x] = before + earlier[k];
-  if (threadIdx.x % WARP == list.last_lane() && list.card() < DECK)
-    s.folded[list.card()] = through.fold;
+    if (ranks) s.prefix[(QUAD + k) * blockDim.x + threadIdx.x] = before + earlier[k];
+  if (threadIdx.x % WARP == list.last_lane() && list.blocker() < BLOCKERS)
+    s.folded[list.blocker()] = through.fold;
 }
 
-// The hand's wins less its losses.
-__device__ __forceinline__ real showdown_margin(const Shared& s, Lookup hand) {
-  const auto margin = [&](int pair) {
-    return s.prefix[hand.place(2 * pair)] + s.prefix[hand.place(2 * pair + 1)];
+// With a `sign` of 1, the hand's wins less its losses; with -1, its ties.
+__device__ __forceinline__ real showdown_sum(const Shared& s, Lookup hand, real sign) {
+  const auto sum = [&](int pair) {
+    return sign * s.prefix[hand.place(2 * pair)] + s.prefix[hand.place(2 * pair + 1)];
   };
-  return margin(0) - margin(1) - margin(2);
+  return sum(0) - sum(1) - sum(2);
 }
 
-// Stores a job's values. `all_folds` is each hand's fold reach before card removal.
-__device__ __forceinline__ void pay(const Arguments& a, const Shared& s, const Place& p, int number,
-                                    const Job& job, const Lookup (&hands)[QUAD],
-                                    const Quad& all_folds) {
-  const real stake = __ldg(a.stakes + 2 * number), fold_payoff = __ldg(a.stakes + 2 * number + 1);
-  Quad end, fold;
+// Stores a job's values. `all_folds` is each hand's fold reach with blocked hands still in it, and
+// `same` the ending's reach of the opponent's hand that is the same.
+__device__ __forceinline__ void pay(const Arguments& a, const Shared& s, const Place& p,
+                                    const Stakes& stakes, const Job& job,
+                                    const Lookup (&hands)[QUAD], const Quad& all_folds,
+                                    const Quad& same) {
+  const real stake = __ldg(&stakes.stake);
+  const real fold_payoff = !SPLITS_POTS && job.actions ? 1 : __ldg(&stakes.fold);
+  Quad end = {}, fold;
   EACH_LANE {
     const Lookup hand = hands[k];
-    const real unblocked = all_folds.at[k] - s.folded[hand.card(0)] - s.folded[hand.card(1)];
-    end.at[k] = (hand.is_padding() ? 0 : stake) * showdown_margin(s, hand);
+    const real unblocked = all_folds.at[k] - s.folded[hand.blocker(0)] - s.folded[hand.blocker(1)];
     fold.at[k] = (hand.is_padding() ? 0 : fold_payoff) * unblocked;
+    if (!SPLITS_POTS && a.ranks && !hand.is_padding()) {
+      const real ties = showdown_sum(s, hand, -1) + same.at[k];
+      end.at[k] = stakes.tie * ties + (job.actions ? 0 : stakes.flat * unblocked);
+    }
+  }
+  if (a.ranks) EACH_LANE {
+    const real margin = (hands[k].is_padding() ? 0 : stake) * showdown_sum(s, hands[k], 1);
+    end.at[k] = SPLITS_POTS ? margin : end.at[k] + margin;
   }
   if (job.exit >= 0) {
     const real* below = a.exit_value + (size_t(p.task) * a.exits + job.exit) * a.width;
     const ShortQuad twin = *(const ShortQuad*)(a.twin + p.board * a.width + p.lane);
     EACH_LANE end.at[k] = below[twin.at[k]];
   }
-  real* values = a.values + size_t(p.task) * (a.rows + a.entries) * a.width + p.lane;
+  real* values = a.values + size_t(p.task) * (a.rows + a.roots) * a.width + p.lane;
   if (job.fold_row >= 0) store(values + job.fold_row * a.width, fold);
   else EACH_LANE end.at[k] += fold.at[k];
   store(values + job.end_row * a.width, end);
@@ -246,7 +259,8 @@ extern "C" __global__ void __launch_bounds__(MOST_THREADS, LEAST_BLOCKS)
     if (has_ours) EACH_LANE prefetch_to_l1(lookups + k * (a.width / QUAD));
   }
   wait_for_previous_kernel();
-  const real fade = a.averaged >= 0 ? a.factors[a.clock[a.player] + a.averaged].fade : 0;
+  const real fade = 
+      a.averaged < 0 || a.mode == PLAN ? 0 : a.factors[a.clock[a.player] + a.averaged].fade;
 
   for (int at = first_job; at < end_job; at++) {
     const Job& job = jobs[at];
@@ -265,17 +279,19 @@ extern "C" __global__ void __launch_bounds__(MOST_THREADS, LEAST_BLOCKS)
     const uint4 own_members = __ldg(members);
     Lookup hands[QUAD] = {};
     if (has_ours) EACH_LANE hands[k].words = __ldg(lookups + k * (a.width / QUAD));
-    EACH_LANE {
-      end.at[k] *= weight.at[k];
-      fold.at[k] *= weight.at[k];
-    }
+    const Stakes& stakes = ((const Stakes*)a.stakes)[at];
+    // The opponent's two actions feed one row, so what they pay for any meeting is one sum.
+    if (!SPLITS_POTS && job.actions)
+      fold = fold * spread<Quad>(stakes.fold) + end * spread<Quad>(stakes.flat);
+    end = end * weight, fold = fold * weight;
     const real before = share_reach(s, end, fold);
     __syncthreads();
-    const real all_folds = sum_lanes(s, end, before);
-    sum_lists(s, own_members, list);
-    // The same combo holds both of a hand's cards, so the lists take it away twice.
+    const real all_folds = sum_lanes(s, end, before, a.ranks);
+    sum_lists(s, own_members, list, a.ranks);
+    // The same hand holds both of a hand's blockers, so the lists take it away twice.
     if (has_ours) EACH_LANE fold.at[k] = all_folds + s.reach[hands[k].same()].fold;
+    if (has_ours && !SPLITS_POTS) EACH_LANE end.at[k] = s.reach[hands[k].same()].end;
     __syncthreads();
-    if (has_ours) pay(a, s, p, at, job, hands, fold);
+    if (has_ours) pay(a, s, p, stakes, job, hands, fold, end);
   }
 }

@@ -1,4 +1,4 @@
-"""The fused iteration and best response on a CPU. `cpu_schedule` explains the tables."""
+"""The fused iteration and best response on a CPU. `schedule` explains the tables."""
 
 from typing import NamedTuple
 
@@ -9,13 +9,11 @@ from cfrc_runtime.devices.cpu.jit import jit
 from cfrc_runtime.devices.cpu.threads import meet
 from cfrc_runtime.devices.cpu.vectors import (
     Vector,
-    discounted,
     gather,
     inlined,
     item,
     kernel,
     lanes_of,
-    larger,
     load,
     local_array,
     splat,
@@ -24,7 +22,8 @@ from cfrc_runtime.devices.cpu.vectors import (
     widened,
     zeros,
 )
-from cfrc_runtime.rules import FADE, KEEP_NEGATIVE, KEEP_POSITIVE, PREDICT
+from cfrc_runtime.rules.to_numba import NumbaRule, apply
+from cfrc_runtime.rules.trace import FADE
 from cfrc_runtime.tree.cpu.schedule import (
     ACTIONS,
     CELL,
@@ -39,30 +38,65 @@ from cfrc_runtime.tree.cpu.schedule import (
 _THREE_VECTORS = 3 * LANES
 
 
-class Numbers(NamedTuple):
-    """One instance's payoffs. Few coefficient vectors are distinct, so each is stored once."""
+class Instance(NamedTuple):
+    """Few coefficient vectors of shared terms are distinct, so each is stored once."""
 
     shared: Int32  # [shared terms, 2] -> work, pool
     pool: Array  # [distinct vectors * LANES]
     gathered: Array  # [gathered items] coefficient
     threshold: Array  # [units] as in TreeInputs
-
-
-class Cells(NamedTuple):
-    regret: Array  # [cells]
-    current: Array  # [cells] the strategy to play next
+    state: Array  # [states, cells]
+    strategy: Array  # [cells] to play next
     average: Float64  # [cells]
     work: Array  # [cells + units + 1]
 
 
+class Tile(NamedTuple):
+    """A tile as a rule sees it."""
+
+    instance: Instance
+    first: int  # -> cell
+    scratch: Array  # [actions * lanes] each action's value, and then its weight
+    fade: float
+
+    @inlined
+    def value(self, action: int, like: Vector) -> Vector:
+        return load(self.scratch, action * lanes_of(like), like)
+
+    @inlined
+    def strategy(self, action: int, like: Vector) -> Vector:
+        return load(self.instance.strategy, self.first + action * lanes_of(like), like)
+
+    @inlined
+    def plan(self, action: int, like: Vector) -> Vector:
+        return load(self.instance.work, self.first + action * lanes_of(like), like)
+
+    @inlined
+    def state(self, number: int, action: int, like: Vector) -> Vector:
+        cell = number * len(self.instance.strategy) + self.first + action * lanes_of(like)
+        return load(self.instance.state, cell, like)
+
+    @inlined
+    def set_state(self, number: int, action: int, new: Vector) -> None:
+        cell = number * len(self.instance.strategy) + self.first + action * lanes_of(new)
+        store(self.instance.state, cell, new)
+
+    @inlined
+    def set_weight(self, action: int, weight: Vector) -> None:
+        """It also adds the plan just played to the average."""
+        average, cell = self.instance.average, self.first + action * lanes_of(weight)
+        store(self.scratch, action * lanes_of(weight), weight)
+        played = widened(load(self.instance.work, cell, weight))
+        store(average, cell, load(average, cell, weight) * splat(self.fade, played) + played)
+
+
 @kernel
 def iterate(
+    rule: NumbaRule,
     tables: Tables,
-    numbers: Numbers,
-    cells: Cells,
+    instance: Instance,
     steps: Int32,
     factors: Float64,
-    tiny: float,
     scratch: Array,
     arrivals: Int64,
     threads: int,
@@ -71,51 +105,61 @@ def iterate(
     vector, scalar = zeros(scratch, LANES), zeros(scratch, 1)
     registers = local_array(scratch, _THREE_VECTORS)
     for iteration in range(len(factors)):
-        rule = factors[iteration]
+        row = factors[iteration]
         for step in range(len(steps)):
             first, end = item(steps, 3 * step + 1), item(steps, 3 * step + 2)
             if item(steps, 3 * step) == UP:
                 for tile in range(first, end):
                     actions = _tile(tables, tile)[ACTIONS]
                     # A constant count of actions unrolls the loops over them.
-                    if _is_lone(tables, tile):
-                        _learn(tables, numbers, cells, tile, actions, rule, tiny, scratch, scalar)
+                    if _is_lone(tables, tile) and actions == 2:
+                        _learn(rule, row, tables, instance, tile, 2, registers, scalar)
+                    elif _is_lone(tables, tile):
+                        _learn(rule, row, tables, instance, tile, actions, scratch, scalar)
                     elif actions == 2:
-                        _learn(tables, numbers, cells, tile, 2, rule, tiny, registers, vector)
+                        _learn(rule, row, tables, instance, tile, 2, registers, vector)
                     elif actions == 3:
-                        _learn(tables, numbers, cells, tile, 3, rule, tiny, registers, vector)
+                        _learn(rule, row, tables, instance, tile, 3, registers, vector)
                     else:
-                        _learn(tables, numbers, cells, tile, actions, rule, tiny, scratch, vector)
+                        _learn(rule, row, tables, instance, tile, actions, scratch, vector)
             else:
-                _plan_tiles(tables, cells, first, end)
+                _plan_tiles(tables, instance, first, end)
             if threads > 1:
                 meet(arrivals, threads)
 
 
 @kernel
-def plan(tables: Tables, cells: Cells) -> None:
-    _plan_tiles(tables, cells, 0, len(tables.tiles) - 1)
+def plan(tables: Tables, instance: Instance) -> None:
+    _plan_tiles(tables, instance, 0, len(tables.tiles) - 1)
 
 
 @kernel
-def evaluate(tables: Tables, numbers: Numbers, cells: Cells, best: bool, out: Array) -> None:
-    """Each player's payoff under the average, into `out`; overwrites `current` and `work`."""
-    vector, scalar = zeros(cells.work, LANES), zeros(cells.work, 1)
+def score(
+    best_response: NumbaRule,
+    play: NumbaRule,
+    best: bool,
+    tables: Tables,
+    scratch: Array,
+    instance: Instance,
+    out: Array,
+) -> None:
+    """Each player's payoff under the average, into `out`; overwrites `strategy` and `work`."""
+    vector, scalar = zeros(scratch, LANES), zeros(scratch, 1)
     tiles = len(tables.tiles) - 1
     for tile in range(tiles):
         if _is_lone(tables, tile):
-            _normalise(tables, numbers, cells, tile, scalar)
+            _normalise(tables, instance, tile, scalar)
         else:
-            _normalise(tables, numbers, cells, tile, vector)
-    _plan_tiles(tables, cells, 0, tiles)
+            _normalise(tables, instance, tile, vector)
+    _plan_tiles(tables, instance, 0, tiles)
     for tile in range(tiles):
         if _is_lone(tables, tile):
-            _respond(tables, numbers, cells, tile, best, scalar)
+            _score(best_response, play, best, tables, instance, tile, scratch, scalar)
         else:
-            _respond(tables, numbers, cells, tile, best, vector)
+            _score(best_response, play, best, tables, instance, tile, scratch, vector)
     for player in range(2):
         empty_sequence = len(tables.row_start) - 3 + player
-        store(out, player, _row_sum(tables, numbers, cells.work, empty_sequence, scalar))
+        store(out, player, _row_sum(tables, instance, empty_sequence, scalar))
 
 
 @inlined
@@ -135,119 +179,119 @@ def _is_lone(tables: Tables, tile: int) -> bool:
 
 
 @inlined
-def _row_sum(tables: Tables, numbers: Numbers, work: Array, row: int, zero: Vector) -> Vector:
-    start, shared = tables.row_start, numbers.shared
+def _row_sum(tables: Tables, instance: Instance, row: int, zero: Vector) -> Vector:
+    start, shared, work = tables.row_start, instance.shared, instance.work
     even = odd = zero  # two sums, so that one addition need not wait for the last
     at, end = 2 * item(start, 2 * row), 2 * item(start, 2 * row + 2)
     while at < end:
         source, next_source = item(work, item(shared, at)), item(work, item(shared, at + 2))
-        even += splat(source, zero) * load(numbers.pool, item(shared, at + 1), zero)
-        odd += splat(next_source, zero) * load(numbers.pool, item(shared, at + 3), zero)
+        even += splat(source, zero) * load(instance.pool, item(shared, at + 1), zero)
+        odd += splat(next_source, zero) * load(instance.pool, item(shared, at + 3), zero)
         at += 4
     at, end = item(start, 2 * row + 1), item(start, 2 * row + 3)
     while at < end:
         sources = gather(work, 0, tables.gathered_source, at, zero)
-        even, odd = odd, even + sources * load(numbers.gathered, at, zero)
+        even, odd = odd, even + sources * load(instance.gathered, at, zero)
         at += lanes_of(zero)
     return even + odd
 
 
 @inlined
+def _mean_value(tables: Tables, at: Tile, row: int, actions: int, zero: Vector) -> Vector:
+    """It leaves each action's value in the scratch."""
+    mean = splat(-0.0, zero)  # adding to this, unlike to 0, compiles to nothing
+    for action in range(actions):
+        value = _row_sum(tables, at.instance, row + action, zero)
+        store(at.scratch, action * lanes_of(zero), value)
+        mean += load(at.instance.strategy, at.first + action * lanes_of(zero), zero) * value
+    return mean
+
+
+@inlined
 def _learn(
+    rule: NumbaRule,
+    factors: Float64,
     tables: Tables,
-    numbers: Numbers,
-    cells: Cells,
+    instance: Instance,
     tile: int,
     actions: int,
-    rule: Float64,
-    tiny: float,
     scratch: Array,
     zero: Vector,
 ) -> None:
-    """Values, regrets, the average and the next strategy of one tile."""
+    """Apply the rule to one tile, and normalise its weights."""
     first, _, row, unit = _tile(tables, tile)
-    lanes = lanes_of(zero)
-    value = total = splat(-0.0, zero)  # adding to this, unlike to 0, compiles to nothing
-    for action in range(actions):
-        action_value = _row_sum(tables, numbers, cells.work, row + action, zero)
-        store(scratch, action * lanes, action_value)
-        value += load(cells.current, first + action * lanes, zero) * action_value
-    store(cells.work, tables.values_at + unit, value)
+    at = Tile(instance, first, scratch, item(factors, FADE))
+    threshold = load(instance.threshold, unit, zero)
+    mean = _mean_value(tables, at, row, actions, zero)
+    result, total = apply(rule, at, actions, mean, threshold, factors)
+    store(instance.work, tables.values_at + unit, where_above(zero, threshold, mean, result))
 
-    keep_positive = splat(item(rule, KEEP_POSITIVE), zero)
-    keep_negative = splat(item(rule, KEEP_NEGATIVE), zero)
-    predict, fade = splat(item(rule, PREDICT), zero), splat(item(rule, FADE), widened(zero))
-    for action in range(actions):
-        cell = first + action * lanes
-        gain = load(scratch, action * lanes, zero) - value
-        regret = load(cells.regret, cell, zero) + gain
-        regret = discounted(regret, keep_positive, keep_negative, splat(tiny, zero))
-        store(cells.regret, cell, regret)
-        weight = larger(regret + predict * gain, zero)
-        store(scratch, action * lanes, weight)
-        total += weight
-        played = widened(load(cells.work, cell, zero))
-        store(cells.average, cell, load(cells.average, cell, zero) * fade + played)
-
-    threshold, one = load(numbers.threshold, unit, zero), splat(1, zero)
+    one = splat(1, zero)
     scale = one / where_above(total, threshold, total, splat(actions, zero))
     for action in range(actions):
-        cell = first + action * lanes
-        share = where_above(total, threshold, load(scratch, action * lanes, zero), one) * scale
-        locked = load(cells.current, cell, zero)
-        store(cells.current, cell, where_above(zero, threshold, locked, share))
+        cell, weight = first + action * lanes_of(zero), load(scratch, action * lanes_of(zero), zero)
+        share = where_above(total, threshold, weight, one) * scale
+        locked = load(instance.strategy, cell, zero)
+        store(instance.strategy, cell, where_above(zero, threshold, locked, share))
 
 
 @inlined
-def _plan_tiles(tables: Tables, cells: Cells, first: int, end: int) -> None:
+def _score(
+    best_response: NumbaRule,
+    play: NumbaRule,
+    best: bool,
+    tables: Tables,
+    instance: Instance,
+    tile: int,
+    scratch: Array,
+    zero: Vector,
+) -> None:
+    first, actions, row, unit = _tile(tables, tile)
+    at, threshold = Tile(instance, first, scratch, 0.0), load(instance.threshold, unit, zero)
+    mean = _mean_value(tables, at, row, actions, zero)
+    if best:
+        result, _ = apply(best_response, at, actions, mean, threshold, ())
+    else:
+        result, _ = apply(play, at, actions, mean, threshold, ())
+    store(instance.work, tables.values_at + unit, where_above(zero, threshold, mean, result))
+
+
+@inlined
+def _plan_tiles(tables: Tables, instance: Instance, first: int, end: int) -> None:
     for tile in range(end - 1, first - 1, -1):
-        actions, vector = _tile(tables, tile)[ACTIONS], zeros(cells.work, LANES)
+        actions, vector = _tile(tables, tile)[ACTIONS], zeros(instance.work, LANES)
         if _is_lone(tables, tile):
-            _plan(tables, cells, tile, actions, zeros(cells.work, 1))
+            _plan(tables, instance, tile, actions, zeros(instance.work, 1))
         elif actions == 2:
-            _plan(tables, cells, tile, 2, vector)
+            _plan(tables, instance, tile, 2, vector)
         elif actions == 3:
-            _plan(tables, cells, tile, 3, vector)
+            _plan(tables, instance, tile, 3, vector)
         else:
-            _plan(tables, cells, tile, actions, vector)
+            _plan(tables, instance, tile, actions, vector)
 
 
 @inlined
-def _plan(tables: Tables, cells: Cells, tile: int, actions: int, zero: Vector) -> None:
+def _plan(tables: Tables, instance: Instance, tile: int, actions: int, zero: Vector) -> None:
     first, _, _, unit = _tile(tables, tile)
-    reach = gather(cells.work, 0, tables.unit_parent, unit, zero)
+    reach = gather(instance.work, 0, tables.unit_parent, unit, zero)
     for action in range(actions):
         cell = first + action * lanes_of(zero)
-        store(cells.work, cell, reach * load(cells.current, cell, zero))
+        store(instance.work, cell, reach * load(instance.strategy, cell, zero))
 
 
 @inlined
-def _normalise(tables: Tables, numbers: Numbers, cells: Cells, tile: int, zero: Vector) -> None:
+def _normalise(tables: Tables, instance: Instance, tile: int, zero: Vector) -> None:
     first, actions, _, unit = _tile(tables, tile)
     total = nothing = widened(zero)
     for action in range(actions):
-        total += load(cells.average, first + action * lanes_of(zero), zero)
-    threshold, one = widened(load(numbers.threshold, unit, zero)), splat(1, nothing)
+        total += load(instance.average, first + action * lanes_of(zero), zero)
+    threshold, one = widened(load(instance.threshold, unit, zero)), splat(1, nothing)
     divisor = where_above(total, nothing, total, splat(actions, nothing))
     for action in range(actions):
         cell = first + action * lanes_of(zero)
-        share = where_above(total, nothing, load(cells.average, cell, zero), one) / divisor
-        locked = widened(load(cells.current, cell, zero))
-        store(cells.current, cell, where_above(nothing, threshold, locked, share))
-
-
-@inlined
-def _respond(
-    tables: Tables, numbers: Numbers, cells: Cells, tile: int, best: bool, zero: Vector
-) -> None:
-    first, actions, row, unit = _tile(tables, tile)
-    mean, most = zero, splat(-np.inf, zero)
-    for action in range(actions):
-        action_value = _row_sum(tables, numbers, cells.work, row + action, zero)
-        mean += load(cells.current, first + action * lanes_of(zero), zero) * action_value
-        most = larger(action_value, most)
-    value = where_above(zero, load(numbers.threshold, unit, zero), mean, most) if best else mean
-    store(cells.work, tables.values_at + unit, value)
+        share = where_above(total, nothing, load(instance.average, cell, zero), one) / divisor
+        locked = widened(load(instance.strategy, cell, zero))
+        store(instance.strategy, cell, where_above(nothing, threshold, locked, share))
 
 
 @jit

@@ -54,8 +54,9 @@ class CpuSchedule:
     player_tiles: Int64  # [3] -> tile
 
     @property
-    def work_size(self) -> int:
-        return self.tables.values_at + len(self.unit_infoset) + 1
+    def one(self) -> int:
+        """-> work"""
+        return self.tables.values_at + len(self.unit_infoset)
 
     def tile_work(self) -> Int64:
         """[tiles + 1] a running total of the time that tiles take, in shared terms."""

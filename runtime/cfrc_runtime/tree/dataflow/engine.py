@@ -1,218 +1,205 @@
 """The paper's iteration over every node of the tree: eager, or replayed as a CUDA graph."""
 
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from cfrc_formats.arrays import Array, Float64
+from cfrc_formats.arrays import Float64
 from cfrc_formats.container.section import LazyArray
 from cfrc_formats.contents import TreeContents
-from cfrc_runtime.rules import WINDOW, factors
-from cfrc_runtime.solve.engine import State, exploitability
-from cfrc_runtime.solve.options import Method
+from cfrc_runtime.devices.arrays import Torch
+from cfrc_runtime.devices.device import Device
+from cfrc_runtime.rules.language import Step
+from cfrc_runtime.rules.to_arrays import ArrayRun
+from cfrc_runtime.rules.trace import ACTIONS, FADE, GAIN, MEAN, PLAN, STRATEGY, TIED, VALUE
+from cfrc_runtime.solve.engine import Setup
+from cfrc_runtime.solve.ranks import State
+from cfrc_runtime.tree.dataflow.edges import Edges, Turn
 from cfrc_runtime.tree.dataflow.replay import Replay
-from cfrc_runtime.tree.dataflow.sequence_form import SequenceForm
-from cfrc_runtime.tree.inputs import LOCKED, TreeInputs
+from cfrc_runtime.tree.engine import TreeEngine, TreeInputs
+from cfrc_runtime.tree.memory import plan_dataflow
+from cfrc_runtime.tree.sequence_form import Level, SequenceForm
 
 
-class _Block(NamedTuple):
-    """The edges out of one depth. The first three have an item for each edge and lane."""
+class DataflowEngine(TreeEngine):
+    """It keeps the weights of the next strategy, and normalises them when it needs that."""
 
-    lane_parent: Tensor  # -> reach
-    lane_child: Tensor  # -> reach
-    lane_slot: Tensor  # -> slot
-    parent: Tensor  # [edges] -> node
-    child: Tensor  # [edges] -> node
-    slot: Tensor  # [edges] -> slot
+    folds = True
 
-
-class _Turn(NamedTuple):
-    """The moves of the players that update together."""
-
-    slots: slice
-    parent: Tensor  # [moves] -> node
-    child: Tensor  # [moves] -> node
-    slot: Tensor  # [moves] -> slot, counted from the start of `slots`
-    opponent: Tensor  # [moves] -> reach
-    sign: Tensor  # [moves] 1 for player 0, -1 for player 1
-    plan: Tensor  # [slots] -> reach: the mover's lane just after that action
-
-
-class DataflowEngine:
-    """Its state for the next strategy is the weights that regret matching normalises."""
-
-    name = "dataflow"
-    schedules_zeros = False
-
-    def __init__(
-        self, contents: TreeContents, method: Method, device: str, threads: int | None
-    ) -> None:
-        if threads:
-            torch.set_num_threads(threads)
-        self._contents, self._method, self.device = contents, method, device
-        self._real: torch.dtype = getattr(torch, method.dtype)
-        slots, nodes = contents.slots, contents.summary.nodes
-        self._blocks = [self._block(*edges) for edges in pairwise(contents.dataflow.block_start)]
-        self._turns = [self._turn(players) for players in method.turns]
-        self._infoset = self._indices(slots.infoset)
-
-        self._regret, self._start, self._threshold = (self._zeros(slots.count) for _ in range(3))
-        # Clipped regrets with no prediction are their own weights.
-        self._clips = method.rule.beta == -np.inf
-        plain = self._clips and method.rule.predict == 0
-        self._weight = self._regret if plain else self._zeros(slots.count)
-        self._average = self._zeros(slots.count, torch.float64)
-        self._total = self._zeros(slots.infosets)
-        self._strategy, self._reach = self._zeros(slots.count + 1) + 1, self._zeros(2 * nodes) + 1
-        self._template, self._value = self._zeros(nodes), self._zeros(nodes)
-
-        self._table = self._zeros(WINDOW + 1, torch.float64)[:, None].repeat(1, 4)
-        self._window = -1
-        self._clock = self._zeros(1, torch.int64)  # -> row of the table
-        self._factors = self._table[:1].clone()
-        self._keep_positive, self._keep_negative, self._fade, self._predict = self._factors[0]
-
-        self._form = SequenceForm(slots, contents.sequence, device)
-        self._replay = Replay(self.iterate, self._buffers, device)
-        self.allocated = sum(buffer.nbytes for buffer in self._buffers())
+    def __init__(self, contents: TreeContents, setup: Setup, device: Device) -> None:
+        super().__init__(contents, setup, device)
+        if setup.threads:
+            torch.set_num_threads(setup.threads)
+        self._library, rule = Torch(device.name, self._real), self._trace
+        allocated = plan_dataflow(contents.summary, setup).allocate(device)
+        self._buffers = buffers = {name: torch.as_tensor(each) for name, each in allocated.items()}
+        buffers["strategy"] += 1
+        buffers["reach"] += 1
+        buffers["factors"] = buffers["factors"][:, : rule.columns]
+        buffers["row"] = buffers["factors"][:1].clone()  # of this iteration
+        buffers["clock"] = self._library.convert(np.zeros(1, np.int64))  # -> factors
+        buffers["infoset"] = self._library.convert(contents.slots.infoset)
+        self._factors, self._states = tuple(buffers["row"][0]), tuple(buffers["state"])
+        self._played = buffers["strategy"][:-1]
+        self._weighs_by_state = rule.weights in rule.stores
+        if self._weighs_by_state:
+            buffers["weight"] = buffers["state"][rule.stores.index(rule.weights)]
+        # An infoset may span depths, so the paper's sweep can give a rule its gains, and no more.
+        needed = set(rule.needs(*rule.outputs, known=(GAIN,)))
+        self._paper_suffices = rule.result == MEAN and not needed & {VALUE, MEAN, ACTIONS, TIED}
+        self._edges = Edges(contents, setup.method.turns, self._library)
+        self._form = SequenceForm(contents.slots, contents.sequence, Torch(device.name))
+        self._replay = Replay(self._iterate, self._tensors, device.name, setup.graph)
 
     @property
-    def path(self) -> str:
+    def schedule(self) -> str:  # type: ignore[override]
         return "CUDA graph" if self._replay.captures else "eager"
 
-    def use_graph(self, wanted: bool) -> None:
-        self._replay.captures = wanted and self.device.startswith("cuda")
-
-    def load(self, inputs: Sequence[TreeInputs]) -> None:
-        (self._inputs,) = inputs
-        program, changed = self._contents.dataflow, self._inputs.leaves
-        template = program.template.copy()
-        if changed is not None:
-            template[program.leaf_node] = changed.reach() * changed.payoff
-        template /= self._inputs.scale
-        # No total exceeds infinity, so a locked infoset keeps playing its first strategy.
-        threshold = np.where(self._inputs.threshold == LOCKED, np.inf, self._inputs.threshold)
-        self._template.copy_(torch.tensor(template))
-        self._threshold.copy_(torch.tensor(threshold[self._contents.slots.infoset]))
-        self._start.copy_(torch.tensor(self._inputs.start))
-        self._form.load(inputs)
+    @property
+    def allocated(self) -> int:
+        return sum(tensor.nbytes for tensor in self._tensors())
 
     def reset(self) -> None:
-        for buffer in (self._regret, self._weight, self._average):
-            buffer.zero_()
+        for name in ("state", "weight", "average"):
+            self._buffers[name].zero_()
 
     def run(self, done: int, count: int) -> None:
-        if self._window != done // WINDOW:
-            self._window = done // WINDOW
-            self._table.copy_(torch.tensor(factors(self._method.rule, self._window)))
-        self._clock.fill_(done % WINDOW)
+        self._buffers["clock"].fill_(self._bring_factors(done))
         self._replay.run(count)
 
-    def iterate(self) -> None:
-        """One iteration, with no read-back and no change of any buffer's address."""
-        torch.index_select(self._table, 0, self._clock, out=self._factors)
-        self._clock.add_(1)
-        for turn in self._turns:
-            self._match_regrets()
-            self._sweep()
-            self._learn(turn)
-
-    def values(self) -> Float64:
-        return self._form.payoffs(self._average[None], best=False)[:, 0]
-
-    def exploitabilities(self) -> Float64:
-        return exploitability(self._form.payoffs(self._average[None], best=True))
-
     def export_state(self, instance: int) -> State:
-        self._match_regrets()
-        parts = {"regret": self._regret, "current": self._strategy[:-1], "average": self._average}
+        self._normalise()
+        parts = self._parts() | {"current": self._played}
         return {name: LazyArray.of(part.cpu().numpy().copy()) for name, part in parts.items()}
 
     def import_state(self, state: State) -> None:
-        parts = {name: torch.tensor(part.read(0, part.size)) for name, part in state.items()}
-        self._average.copy_(parts["average"])
-        if "regret" in parts:
-            self._regret.copy_(parts["regret"])
-            # Without a prediction the weights follow from the regrets, to the last bit.
-            # With one, any multiple of the strategy that clears the threshold will do.
-            lift = 1 + 2 * self._threshold.nan_to_num(posinf=0).cpu()
-            predicted = self._method.rule.predict > 0
-            self._weight.copy_(parts["current"] * lift if predicted else self._regret.clamp(min=0))
+        given = {name: torch.tensor(part.read(0, part.size)) for name, part in state.items()}
+        for name, part in self._parts().items():
+            part.copy_(given[name])
+        if (implied_by := self._trace.implied_by) is not None:  # to the last bit
+            weight = self._buffers["state"][implied_by].clamp(min=0)
+        else:  # any multiple of the strategy that clears the threshold will do
+            lift = 1 + 2 * self._buffers["threshold"].nan_to_num(posinf=0).cpu()
+            weight = given["current"] * lift
+        self._buffers["weight"].copy_(weight)
 
-    def _match_regrets(self) -> None:
-        total = self._total.zero_().index_add_(0, self._infoset, self._weight)
-        total = total.index_select(0, self._infoset)
-        matched = self._weight / total
-        torch.where(total > self._threshold, matched, self._start, out=self._strategy[:-1])
+    def _load(self, inputs: Sequence[TreeInputs]) -> None:
+        (given,), slots = inputs, self._contents.slots
+        # No total exceeds infinity, so a locked infoset keeps playing its first strategy.
+        threshold = np.where(given.locked, np.inf, given.threshold)[slots.infoset]
+        template, buffers = self._edges.template(given), self._buffers
+        if len(template) != len(buffers["template"]):
+            buffers["template"], buffers["value"] = map(self._library.convert, (template, template))
+        self._edges.point_at(values=len(template))
+        self.device.put(buffers["template"], template)
+        self.device.put(buffers["threshold"], threshold)
+        self.device.put(buffers["start"], given.start)
+        arrays = given.start, given.locked, given.payoffs_of(0), given.payoffs_of(1)
+        self._start, self._locked, *self._payoffs = map(Torch(self.device.name).convert, arrays)
+        method = self._by_depth if self._paper_suffices else self._by_level
+        self._turns = [method(turn) for turn in self._edges.turns]
+        if not self._paper_suffices:
+            self._replay.graph = None  # it read the arrays just replaced
 
-    def _sweep(self) -> None:
-        strategy, reach, value = self._strategy, self._reach, self._value.copy_(self._template)
-        for block in self._blocks:
-            onward = reach.index_select(0, block.lane_parent)
-            onward.mul_(strategy.index_select(0, block.lane_slot))
-            reach.index_copy_(0, block.lane_child, onward)
-        for block in reversed(self._blocks):
-            share = value.index_select(0, block.child).mul_(strategy.index_select(0, block.slot))
-            value.index_add_(0, block.parent, share)
+    def _score(self, best: bool) -> Float64:
+        strategy = self._form.average_strategy(self._buffers["average"], self._start, self._locked)
+        values, _ = self._form.score(strategy, self._payoffs, self._locked, best)
+        payoffs: Float64 = values[None, -2:].cpu().numpy()
+        return payoffs
 
-    def _learn(self, turn: _Turn) -> None:
-        rule, regret, value = self._method.rule, self._regret[turn.slots], self._value
-        gain = value.index_select(0, turn.child).sub_(value.index_select(0, turn.parent))
-        gain.mul_(self._reach.index_select(0, turn.opponent)).mul_(turn.sign)
-        if rule.predict:
-            gain = torch.zeros_like(regret).index_add_(0, turn.slot, gain)
-            regret.add_(gain)
-        else:
-            regret.index_add_(0, turn.slot, gain)
-        if self._clips:
-            regret.clamp_(min=0)
-            if rule.alpha != np.inf:
-                regret.mul_(self._keep_positive)
-        elif (rule.alpha, rule.beta) != (np.inf, np.inf):
-            regret.mul_(torch.where(regret > 0, self._keep_positive, self._keep_negative))
-        if self._weight is not self._regret:
-            predicted = regret + rule.predict * gain if rule.predict else regret
-            torch.clamp(predicted, min=0, out=self._weight[turn.slots])
-        self._average[turn.slots].mul_(self._fade).add_(self._reach.index_select(0, turn.plan))
+    def _averages(self) -> Tensor:
+        average: Tensor = self._buffers["average"][None]
+        return average
 
-    def _block(self, first: int, end: int) -> _Block:
-        program, nodes = self._contents.dataflow, self._contents.summary.nodes
-        parent, child = program.parent[first:end], program.child[first:end]
-        lane_slot = program.lane_slot[:, first:end]
-        lanes = (
-            np.append(parent, parent + nodes),
-            np.append(child, child + nodes),
-            lane_slot.ravel(),
+    def _iterate(self) -> None:
+        """With no read-back, and no change of any buffer's address."""
+        buffers = self._buffers
+        torch.index_select(buffers["factors"], 0, buffers["clock"], out=buffers["row"])
+        buffers["clock"].add_(1)
+        for learn in self._turns:
+            self._normalise()
+            learn()
+
+    def _normalise(self) -> None:
+        buffers, weight, infoset = self._buffers, self._buffers["weight"], self._buffers["infoset"]
+        total = buffers["total"].zero_().index_add_(0, infoset, weight).index_select(0, infoset)
+        torch.where(
+            total > buffers["threshold"], weight / total, buffers["start"], out=self._played
         )
-        return _Block(*map(self._indices, (*lanes, parent, child, lane_slot.min(axis=0))))
 
-    def _turn(self, players: tuple[int, ...]) -> _Turn:
-        program, slots = self._contents.dataflow, self._contents.slots
-        nodes = self._contents.summary.nodes
-        own = slice(slots.slots_of(players[0]).start, slots.slots_of(players[-1]).stop)
-        slot = program.lane_slot.min(axis=0)
-        moves = np.flatnonzero((own.start <= slot) & (slot < own.stop))
-        parent, child, slot = program.parent[moves], program.child[moves], slot[moves] - own.start
-        mover = (program.lane_slot[1, moves] < slots.count).astype(np.int64)
-        plan = np.empty(own.stop - own.start, np.int64)
-        plan[slot] = child + mover * nodes
-        indices = map(self._indices, (parent, child, slot, parent + (1 - mover) * nodes))
-        sign = torch.tensor(1 - 2 * mover, dtype=self._real, device=self.device)
-        return _Turn(own, *indices, sign, self._indices(plan))  # type: ignore[call-arg]
+    def _by_depth(self, turn: Turn) -> Callable[[], None]:
+        rule, buffers, reach = self._trace, self._buffers, self._buffers["reach"]
 
-    def _buffers(self) -> list[Tensor]:
-        held = [
-            *vars(self).values(),
-            *(part for group in self._blocks + self._turns for part in group),
-        ]
-        return [buffer for buffer in held if isinstance(buffer, Tensor)]
+        def gains(onto: Tensor) -> Tensor:
+            """[slots] plus the gain of every move."""
+            value = buffers["value"]
+            gain = value.index_select(0, turn.after).sub_(value.index_select(0, turn.before))
+            return onto.index_add(0, turn.slot, gain.mul_(reach.index_select(0, turn.opponent)))
 
-    def _indices(self, array: Array) -> Tensor:
-        return torch.from_numpy(array.astype(np.int64)).to(self.device)
+        played = self._played[turn.slots]
+        given = {
+            GAIN: lambda: gains(torch.zeros_like(played)),
+            STRATEGY: lambda: played,
+            PLAN: lambda: reach.index_select(0, turn.plan),
+        }
+        run = ArrayRun(rule, self._library, turn.owner, self._contents.slots.infosets, given)
+        store, first_sum = self._storing(run, turn.slots), Step("add", (GAIN + 1, GAIN), 0, True)
+        users = [k for k in rule.needs(*rule.outputs) if GAIN in rule.steps[k].operands]
+        if [rule.steps[k] for k in users] == [first_sum] and rule.steps[
+            GAIN + 1
+        ].operation == "state":
+            given[users[0]] = lambda: gains(run[GAIN + 1])  # the moves go straight into the regrets
 
-    def _zeros(self, size: int, dtype: torch.dtype | None = None) -> Tensor:
-        return torch.zeros(size, dtype=dtype or self._real, device=self.device)
+        def learn() -> None:
+            self._edges.sweep(
+                buffers["strategy"], reach, buffers["value"].copy_(buffers["template"])
+            )
+            store()
+            run.done.clear()
+
+        return learn
+
+    def _by_level(self, turn: Turn) -> Callable[[], None]:
+        def visit(run: ArrayRun, level: Level) -> None:
+            run.given[TIED] = lambda: self._buffers["threshold"][self._first[level.infosets]]
+            store = self._storing(run, level.slots)
+            run.for_each_action(self._trace.result)  # before the states that it reads change
+            if turn.slots.start <= level.slots.start < turn.slots.stop:
+                store()
+
+        def learn() -> None:
+            self._form.sweep(self._trace, self._played.double(), self._payoffs, self._locked, visit)
+
+        return learn
+
+    def _storing(self, run: ArrayRun, slots: slice) -> Callable[[], None]:
+        """A call that applies the rule to these slots."""
+        run.states, run.factors = [state[slots] for state in self._states], self._factors
+        targets = run.states + [self._buffers["weight"][slots]] * (not self._weighs_by_state)
+        average, steps = self._buffers["average"][slots], self._trace.outputs[: len(targets)]
+
+        def store() -> None:
+            outputs = [run.for_each_action(step) for step in steps]
+            if len(run.states) > 1:  # an output may be a view of another state
+                outputs = [output.clone() for output in outputs]
+            for target, output in zip(targets, outputs, strict=True):
+                target.copy_(output)
+            average.mul_(self._factors[FADE]).add_(run[PLAN])
+
+        return store
+
+    @cached_property
+    def _first(self) -> Tensor:
+        """[infosets] -> slot"""
+        first: Tensor = self._library.convert(self._contents.slots.first[:-1])
+        return first
+
+    def _parts(self) -> dict[str, Tensor]:
+        states = zip(self._trace.states, self._states, strict=True)
+        return dict(states, average=self._buffers["average"])
+
+    def _tensors(self) -> list[Tensor]:
+        return [*self._buffers.values(), *self._edges.tensors()]

@@ -12,9 +12,13 @@ WARM_UP_ITERATIONS = 3  # eager, and real: they count
 
 class Replay:
     def __init__(
-        self, iterate: Callable[[], None], buffers: Callable[[], list[torch.Tensor]], device: str
+        self,
+        iterate: Callable[[], None],
+        buffers: Callable[[], list[torch.Tensor]],
+        device: str,
+        graph: bool,
     ) -> None:
-        self.captures = device.startswith("cuda")
+        self.captures = graph and device.startswith("cuda")
         self.graph: torch.cuda.CUDAGraph | None = None
         self._iterate, self._buffers, self._device = iterate, buffers, torch.device(device)
         self._addresses: list[int] = []

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from cfrc_formats.arrays import Array, Int32, Int64, offsets, owners, run_starts
+from cfrc_runtime.devices.cuda.source import WARP
 from cfrc_runtime.tree.forest import Forest
 from cfrc_runtime.tree.gpu.partition import Partition
 
-WARP = 32
 PLAN_LEVELS = 4  # that one stage of planning covers
 ONE = 0  # the cell of every block whose plan and strategy are 1
 

@@ -1,36 +1,6 @@
 // The operations that make up an iteration on the sequence form. A warp runs one at a time.
-// gpu_schedule.py lists them; gpu_cells.py explains units and cells, and gpu_rows.py rows. Every
+// schedule.py lists them; cells.py explains units and cells, and rows.py rows. Every
 // sum is a gather in a fixed order, so results repeat to the bit.
-
-struct Arguments {
-  const int4* operations;    // see Operation
-  const int* rounds;         // [blocks, 3] -> the first round of each program
-  const uint4* ancestors;    // [units] a plan's cell, then three strategy cells to multiply it by
-  const unsigned* row_cell;  // [rows] -> the cell, or the result, that gets the sum
-  const uint4* term_source;  // [terms] -> work, in groups of four
-  const uint2* imports;      // [imports] -> mailbox, work
-  const Factors* factors;    // [iterations of the rule's window]
-  const real* coefficient;   // [instances, terms]
-  const real* threshold;     // [instances, units] ties count up to here; negative if locked
-  real* regret;              // [instances, blocks, cells]
-  real* strategy;            // [instances, blocks, cells]
-  double* average;           // [instances, blocks, cells]
-  real* work;                // [instances, work_size], when streaming
-  real* results;             // [instances, result_count] parts of the players' payoffs
-  unsigned long long* mailbox;  // [2, blocks, cells, words of a real]
-  int* clock;                   // when streaming: turns done in the rule's window; or null
-  unsigned blocks;              // of one instance
-  unsigned cells;
-  int work_size;
-  int terms;
-  int units;
-  int result_count;
-  int turns;       // in one iteration
-  int first;       // resident: -> factors; streaming: -> operation
-  int count;       // resident: iterations; streaming: operations
-  int best;        // whether an evaluation takes best responses
-  unsigned epoch;  // no letter in the mailbox has a later stamp
-};
 
 enum Kind { IDLE, SUM, SUM_RESULT, LEARN, PLAN, NORMALISE, RESPOND, IMPORT };
 enum Flag { BARRIER = 1 << 4, TICK = 1 << 5, POST = 1 << 6, LAST = 1 << 7 };
@@ -57,7 +27,8 @@ struct Memory {
   const Coefficients* coefficient;
   const real* threshold;
   real* results;
-  real* regret;
+  real* state;  // [STATES, state_stride]
+  unsigned state_stride;
   real* strategy;
   double* average;
   real* value;  // [cells] of each action
@@ -198,40 +169,77 @@ __device__ __forceinline__ void with_infoset(Operation op, unsigned lane, Use us
   else use(Infoset<0>{cell, stride, actions});
 }
 
-// Regrets, the average and the next strategy.
+// A lane's infoset as a rule sees it. Writing adds the plan to the average too.
+template <int N>
+struct Choice {
+  static constexpr int CHUNK = Infoset<N>::CHUNK;
+  const Memory& m;
+  Infoset<N> set;
+  real tied;
+  double fade;
+  real mean = 0, total = 0, weight[CHUNK];
+
+  __device__ __forceinline__ unsigned actions() const { return set.actions(); }
+
+  // A chunk is loaded whole before any of it is stored, so that its loads overlap.
+  template <bool WRITES, class Body>
+  __device__ __forceinline__ void each(Body body) {
+    set.chunks([&](unsigned first) {
+      Action<real> action[CHUNK];
+      double average[CHUNK];
+      set.load(m.average, first, average);
+#pragma unroll
+      for (int k = 0; k < CHUNK; k++) {
+        const unsigned cell = set.at(min(first + k, actions() - 1));
+        action[k] = {m.value[cell], m.strategy[cell], m.work[cell]};
+        EACH_STATE action[k].state[s] = m.state[s * m.state_stride + cell];
+      }
+      set.each(first, [&](int k, unsigned cell) {
+        body(action[k]);
+        if (!WRITES) return;
+        total += weight[k] = action[k].weight;
+        EACH_STATE m.state[s * m.state_stride + cell] = action[k].state[s];
+        m.average[cell] = average[k] * fade + action[k].plan;
+        if (!N && tied >= 0) m.strategy[cell] = weight[k];  // to wait for the total
+      });
+    });
+  }
+
+  __device__ __forceinline__ void find_mean() {
+    each<false>([&](const Action<real>& action) { mean += action.strategy * action.value; });
+  }
+
+  // The row above sums the shares, so the first takes the whole result.
+  __device__ __forceinline__ void hand_up(real result) const {
+    for (unsigned k = 1; k < actions(); k++) m.share[set.at(k)] = 0;
+    m.share[set.cell] = tied < 0 ? mean : result;
+  }
+};
+
+// The rule, the average and the next strategy.
 template <int N>
 __device__ __forceinline__ void learn(const Memory& m, Infoset<N> set, real threshold,
-                                      const Discounts& rule) {
-  constexpr int CHUNK = Infoset<N>::CHUNK;
-  real mean = 0, total = 0, weight[CHUNK];
-  set.chunks([&](unsigned first) {
-    real share[CHUNK];
-    set.load(m.share, first, share);
-    set.each(first, [&](int k, unsigned) { mean += share[k]; });
-  });
-  set.chunks([&](unsigned first) {
-    real value[CHUNK], regret[CHUNK], plan[CHUNK];
-    double average[CHUNK];
-    set.load(m.value, first, value);
-    set.load(m.regret, first, regret);
-    set.load(m.work, first, plan);
-    set.load(m.average, first, average);
-    set.each(first, [&](int k, unsigned cell) {
-      const real gain = value[k] - mean;
-      const real kept = discounted(regret[k] + gain, rule.keep_positive, rule.keep_negative);
-      total += weight[k] = positive_part(kept + rule.predict * gain);
-      m.regret[cell] = kept;
-      m.average[cell] = average[k] * rule.fade + plan[k];
-      if (!N && threshold >= 0) m.strategy[cell] = weight[k];  // to wait for the total
+                                      const Factors& factors) {
+  Choice<N> at = {m, set, threshold, factors.fade};
+  if (HANDS_UP_MEAN) {  // the shares add up to it, and have gone up already
+    set.chunks([&](unsigned first) {
+      real share[Infoset<N>::CHUNK];
+      set.load(m.share, first, share);
+      set.each(first, [&](int k, unsigned) { at.mean += share[k]; });
     });
-  });
+  } else {
+    at.find_mean();
+  }
+  const real result = update(at, factors);
+  if (!HANDS_UP_MEAN) at.hand_up(result);
   if (threshold < 0) return;
-  const bool matches = total > threshold;
-  const real scale = reciprocal(matches ? total : real(set.actions()));
+  const bool matches = at.total > threshold;
+  const real scale = reciprocal(matches ? at.total : real(set.actions()));
   set.chunks([&](unsigned first) {
-    if (!N) set.load(m.strategy, first, weight);
-    set.each(first,
-             [&](int k, unsigned cell) { m.strategy[cell] = matches ? weight[k] * scale : scale; });
+    if (!N) set.load(m.strategy, first, at.weight);
+    set.each(first, [&](int k, unsigned cell) {
+      m.strategy[cell] = matches ? at.weight[k] * scale : scale;
+    });
   });
 }
 
@@ -259,20 +267,16 @@ __device__ __forceinline__ void normalise(const Memory& m, Infoset<0> set) {
     m.strategy[set.at(k)] = total > 1e-290 ? m.average[set.at(k)] * scale : scale;
 }
 
-// Hand up the best action's value, in place of the mean.
-__device__ __forceinline__ void respond(const Memory& m, Infoset<0> set) {
-  unsigned best = set.cell;
-  for (unsigned k = 0; k < set.count; k++) {
-    if (m.value[set.at(k)] > m.value[best]) best = set.at(k);
-    m.share[set.at(k)] = 0;
-  }
-  m.share[best] = m.value[best];
+__device__ __forceinline__ void respond(const Memory& m, Infoset<0> set, real threshold, bool best) {
+  Choice<0> at = {m, set, threshold};
+  if (threshold < 0 || !best) at.find_mean();
+  at.hand_up(best ? best_response(at, {}) : play(at, {}));
 }
 
 // A kernel that LEARNS leaves out the operations of an evaluation, and the other way round.
 template <bool LEARNS>
 __device__ __forceinline__ void execute(const Arguments& a, const Memory& m, Operation op,
-                                        const Mail& mail, const Discounts& rule) {
+                                        const Mail& mail, const Factors& factors) {
   const unsigned lane = threadIdx.x % WARP, unit = op.item() + lane;
   const int kind = op.kind();
   if (kind == IDLE) return;
@@ -284,10 +288,10 @@ __device__ __forceinline__ void execute(const Arguments& a, const Memory& m, Ope
     return with_infoset(op, lane, [&](auto set) { plan(m, set, above, op.has(POST), mail); });
   }
   const real threshold = m.threshold[unit];
-  if (LEARNS) return with_infoset(op, lane, [&](auto set) { learn(m, set, threshold, rule); });
+  if (LEARNS) return with_infoset(op, lane, [&](auto set) { learn(m, set, threshold, factors); });
   const Infoset<0> set = {op.start() + lane, op.items(), op.length()};
   if (threshold >= 0 && kind == NORMALISE) normalise(m, set);
-  if (threshold >= 0 && kind == RESPOND && a.best) respond(m, set);
+  if (kind == RESPOND) respond(m, set, threshold, a.best);
 }
 
 // Starts an operation's tables on their way from memory.

@@ -1,50 +1,34 @@
-"""The two ways to launch a schedule, each with the buffers that only it needs."""
+"""The two ways to launch a schedule, each with the tables and buffers that only it needs."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-from cfrc_formats.arrays import Array
-from cfrc_runtime.devices.cuda.gpu import Gpu, Launch, Shape
-from cfrc_runtime.tree.gpu.cells import ONE, WARP
-from cfrc_runtime.tree.gpu.schedule import (
-    EVALUATE,
-    ITERATE,
-    KIND,
-    LEARN,
-    START,
-    GpuSchedule,
-)
-
-_FILE = "tree/gpu/kernels.cu"
-Blanks = dict[str, tuple[tuple[int, ...], str]]  # the shape and type of buffers that start as 0
+from cfrc_runtime.devices.arrays import Buffer
+from cfrc_runtime.devices.cuda.gpu import Gpu, Kernels, Launch, Shape
+from cfrc_runtime.devices.cuda.source import WARP
+from cfrc_runtime.devices.device import Blank
+from cfrc_runtime.solve.engine import Setup
+from cfrc_runtime.tree.gpu.cells import ONE
+from cfrc_runtime.tree.gpu.schedule import EVALUATE, ITERATE, KIND, LEARN, START, GpuSchedule
 
 
 class Resident:
-    @staticmethod
-    def tables(plan: GpuSchedule, warps: int) -> dict[str, Array]:
-        return dict(zip(("operations", "rounds"), plan.rounds(warps), strict=True))
+    def __init__(self, plan: GpuSchedule, warps: int, setup: Setup) -> None:
+        real = np.dtype(setup.method.dtype).itemsize
+        # By default, enough warps for the busiest stage to take one round.
+        busiest = np.diff(plan.stage_start)[plan.stage_program % 3 == ITERATE].max()
+        warps, shared = warps or int(min(busiest, 32)), plan.shared_bytes(real, setup.method.trace)
+        self.tables = dict(zip(("operations", "rounds"), plan.rounds(warps), strict=True))
+        self.blanks = {"mailbox": Blank((2, len(plan.cell_slot), real // 4), "int64")}
+        self.name = f"resident in {plan.blocks} block{'s' * (plan.blocks > 1)} of {warps} warps"
+        self._shape = Shape(plan.blocks * setup.instances, warps * WARP, shared, plan.blocks > 1)
+        self._turns, self._epoch = plan.turns, 0
 
-    @staticmethod
-    def blanks(plan: GpuSchedule, instances: int, real: str) -> Blanks:
-        return {"mailbox": ((2, len(plan.cell_slot), np.dtype(real).itemsize // 4), "int64")}
-
-    def __init__(
-        self,
-        gpu: Gpu,
-        real: str,
-        plan: GpuSchedule,
-        warps: int,
-        instances: int,
-        values: dict[str, Any],
-    ) -> None:
-        shared = plan.shared_bytes(np.dtype(real).itemsize)
-        shape = Shape(plan.blocks * instances, warps * WARP, shared, cooperative=plan.blocks > 1)
-        self._iterate = gpu.kernels(_FILE, real).prepare("iterate_resident", shape, values)
-        self._evaluate = gpu.kernels(_FILE, real).prepare("evaluate_resident", shape, values)
-        self._mailbox, self._turns, self._epoch = values["mailbox"], plan.turns, 0
-        self.path = f"resident in {plan.blocks} block{'s' * (plan.blocks > 1)} of {warps} warps"
+    def prepare(self, gpu: Gpu, kernels: Kernels, values: dict[str, Buffer]) -> None:
+        self._iterate = kernels.prepare("iterate_resident", self._shape, values)
+        self._evaluate = kernels.prepare("evaluate_resident", self._shape, values)
+        self._mailbox = values["mailbox"]
 
     def restart(self) -> None:
         """Each launch makes its plans afresh."""
@@ -67,43 +51,31 @@ class Resident:
 
 
 class Streaming:
-    path = "streaming"
+    name = "streaming"
 
-    @staticmethod
-    def tables(plan: GpuSchedule, warps: int) -> dict[str, Array]:
-        return {"operations": plan.operations}
-
-    @staticmethod
-    def blanks(plan: GpuSchedule, instances: int, real: str) -> Blanks:
-        work = (instances, plan.sums.work_size + plan.sums.cells), real
-        cells = (instances, plan.sums.cells), real
-        return {
+    def __init__(self, plan: GpuSchedule, warps: int, setup: Setup) -> None:
+        self._plan, self._warps, self._instances = plan, warps, setup.instances
+        work = Blank((setup.instances, plan.sums.work_size + plan.sums.cells), setup.method.dtype)
+        self.tables = {"operations": plan.operations}
+        self.blanks = {
             "work": work,
-            "scoring_work": work,
-            "scoring_strategy": cells,
-            "clock": ((1,), "int32"),
+            "scoring.work": work,
+            "scoring.strategy": Blank((setup.instances, plan.sums.cells), setup.method.dtype),
+            "clock": Blank((1,), "int32"),
         }
 
-    def __init__(
-        self,
-        gpu: Gpu,
-        real: str,
-        plan: GpuSchedule,
-        warps: int,
-        instances: int,
-        values: dict[str, Any],
-    ) -> None:
-        def graph(program: int, **changes: Any) -> Callable[[], None]:
-            launches = [
-                gpu.kernels(_FILE, real).prepare(
-                    "learning_stage"
-                    if plan.operations[first, 0] & KIND == LEARN
-                    else "other_stage",
-                    Shape(-(-count // warps) * instances, warps * WARP, chained=True),
-                    values | changes | {"first": first, "count": count},
-                )
-                for first, count in plan.stages(program)
-            ]
+    def prepare(self, gpu: Gpu, kernels: Kernels, values: dict[str, Buffer]) -> None:
+        def stage(first: int, count: int, changes: dict[str, Buffer]) -> Launch:
+            learns = self._plan.operations[first, 0] & KIND == LEARN
+            blocks = -(-count // self._warps) * self._instances
+            return kernels.prepare(
+                "learning_stage" if learns else "other_stage",
+                Shape(blocks, self._warps * WARP, chained=True),
+                values | changes | {"first": first, "count": count},
+            )
+
+        def graph(program: int, **changes: Buffer) -> Callable[[], None]:
+            launches = [stage(*each, changes) for each in self._plan.stages(program)]
 
             def launch_all() -> None:
                 for launch in launches:
@@ -112,18 +84,18 @@ class Streaming:
             return gpu.record(launch_all)
 
         # An evaluation has its own strategy and work, and leaves the iteration's alone.
-        scoring = {"work": values["scoring_work"], "strategy": values["scoring_strategy"]}
+        scoring = {"work": values["scoring.work"], "strategy": values["scoring.strategy"]}
         values["work"][:, ONE] = scoring["work"][:, ONE] = 1
         self._start, self._iterate = graph(START, clock=None), graph(ITERATE)
         self._evaluate = [graph(EVALUATE, **scoring, clock=None, best=best) for best in (0, 1)]
-        self._values, self._turns = values, plan.turns
+        self._values = values
 
     def restart(self) -> None:
-        self._values["scoring_strategy"].copy_(self._values["strategy"])  # for the locks
+        self._values["scoring.strategy"].copy_(self._values["strategy"])  # for the locks
         self._start()
 
     def iterate(self, row: int, count: int) -> None:
-        self._values["clock"].fill_(row * self._turns)
+        self._values["clock"].fill_(row * self._plan.turns)
         for _ in range(count):
             self._iterate()
 

@@ -1,4 +1,4 @@
-"""Order the operations of a forest into stages, for the kernels in kernels.cu.
+"""Order the operations of a forest into stages, for the kernels in launches.cuh.
 
 The operations of one stage are independent, and a barrier follows it. There are three programs:
 START makes the plans, ITERATE is one iteration, and EVALUATE scores the average strategies.
@@ -10,19 +10,21 @@ from enum import IntEnum
 import numpy as np
 
 from cfrc_formats.arrays import Array, Bool, Int32, Int64, offsets, owners, run_starts
+from cfrc_runtime.devices.cuda.source import WARP
+from cfrc_runtime.rules.trace import Trace
 from cfrc_runtime.tree.forest import Forest
-from cfrc_runtime.tree.gpu.cells import PLAN_LEVELS, WARP, Cells, chop, lay_out_cells
+from cfrc_runtime.tree.gpu.cells import PLAN_LEVELS, Cells, chop, lay_out_cells
 from cfrc_runtime.tree.gpu.partition import Partition, partition
 from cfrc_runtime.tree.gpu.rows import Role
 from cfrc_runtime.tree.gpu.sums import GROUP, Sums, lay_out_sums
 
-# These mirror operations.cuh and kernels.cu.
+# These mirror operations.cuh and launches.cuh.
 START, ITERATE, EVALUATE = range(3)
 IDLE, SUM, SUM_RESULT, LEARN, PLAN, NORMALISE, RESPOND, IMPORT = range(8)
 KIND = 15
 BARRIER, TICK, POST, LAST = 1 << 4, 1 << 5, 1 << 6, 1 << 7
 _IMPORTS_PER_WARP = 4 * WARP
-_STAGED_FACTOR_BYTES = 64 * 32
+STAGED_FACTORS = 64  # iterations' worth that a resident block keeps in shared memory
 
 
 class Phase(IntEnum):
@@ -51,8 +53,11 @@ class GpuSchedule:
     unit_infoset: Int64  # [units] -> infoset
     cell_slot: Int64  # [blocks * cells] -> slot, or the slot count
 
-    def shared_bytes(self, real: int) -> int:
-        return _STAGED_FACTOR_BYTES + self.sums.cells * (8 + 3 * real) + self.sums.work_size * real
+    def shared_bytes(self, real: int, rule: Trace) -> int:
+        cell = 8 + (2 + len(rule.states)) * real
+        return (
+            STAGED_FACTORS * rule.columns * 8 + self.sums.cells * cell + self.sums.work_size * real
+        )
 
     def rounds(self, warps: int) -> tuple[Int32, Int32]:
         """For a resident launch: [rounds, warps, 4] operations, and [blocks, 3] first rounds."""
@@ -77,15 +82,20 @@ class GpuSchedule:
 
 
 def schedule_for_gpu(
-    forest: Forest, turns: tuple[tuple[int, ...], ...], blocks: int, terms_per_lane: int
+    forest: Forest,
+    turns: tuple[tuple[int, ...], ...],
+    blocks: int,
+    terms_per_lane: int,
+    hands_up_mean: bool,
 ) -> GpuSchedule:
+    """Sums hand the mean up by themselves, so such a rule takes one stage, not one a level."""
     turn_of_player = np.array([0, len(turns) - 1])
     parts = partition(forest, turn_of_player[forest.player], blocks)
     cells = lay_out_cells(forest, parts, turn_of_player[forest.player])
     sums = lay_out_sums(cells, parts, turn_of_player, terms_per_lane)
 
     listing = _Listing()
-    _list_tiles(listing, cells, parts, turn_of_player)
+    _list_tiles(listing, cells, parts, turn_of_player, hands_up_mean)
     _list_sums(listing, sums, turn_of_player)
     _list_exchanges(listing, sums, blocks, len(turns))
     block, program, turn, phase, step, *words = np.concatenate(listing.parts, axis=1)
@@ -125,7 +135,9 @@ class _Listing:
         self.parts.append(np.array(np.broadcast_arrays(*columns), np.int64)[:, where])
 
 
-def _list_tiles(listing: _Listing, cells: Cells, parts: Partition, turn_of_player: Int64) -> None:
+def _list_tiles(
+    listing: _Listing, cells: Cells, parts: Partition, turn_of_player: Int64, hands_up_mean: bool
+) -> None:
     unit, forest = cells.tile_start[:-1], cells.forest
     choice, block = cells.choice[unit], cells.block[unit]
     top, turn = parts.top[choice], turn_of_player[forest.player[choice]]
@@ -138,10 +150,13 @@ def _list_tiles(listing: _Listing, cells: Cells, parts: Partition, turn_of_playe
     add(START, Phase.FIRST_PLAN, step, plan)
     add(EVALUATE, Phase.FIRST_PLAN, step, plan)
     add(ITERATE, Phase.NEXT_PLAN, step, plan)
-    # Subtrees learn while their block waits for the others' partial sums.
-    add(ITERATE, np.where(top, Phase.FINISH, Phase.IMPORT_PARTIALS), 0, LEARN)
     add(EVALUATE, Phase.NORMALISE, 0, NORMALISE)
-    add(EVALUATE, np.where(top, Phase.TOP, Phase.INNER), 2 * parts.height[choice] + 1, RESPOND)
+    by_level = np.where(top, Phase.TOP, Phase.INNER), 2 * parts.height[choice] + 1
+    add(EVALUATE, *by_level, RESPOND)
+    # Subtrees learn while their block waits for the others' partial sums.
+    at_once = np.where(top, Phase.FINISH, Phase.IMPORT_PARTIALS), np.zeros_like(unit)
+    phase, step = at_once if hands_up_mean else by_level
+    add(ITERATE, phase, step, LEARN)
 
 
 def _list_sums(listing: _Listing, sums: Sums, turn_of_player: Int64) -> None:
@@ -153,7 +168,7 @@ def _list_sums(listing: _Listing, sums: Sums, turn_of_player: Int64) -> None:
     words = first_word, np.diff(sums.tile_term) // (GROUP * WARP), row, sums.tile_term[:-1] // GROUP
     listing.add(rows.block, EVALUATE, 0, phase, 2 * rows.stage, *words)
     turn, iterated = turn_of_player[rows.player], rows.role != Role.RESULT
-    listing.add(rows.block, ITERATE, turn, phase, rows.stage, *words, where=iterated)
+    listing.add(rows.block, ITERATE, turn, phase, 2 * rows.stage, *words, where=iterated)
 
 
 def _list_exchanges(listing: _Listing, sums: Sums, blocks: int, turns: int) -> None:

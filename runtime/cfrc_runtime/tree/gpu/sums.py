@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cfrc_formats.arrays import Array, Int32, Int64, offsets, owners, run_starts, spans
+from cfrc_runtime.devices.cuda.source import WARP
 from cfrc_runtime.tree.forest import NO_PAYOFF, UNIT_PAYOFF, require_32_bits
-from cfrc_runtime.tree.gpu.cells import ONE, WARP, Cells, chop, numbered_within
+from cfrc_runtime.tree.gpu.cells import ONE, Cells, chop, numbered_within
 from cfrc_runtime.tree.gpu.partition import Partition
 from cfrc_runtime.tree.gpu.rows import Listed, Role, Rows, list_rows
 
@@ -114,7 +115,7 @@ def _route(cells: Cells, parts: Partition, listed: Listed, turn_of_player: Int64
         return _Routes(Imports(*np.zeros((5, 0), np.int64)), payoff_letter, unit_source)
 
     # A block has two inboxes for each turn: for plans, and for partial sums. The first also
-    # gets the cell ONE of every block, which `Runner` in kernels.cu explains.
+    # gets the cell ONE of every block, which `Runner` in launches.cuh explains.
     letters, turns = blocks * size, turn_of_player.max() + 1
     inbox, sent = (rows.block * turns + turn_of_player[rows.player]) * 2, unit_cell < 0
     wanted = [

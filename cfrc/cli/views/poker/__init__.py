@@ -1,0 +1,1 @@
+"""A hold'em spot, as the commands present it."""

@@ -1,0 +1,72 @@
+"""A hold'em decision in a terminal. Each action has a letter, so colour is not needed."""
+
+from itertools import cycle
+
+import numpy as np
+from rich.console import RenderableType
+from rich.text import Text
+
+from cfrc.cli.views.poker.decision import action_colours, action_words, chips, fullest, headline
+from cfrc.cli.views.text import columns, number, percent
+from cfrc_runtime.poker.line_report import SIDE, Cell, HandReport, LineReport
+
+_BET_LETTERS = "123456789ABDEGHJKLMNPQRSTUVWYZ"
+_NARROWEST, _WIDEST = 5, 10  # characters in a cell
+_RARE = 0.05  # of the fullest cell's weight
+
+
+def grid_view(report: LineReport, terminal_width: int) -> list[RenderableType]:
+    letters = cycle(_BET_LETTERS)
+    marks = {
+        action: Text(next(letters) if action[1:] else action, f"black on {colour}")
+        for action, colour in action_colours(report).items()
+    }
+    legend = columns("", "action", "", "frequency", numbers=("frequency",))
+    for action, mark in marks.items():
+        sample = Text().join([mark] * 3)
+        legend.add_row(
+            sample, action, action_words(report, action), percent(report.frequencies[action])
+        )
+    if report.equity is None:
+        return [*headline(report), "", legend]
+    width = int(np.clip((terminal_width + 1) // SIDE - 1, _NARROWEST, _WIDEST))
+    rare, lines = _RARE * fullest(report), []
+    for row in report.grid:
+        lines.append(Text(" ").join(_name(cell, width, rare) for cell in row))
+        lines.append(Text(" ").join(_mix(cell, width, marks) for cell in row))
+    grid = Text("\n", no_wrap=True).join(lines)
+    note = f"A letter is {1 / width:.0%} of a hand's play. A hand in brackets seldom gets here."
+    return [*headline(report), "", grid, "", legend, "", note]
+
+
+def hand_view(report: LineReport, hand: HandReport) -> list[RenderableType]:
+    table = columns("action", "", "probability", "EV", numbers=("probability", "EV"))
+    for action, probability in hand.strategy.items():
+        words = action_words(report, action)
+        table.add_row(action, words, percent(probability), chips(hand.action_evs[action]))
+    standing = (
+        "the opponent can hold nothing against it, so it has no equity or EV"
+        if hand.equity is None
+        else f"equity {percent(hand.equity)}, EV {chips(hand.ev)}"
+    )
+    about = f"{hand.hand}{' (locked)' * hand.locked}: weight {number(hand.weight, '.3g')}"
+    return [*headline(report), "", f"{about}, {standing}", table]
+
+
+def _name(cell: Cell | None, width: int, rare: float) -> Text:
+    if cell is None:
+        return Text(".".ljust(width), "dim")
+    if cell.weight < rare:
+        return Text(f"({cell.hand})".ljust(width), "dim")
+    return Text(cell.hand.ljust(width), "bold")
+
+
+def _mix(cell: Cell | None, width: int, marks: dict[str, Text]) -> Text:
+    if cell is None:
+        return Text(" " * width)
+    counts = np.diff(np.round(np.cumsum([0, *cell.strategy.values()]) * width)).astype(int)
+    return Text().join(
+        marks[action]
+        for action, count in zip(cell.strategy, counts, strict=True)
+        for _ in range(count)
+    )

@@ -1,0 +1,124 @@
+"""A public program: public trees with a lane for each hand, and no list of deals.
+
+A hand is any private state, and a board is any outcome of public chance so far. Each holds some
+blockers, and two that hold the same one never come together. A player's state on a street is an
+array [boards, rows, width]: a row for each of the player's actions in the street's tree, and a
+lane for each hand that the board leaves possible.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from cfrc_formats.arrays import Bool, Float64, Int16, Int32
+from cfrc_formats.public.tree import PublicTree
+
+LANE_MULTIPLE = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Hands:
+    """One player's."""
+
+    names: Int16  # [hands] -> the game's own list of hands, in which results are given
+    blockers: Int16  # [hands, blockers a hand]; no two hands of a player hold the same pair
+    swapped: Int16  # [symmetries, hands] -> the hand that each becomes; the identity first
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+
+@dataclass(frozen=True, eq=False)
+class Boards:
+    """Those of one street, sorted by their parent: one for each class that symmetries merge."""
+
+    parent: Int32  # [boards] -> board of the street before; 0 on the first street
+    holds: Bool  # [boards, blockers]
+    kept_by: Bool  # [boards, symmetries] whether the symmetry fixes every deal so far
+    child: Int32  # [boards, deals] -> the next street's board; -1 if that deal cannot come
+    swap: Int16  # [boards, deals] -> the symmetry that turns the deal into its child's
+
+    def __len__(self) -> int:
+        return len(self.parent)
+
+    def block(self, blockers: Int16, boards: slice = slice(None)) -> Bool:
+        """[boards, hands] from [hands, blockers a hand]."""
+        return np.asarray(self.holds[boards][:, blockers.T].any(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Street:
+    tree: PublicTree
+    boards: Boards
+    payoffs: Float64  # [nodes, players, 3] for a win, a tie and a loss; a fold's are equal
+    chance: float  # of each deal that may follow, given both hands
+
+    def terms(self, player: int) -> Float64:
+        """[nodes, 3] a payoff as a sum: for a win less a loss, for any meeting, and for a tie."""
+        win, tie, lose = self.payoffs[:, player].T
+        return np.column_stack([(win - lose) / 2, (win + lose) / 2, tie - (win + lose) / 2])
+
+
+class StreetSize(NamedTuple):
+    boards: int
+    roots: int
+    rows: tuple[int, ...]  # [players]
+    widths: tuple[int, ...]  # [players]
+
+    def state_shape(self, player: int) -> tuple[int, int, int]:
+        return self.boards, self.rows[player], self.widths[player]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PublicProgram:
+    hands: tuple[Hands, Hands]
+    streets: tuple[Street, ...]
+    # [last street's boards, hands] from 0, higher wins, comparable between the players
+    strength: tuple[Int16, Int16]
+    named_hands: int  # in the game's own list
+    # In the game's own terms, a payoff is worth this many units, plus the player's offset.
+    unit: float
+    offsets: tuple[float, float]
+    most_payoff: float  # in size
+
+    @cached_property
+    def zero_sum(self) -> bool:
+        return all((s.payoffs[:, 0] == -s.payoffs[:, 1, ::-1]).all() for s in self.streets)
+
+    @cached_property
+    def sizes(self) -> list[StreetSize]:
+        """[streets]. A width is the most hands that a board leaves, in whole vectors."""
+
+        def width(boards: Boards, hands: Hands) -> int:
+            live = int((~boards.block(hands.blockers)).sum(axis=1).max())
+            return max(1, -(-live // LANE_MULTIPLE)) * LANE_MULTIPLE
+
+        return [
+            StreetSize(
+                boards=len(street.boards),
+                roots=len(street.tree.roots),
+                rows=(street.tree.rows(0), street.tree.rows(1)),
+                widths=tuple(width(street.boards, hands) for hands in self.hands),
+            )
+            for street in self.streets
+        ]
+
+    @cached_property
+    def compatible(self) -> Bool:
+        """[player 0's hands, player 1's] whether they hold no blocker in common."""
+        meets = np.ones([len(hands) for hands in self.hands], np.bool_)
+        for ours in self.hands[0].blockers.T:
+            for theirs in self.hands[1].blockers.T:
+                meets &= ours[:, None] != theirs
+        return meets
+
+    def lanes(self, street: int, player: int, boards: slice) -> Int16:
+        """[boards, width] -> hand, then -1. On the last street the weakest hand comes first."""
+        blocked = self.streets[street].boards.block(self.hands[player].blockers, boards)
+        rank = self.strength[player][boards] if street == len(self.streets) - 1 else np.int16(0)
+        order = np.argsort(np.where(blocked, np.iinfo(np.int16).max, rank), axis=1, kind="stable")
+        order[np.take_along_axis(blocked, order, axis=1)] = -1
+        padded = np.pad(order, ((0, 0), (0, LANE_MULTIPLE)), constant_values=-1)
+        return padded[:, : self.sizes[street].widths[player]].astype(np.int16)

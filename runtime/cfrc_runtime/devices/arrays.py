@@ -1,0 +1,87 @@
+"""The few operations that NumPy and torch spell differently. Indices are of the first axis."""
+
+from functools import cache
+from types import ModuleType
+from typing import Any, Protocol
+
+import numpy as np
+
+from cfrc_formats.arrays import Array
+
+Buffer = Any  # a NumPy array, or a torch tensor on an engine's device
+
+
+class Library(Protocol):
+    module: ModuleType
+
+    def convert(self, array: Array) -> Buffer: ...
+
+    def literal(self, number: float) -> Buffer: ...
+
+    def zeros(self, length: int, like: Buffer) -> Buffer: ...
+
+    def totals(self, values: Buffer, owner: Buffer, owners: int) -> Buffer: ...
+
+    def largest(self, values: Buffer, owner: Buffer, owners: int) -> Buffer: ...
+
+    def add_at(self, target: Buffer, index: Buffer, values: Buffer) -> None: ...
+
+
+class NumPy:
+    """For arrays of one axis."""
+
+    module: ModuleType = np
+
+    def convert(self, array: Array) -> Array:
+        return array
+
+    def literal(self, number: float) -> Array:
+        return np.array(number)
+
+    def zeros(self, length: int, like: Array) -> Array:
+        return np.zeros(length)
+
+    def totals(self, values: Array, owner: Array, owners: int) -> Array:
+        return np.bincount(owner, values, owners).astype(np.float64, copy=False)
+
+    def largest(self, values: Array, owner: Array, owners: int) -> Array:
+        np.maximum.at(most := np.full(owners, -np.inf), owner, values)
+        return most
+
+    def add_at(self, target: Array, index: Array, values: Array) -> None:
+        np.add.at(target, index, values)
+
+
+class Torch:
+    def __init__(self, device: str, dtype: str = "float64") -> None:
+        import torch
+
+        self.module: ModuleType = torch
+        self._device, self._real = device, getattr(torch, dtype)
+        self._literals = cache(lambda n: torch.tensor(n, dtype=self._real, device=device))
+
+    def convert(self, array: Array) -> Buffer:
+        """Integers become indices, and floats this library's type."""
+        kind = {"i": self.module.int64, "f": self._real}.get(array.dtype.kind)
+        return self.module.tensor(array, dtype=kind, device=self._device)
+
+    def literal(self, number: float) -> Buffer:
+        return self._literals(number)
+
+    def zeros(self, length: int, like: Buffer) -> Buffer:
+        return like.new_zeros(length, *like.shape[1:])
+
+    def totals(self, values: Buffer, owner: Buffer, owners: int) -> Buffer:
+        return self.zeros(owners, values).index_add_(0, owner, values)
+
+    def largest(self, values: Buffer, owner: Buffer, owners: int) -> Buffer:
+        index = owner.reshape(-1, *[1] * (values.ndim - 1)).expand_as(values)
+        return (self.zeros(owners, values) - np.inf).scatter_reduce_(0, index, values, "amax")
+
+    def add_at(self, target: Buffer, index: Buffer, values: Buffer) -> None:
+        target.index_add_(0, index, values)
+
+
+def on_host(values: Buffer) -> Buffer:
+    """A torch tensor as a NumPy array, wherever it is; anything else as it is."""
+    return values.detach().cpu().double().numpy() if hasattr(values, "detach") else values

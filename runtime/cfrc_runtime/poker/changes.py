@@ -1,0 +1,109 @@
+"""Turn the ranges and locks that users write into those of a program."""
+
+from collections.abc import Iterable, Mapping
+from numbers import Real
+
+import numpy as np
+
+from cfrc_formats.arrays import Bool, Float64
+from cfrc_formats.errors import ArgumentError, GameError, NotFoundError
+from cfrc_formats.poker.cards import COMBOS, blocked_by, combo_name
+from cfrc_formats.poker.lines import Place, find_place
+from cfrc_formats.poker.program import PLAYERS, Lock, SpotProgram
+from cfrc_formats.poker.situation import SUM_TOLERANCE, check_lock, check_numbers, check_ranges
+from cfrc_runtime.devices.arrays import on_host
+from cfrc_runtime.poker.ranges import named_combos, parse_range
+from cfrc_runtime.public.engine import NodeLock
+
+
+def range_weights(program: SpotProgram, oop: object, ip: object) -> tuple[Float64, Float64]:
+    """[hands] of each player, from range text or from [combos] weights."""
+    weights = _hand_weights(program, 0, oop), _hand_weights(program, 1, ip)
+    check_ranges(program, weights)
+    return weights
+
+
+def add_lock(
+    program: SpotProgram,
+    locks: dict[str, Lock],
+    line: str,
+    hands: str | None,
+    strategy: Mapping[str, float],
+) -> None:
+    """Fix the strategy of a range of hands (None for all) at a line, over any earlier lock."""
+    place = find_place(program, line)
+    probabilities = _action_probabilities(program, place, strategy)
+    chosen = _chosen_hands(program, place, hands)
+    earlier = locks[place.line].strategy if place.line in locks else 0.0
+    lock = Lock(place.line, np.where(chosen[:, None], probabilities, earlier))
+    check_lock(program, lock)
+    locks[place.line] = lock
+
+
+def node_locks(program: SpotProgram, locks: Iterable[Lock]) -> tuple[NodeLock, ...]:
+    places = ((find_place(program, lock.line), lock.strategy) for lock in locks)
+    return tuple(NodeLock(at.street, at.board, at.node, strategy) for at, strategy in places)
+
+
+def _hand_weights(program: SpotProgram, player: int, given: object) -> Float64:
+    name = PLAYERS[player]
+    try:
+        weights = (
+            parse_range(given) if isinstance(given, str) else np.asarray(on_host(given), np.float64)
+        )
+    except GameError as error:
+        raise ArgumentError(f"{name}'s range: {error}") from None
+    except (TypeError, ValueError):
+        raise ArgumentError(f"{name}'s range must be range text or {COMBOS:,} weights") from None
+    check_numbers(f"{name}'s weights", weights, (COMBOS,))
+    left_out = program.left_out[player]
+    if weights[left_out].any():
+        combo = combo_name(left_out[weights[left_out].argmax()])
+        raise ArgumentError(
+            f"{name}'s range holds {combo}, which the pack was not compiled for: "
+            f"recompile with --allow-{name.lower()} RANGE"
+        )
+    return weights.take(program.hands[player])
+
+
+def _action_probabilities(
+    program: SpotProgram, place: Place, strategy: Mapping[str, float]
+) -> Float64:
+    """[actions]"""
+    actions = place.actions(program)
+    if not isinstance(strategy, Mapping):
+        raise ArgumentError(f"a strategy maps actions ({', '.join(actions)}) to probabilities")
+    probabilities = np.zeros(len(actions))
+    for action, probability in strategy.items():
+        name = str(action).lower()
+        if name not in actions:
+            raise NotFoundError(
+                f"{action!r} is not an action {place.where}: "
+                f"the legal actions are {', '.join(actions)}"
+            )
+        if not (isinstance(probability, Real) and 0 <= probability <= 1):
+            raise ArgumentError(
+                f"the probability of {action!r} is {probability!r}, not a number from 0 to 1"
+            )
+        probabilities[actions.index(name)] += probability
+    total = float(probabilities.sum())
+    if abs(total - 1) > SUM_TOLERANCE:
+        raise ArgumentError(f"the probabilities {place.where} sum to {total:.6g}, not 1")
+    return probabilities / total
+
+
+def _chosen_hands(program: SpotProgram, place: Place, hands: str | None) -> Bool:
+    """[the actor's hands]"""
+    player = place.actor(program)
+    try:
+        combos = named_combos("random" if hands is None else hands)
+    except GameError as error:
+        raise ArgumentError(f"the hands to lock: {error}") from None
+    chosen: Bool = (combos & ~blocked_by(place.cards))[program.hands[player]]
+    if not chosen.any():
+        name = PLAYERS[player]
+        raise ArgumentError(
+            f"{name} acts {place.where} and can hold no hand of {hands or 'random'!r} there: "
+            f"lock other hands, or recompile with --allow-{name.lower()} RANGE"
+        )
+    return chosen

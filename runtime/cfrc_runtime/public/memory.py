@@ -1,0 +1,40 @@
+"""The buffers of the engines for public programs."""
+
+from collections.abc import Sequence
+
+from cfrc_formats.public.program import StreetSize
+from cfrc_runtime.devices.device import Blank, MemoryPlan
+from cfrc_runtime.rules.trace import PLAN, WINDOW
+from cfrc_runtime.solve.engine import Setup
+
+_TABLE_ALLOWANCE = 2**20  # for scratch and schedules, which matter only for tiny games
+
+
+def plan_public(streets: Sequence[StreetSize], hands: Sequence[int], setup: Setup) -> MemoryPlan:
+    """`streets` count the boards that the engine holds."""
+    method, instances, rule = setup.method, setup.instances, setup.method.trace
+    shapes: dict[str, tuple[int, ...]] = {"roots": (instances, 2, max(streets[0].widths))}
+    shapes |= {f"weights.{player}": (instances, count) for player, count in enumerate(hands)}
+    for street, size in enumerate(streets):
+        for player in (0, 1):
+            kept = {
+                "average": True,
+                "current": method.implying_state is None,
+                # Player 0's new strategy waits here while a simultaneous player 1 faces the old.
+                "waiting": player == 0 and method.updates == "simultaneous",
+                "plan": rule.reads(PLAN),
+            }
+            shape, part = (instances, *size.state_shape(player)), f"{street}.{player}"
+            shapes |= {f"{name}.{part}": shape for name, wanted in kept.items() if wanted}
+            shapes[f"state.{part}"] = (len(rule.states), *shape)
+        # The players' passes take turns, so these are flat, and serve both.
+        exits = sum(following.roots for following in streets[street + 1 :][:1])
+        values = size.roots + max(size.rows) * setup.on_gpu
+        for name, rows in {"exit_reach": exits, "exit_value": exits, "values": values}.items():
+            shapes[f"{name}.{street}"] = (instances * size.boards * rows * max(size.widths),)
+    blanks = {name: Blank(shape, method.dtype) for name, shape in shapes.items()}
+    if setup.on_gpu:
+        blanks["factors"] = Blank((WINDOW + 1, rule.columns), "float64")
+        blanks["clock"] = Blank((2,), "int32")
+    lanes = sum(size.boards * sum(size.widths) for size in streets)
+    return MemoryPlan(blanks, lanes * (40 if setup.on_gpu else 20) + _TABLE_ALLOWANCE)

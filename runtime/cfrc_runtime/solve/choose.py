@@ -1,0 +1,55 @@
+"""Ask a pack its kind of game, once, and settle how to solve it."""
+
+import re
+from typing import cast
+
+from cfrc_formats.contents import TreeContents
+from cfrc_formats.errors import ArgumentError
+from cfrc_formats.pack import Pack
+from cfrc_runtime.devices import choose as devices
+from cfrc_runtime.poker.problem import HoldemProblem
+from cfrc_runtime.solve.engine import Inputs, Setup
+from cfrc_runtime.solve.options import Options, choose_method, saved_method
+from cfrc_runtime.solve.problem import Problem
+from cfrc_runtime.solve.ranks import Ranks
+from cfrc_runtime.tree.problem import TreeProblem
+
+_GPU_START_SECONDS = 4.0  # importing torch and making a CUDA context
+_TYPICAL_ITERATIONS = 500
+
+
+def open_problem(pack: Pack) -> Problem[Inputs]:
+    """Its inputs are of its own kind, which callers pass to its engine without looking inside."""
+    match pack.contents:
+        case TreeContents() as contents:
+            return cast(Problem[Inputs], TreeProblem(pack, contents))
+        case contents:
+            return cast(Problem[Inputs], HoldemProblem(pack, contents))
+
+
+def choose_setup(
+    problem: Problem[Inputs], options: Options, instances: int, ranks: Ranks, resume: bool
+) -> Setup:
+    if resume:
+        method = saved_method(problem.pack.sections["state"], options)
+    else:
+        method = choose_method(options, problem.defaults)
+    engine = "dataflow" if options.get("engine") == "dataflow" else "fused"
+    wanted = str(options.get("device") or "auto")
+    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", wanted):
+        raise ArgumentError(f"device is auto, cpu, cuda or cuda:N, not {wanted!r}")
+    if wanted == "auto" and ranks.distributed:
+        wanted = ranks.device
+    elif wanted == "auto":
+        wanted = "cuda" if _repays_a_gpu(problem, options, instances) else "cpu"
+    device = wanted if wanted == "cpu" else devices.gpu_named(wanted, ranks.distributed)
+    threads, graph = options.get("threads"), options.get("graph") is not False
+    return Setup(method, device, engine, instances, threads, graph, ranks.on(device))
+
+
+def _repays_a_gpu(problem: Problem[Inputs], options: Options, instances: int) -> bool:
+    on_cpu, on_gpu = (problem.iteration_seconds(gpu, instances) for gpu in (False, True))
+    if options.get("engine") == "dataflow":
+        on_cpu, on_gpu = 100 * on_cpu, 50 * on_gpu
+    saved = (on_cpu - on_gpu) * (options.get("planned_iterations") or _TYPICAL_ITERATIONS)
+    return saved > (0.02 if devices.gpu_has_started() else _GPU_START_SECONDS) and devices.has_gpu()

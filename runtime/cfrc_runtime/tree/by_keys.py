@@ -1,0 +1,101 @@
+"""Gather a strategy that is given by keys into slots, naming all that is wrong with it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from cfrc_formats.arrays import Array, Float64
+from cfrc_formats.contents import TreeContents
+from cfrc_formats.errors import ArgumentError, NotFoundError
+from cfrc_formats.pack import Pack
+from cfrc_runtime.solve.problem import Scored, Strategies
+from cfrc_runtime.tree import csv_files, json_files
+from cfrc_runtime.tree.keys import KeyIndex, Play
+from cfrc_runtime.tree.policy import TreePolicy
+
+_MOST_NAMED = 8
+_READERS = {".json": json_files.read_plays, ".csv": csv_files.read_plays}
+
+
+def probabilities_of(given: Scored, pack: Pack, contents: TreeContents) -> Float64:
+    """[slots] from whatever `evaluate` takes."""
+    if isinstance(given, Path):
+        return _read_file(contents, given)
+    if isinstance(given, Mapping):
+        return gather(contents, (Play(*infoset, played) for infoset, played in given.items()))
+    if not isinstance(given, TreePolicy):
+        return gather(contents, spot_plays(contents, given))
+    if "labels" in pack.sections and "labels" in given.pack.sections:
+        if all(map(np.array_equal, _keyed_layout(contents), _keyed_layout(given.contents))):
+            return given.probability
+        keys = ((player, key) for player in (0, 1) for key in given.keys(player))
+        return gather(contents, (Play(*key, given.strategy(*key)) for key in keys))
+    if pack.digest() != given.pack.digest():
+        raise ArgumentError(
+            "the strategy is for another compiled game, and only keys could match the two: "
+            "compile both without --no-labels"
+        )
+    return given.probability
+
+
+def spot_plays(expanded: TreeContents, spot: Strategies) -> Iterator[Play]:
+    """A spot's strategy wherever its explicit tree has a choice, with each line read once."""
+    slots, keys = expanded.slots, expanded.labels.infoset_keys
+    choices = [
+        (int(at >= slots.split), keys[at]) for at in np.flatnonzero(slots.actions > 1).tolist()
+    ]
+    for choice in sorted(choices, key=lambda choice: choice[1].partition(" ")[2]):
+        with suppress(NotFoundError):  # `gather` names it as missing
+            yield Play(*choice, spot.strategy(*choice))
+
+
+def gather(contents: TreeContents, plays: Iterable[Play]) -> Float64:
+    """[slots] probabilities. Zeros stay at a locked or one-action infoset that was left out."""
+    slots, index = contents.slots, KeyIndex(contents)
+    probability, given = np.zeros(slots.count), np.zeros(slots.infosets, np.bool_)
+    faults: list[str] = []
+    for player, key, strategy, where in plays:
+        try:
+            # Hints take long to find, so none is sought for a fault that will not be named.
+            if len(faults) >= _MOST_NAMED and not any(key in known for known in index.infosets):
+                raise NotFoundError(key)
+            infoset = index.infoset(player, key)
+            if given[infoset]:
+                raise ArgumentError(f"infoset {key!r} comes twice")
+            given[infoset] = True
+            first, end = slots.first[infoset : infoset + 2]
+            probability[first:end] = index.probabilities(infoset, strategy)
+        except (ArgumentError, NotFoundError) as error:
+            faults.append(f"{where or f'player {player}'}: {error}")
+    missing = np.flatnonzero(~given & ~slots.locked(contents.situation.locks) & (slots.actions > 1))
+    absent = [
+        f"player {int(infoset >= slots.split)}, infoset {contents.labels.infoset_keys[infoset]!r}"
+        for infoset in missing[:_MOST_NAMED]
+    ]
+    if faults or absent:
+        lines = _listed("invalid", faults, len(faults)) + _listed("missing", absent, len(missing))
+        raise ArgumentError("\n".join(["the strategy does not fit the game", *lines]))
+    return probability
+
+
+def _read_file(contents: TreeContents, path: Path) -> Float64:
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as text:
+            return gather(contents, _READERS[path.suffix.lower()](text))
+    except UnicodeDecodeError:
+        raise ArgumentError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+    except ValueError as error:
+        raise ArgumentError(f"{path}: {error}") from None
+
+
+def _keyed_layout(contents: TreeContents) -> list[Array]:
+    labels = contents.labels
+    keys = [*vars(labels.infoset_keys).values(), *vars(labels.action_keys).values()]
+    return [np.array(contents.slots.split), contents.slots.first, labels.slot_action, *keys]
+
+
+def _listed(kind: str, faults: list[str], count: int) -> list[str]:
+    rest = [f"... and {count - _MOST_NAMED:,} more"] if count > _MOST_NAMED else []
+    return [f"  {kind}: {fault}" for fault in faults[:_MOST_NAMED] + rest]

@@ -1,0 +1,68 @@
+"""What every engine for explicit games is given, and what they answer alike."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from cfrc_formats.arrays import Bool, Float64
+from cfrc_formats.contents import TreeContents
+from cfrc_formats.tree.situation import TreeSituation
+from cfrc_runtime.devices.arrays import Buffer, Library, NumPy, Torch
+from cfrc_runtime.devices.device import Device
+from cfrc_runtime.solve.engine import Engine, Inputs, Setup
+from cfrc_runtime.tree.sequence_form import SequenceForm
+
+LOCKED = -1.0
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TreeInputs(Inputs):
+    """The scale is a power of two, so that float32 holds any game and nothing is rounded."""
+
+    payoffs: tuple[Float64, ...]  # [players][entries]; if zero-sum, player 0's alone
+    chance: Float64  # [entries] as in Coefficients
+    # [infosets] play is uniform unless the weights sum to more than this; or LOCKED
+    threshold: Float64
+    start: Float64  # [slots] the first strategy: uniform, or the lock
+    situation: TreeSituation | None  # whose leaves pay just this, but for the scale; if any does
+
+    @property
+    def locked(self) -> Bool:
+        return np.equal(self.threshold, LOCKED)
+
+    def payoffs_of(self, player: int) -> Float64:
+        """[entries] in the engine's units."""
+        return -self.payoffs[0] if player and self.zero_sum else self.payoffs[player]
+
+    def own_payoffs(self, player: int) -> Float64:
+        """[entries] in the game's units."""
+        return self.payoffs_of(player) * self.scale + self.offsets[player] * self.chance
+
+
+class TreeEngine(Engine[TreeInputs]):
+    def __init__(self, contents: TreeContents, setup: Setup, device: Device) -> None:
+        super().__init__(setup, device)
+        self._contents = contents
+
+    def counterfactual_values(self, player: int, on_device: bool) -> Buffer:
+        slots, averages = self._contents.slots, self._averages()
+        own = slice(slots.infosets_of(player).start, slots.infosets_of(player).stop)
+        library: Library = Torch(self.device.name) if on_device else NumPy()
+        form = SequenceForm(slots, self._contents.sequence, library)
+        given = ((i.start, i.locked, i.own_payoffs(0), i.own_payoffs(1)) for i in self._inputs)
+
+        def values(average: Buffer, start: Buffer, locked: Buffer, *payoffs: Buffer) -> Buffer:
+            return form.score(form.average_strategy(average, start, locked), payoffs, locked)[1][
+                own
+            ]
+
+        if on_device:
+            stacked = (library.convert(np.stack(each, 1)) for each in zip(*given, strict=True))
+            return values(library.module.as_tensor(averages).T, *stacked).T
+        rows = zip(self.device.get(averages), given, strict=True)
+        return np.stack([values(average, *each) for average, each in rows])
+
+    @abstractmethod
+    def _averages(self) -> Buffer:
+        """[instances, slots] on the device."""

@@ -1,0 +1,40 @@
+"""The kernels for explicit games, and what each of them is given."""
+
+from pathlib import Path
+
+from cfrc_runtime.devices.cuda.source import KernelFiles
+
+KERNELS = KernelFiles(
+    Path(__file__).parent,
+    ("operations.cuh", "launches.cuh"),
+    ("iterate_resident", "evaluate_resident", "learning_stage", "other_stage"),
+    {
+        "operations": "const int4*",  # see Operation
+        "rounds": "const int*",  # [blocks, 3] -> the first round of each program
+        "ancestors": "const uint4*",  # [units] as `Cells.ancestors`
+        "row_cell": "const unsigned*",  # [rows] -> the cell, or the result, that gets the sum
+        "term_source": "const uint4*",  # [terms] -> work, in groups of four
+        "imports": "const uint2*",  # [imports] -> mailbox, work
+        "factors": "const TableRow*",  # [iterations of the rule's window]
+        "coefficient": "const real*",  # [instances, terms]
+        "threshold": "const real*",  # [instances, units] ties count up to here; negative if locked
+        "state": "real*",  # [instances, STATES, blocks, cells]
+        "strategy": "real*",  # [instances, blocks, cells]
+        "average": "double*",  # [instances, blocks, cells]
+        "work": "real*",  # [instances, work_size], when streaming
+        "results": "real*",  # [instances, result_count] parts of the players' payoffs
+        "mailbox": "unsigned long long*",  # [2, blocks, cells, words of a real]
+        "clock": "int*",  # when streaming: turns done in the rule's window; or null
+        "blocks": "unsigned",  # of one instance
+        "cells": "unsigned",
+        "work_size": "int",
+        "terms": "int",
+        "units": "int",
+        "result_count": "int",
+        "turns": "int",  # in one iteration
+        "first": "int",  # resident: -> factors; streaming: -> operation
+        "count": "int",  # resident: iterations; streaming: operations
+        "best": "int",  # whether an evaluation takes best responses
+        "epoch": "unsigned",  # no letter in the mailbox has a later stamp
+    },
+)

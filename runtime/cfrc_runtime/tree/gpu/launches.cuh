@@ -1,0 +1,137 @@
+// The fused engine for explicit trees: the same operations, run in two ways.
+//
+// Resident: one launch runs many iterations. Each block keeps its part of the state in shared
+// memory, and each of its warps follows its own list of operations, a round at a time.
+// Streaming: the state is in global memory, and a launch runs one stage, an operation a warp.
+
+enum Program { START, ITERATE, EVALUATE, PROGRAMS };
+constexpr int EARLY_BLOCKS = 1024;  // about those that start while the stage before still runs
+
+__device__ __forceinline__ Memory global_memory(const Arguments& a, int instance, int block) {
+  const size_t cell = (size_t(instance) * a.blocks + block) * a.cells;
+  real* work = a.work + size_t(instance) * (a.work_size + a.cells);
+  return {(const Coefficients*)(a.coefficient + size_t(instance) * a.terms),
+          a.threshold + size_t(instance) * a.units,
+          a.results + size_t(instance) * a.result_count,
+          a.state + (size_t(instance) * STATES * a.blocks + block) * a.cells,
+          a.blocks * a.cells,
+          a.strategy + cell,
+          a.average + cell,
+          work + a.work_size,
+          work,
+          work + a.cells,
+          true};
+}
+
+// Copies a block's state in. The layout is mirrored by `GpuSchedule.shared_bytes`.
+__device__ __forceinline__ Memory load_block(const Arguments& a, const Memory& global) {
+  Memory m = global;
+  m.streams = false;
+  m.average = (double*)(shared_memory() + STAGED_FACTORS * sizeof(TableRow));
+  m.state = (real*)(m.average + a.cells);
+  m.state_stride = a.cells;
+  m.strategy = m.state + STATES * a.cells;
+  m.value = m.strategy + a.cells;
+  m.work = m.value + a.cells;
+  m.share = m.work + a.cells;
+  for (unsigned cell = threadIdx.x; cell < a.cells; cell += blockDim.x) {
+    m.average[cell] = global.average[cell];
+    EACH_STATE m.state[s * a.cells + cell] = global.state[s * global.state_stride + cell];
+    m.strategy[cell] = global.strategy[cell];
+    m.value[cell] = m.share[cell] = 0;
+    m.work[cell] = cell == 0;
+  }
+  __syncthreads();
+  return m;
+}
+
+// Follows a warp's list. Each operation is fetched while the one before it runs.
+struct Runner {
+  const int4* list;  // this warp's operation of round 0; a round has one for every warp
+  const int4* at;
+  unsigned warps;
+  Operation next;
+  Mail mail;
+
+  __device__ __forceinline__ Runner(const Arguments& a, int round)
+      : list(a.operations + warp_number()), warps(blockDim.x / WARP) {
+    at = list + round * warps;
+    next.words = __ldg(at);
+    mail.open(a, a.epoch);
+  }
+
+  // Runs a program to its LAST round, and gets ready for the one that starts at `then`.
+  template <bool LEARNS>
+  __device__ __forceinline__ void run(const Arguments& a, const Memory& m, const int4* then,
+                                      const Factors& factors) {
+    Operation op;
+    do {
+      op = next;
+      at = op.has(LAST) ? then : at + warps;
+      next.words = __ldg(at);
+      if (op.has(TICK)) {
+        // Every block reads this letter of every other. It says that the sender has read all
+        // earlier letters, so two mailboxes, used in turn, are enough.
+        mail.open(a, mail.stamp + 1);
+        if (threadIdx.x == blockDim.x - 1) mail.post(0, 1);
+      }
+      execute<LEARNS>(a, m, op, mail, factors);
+      if (op.has(BARRIER)) __syncthreads();
+    } while (!op.has(LAST));
+  }
+};
+
+extern "C" __global__ void __launch_bounds__(1024) iterate_resident(const Arguments a) {
+  const int block = blockIdx.x % a.blocks;
+  const Memory global = global_memory(a, blockIdx.x / a.blocks, block), m = load_block(a, global);
+  Factors* staged = (Factors*)shared_memory();
+  Runner runner(a, a.rounds[block * PROGRAMS + START]);
+  const int4* iteration_start = runner.list + a.rounds[block * PROGRAMS + ITERATE] * runner.warps;
+  // Iteration -1 is the START program, which only makes the plans.
+  for (int iteration = -1; iteration < a.count; iteration++) {
+    const int place = iteration & (STAGED_FACTORS - 1);
+    if (place == 0) {
+      for (int k = threadIdx.x; k < min(STAGED_FACTORS, a.count - iteration); k += blockDim.x)
+        staged[k] = Factors::of(a.factors[a.first + iteration + k]);
+      __syncthreads();
+    }
+    runner.run<true>(a, m, iteration_start, staged[place]);
+  }
+  __syncthreads();
+  for (unsigned cell = threadIdx.x; cell < a.cells; cell += blockDim.x) {
+    global.average[cell] = m.average[cell];
+    EACH_STATE global.state[s * global.state_stride + cell] = m.state[s * a.cells + cell];
+    global.strategy[cell] = m.strategy[cell];
+  }
+}
+
+extern "C" __global__ void __launch_bounds__(1024) evaluate_resident(const Arguments a) {
+  const int block = blockIdx.x % a.blocks;
+  Runner runner(a, a.rounds[block * PROGRAMS + EVALUATE]);
+  const Memory m = load_block(a, global_memory(a, blockIdx.x / a.blocks, block));
+  runner.run<false>(a, m, runner.at, {});
+}
+
+template <bool LEARNS>
+__device__ __forceinline__ void run_stage(const Arguments& a) {
+  const int warps = blockDim.x / WARP, blocks = (a.count + warps - 1) / warps;
+  const int number = blockIdx.x % blocks * warps + warp_number();
+  const Operation op = {number < a.count ? __ldg(a.operations + a.first + number) : int4{}};
+  const Memory m = global_memory(a, blockIdx.x / blocks, 0);
+  if (blockIdx.x < EARLY_BLOCKS) prefetch_tables(a, m, op);
+  wait_for_previous_kernel();
+  // A stage that ticks learns nothing, so none of its warps reads the clock.
+  if (op.has(TICK) && a.clock && blockIdx.x < blocks && threadIdx.x % WARP == 0) ++*a.clock;
+  execute<LEARNS>(a, m, op, {},
+                  LEARNS ? Factors::of(a.factors[*a.clock / a.turns]) : Factors{});
+}
+
+extern "C" __global__ void __launch_bounds__(256) learning_stage(const Arguments a) {
+  run_stage<true>(a);
+}
+
+// Apart, as it needs half the registers, and so keeps twice the loads in flight.
+extern "C" __global__ void __launch_bounds__(256, sizeof(real) == 4 ? 8 : 5)
+    other_stage(const Arguments a) {
+  run_stage<false>(a);
+}

@@ -1,0 +1,52 @@
+"""The buffers of the engines for explicit games."""
+
+from cfrc_formats.summary import TreeSummary
+from cfrc_runtime.devices.device import Blank, MemoryPlan
+from cfrc_runtime.rules.trace import WINDOW
+from cfrc_runtime.solve.engine import Setup
+
+# Padding and copies in a schedule's tables, which matter only for tiny games.
+_TABLE_ALLOWANCE = 2**20
+_MOST_RESIDENT_TERMS = 2**22
+
+
+def plan_dataflow(game: TreeSummary, setup: Setup) -> MemoryPlan:
+    real, rule = setup.method.dtype, setup.method.trace
+    blanks = {
+        "state": Blank((len(rule.states), game.slots), real),
+        **dict.fromkeys(("weight", "start", "threshold"), Blank((game.slots,), real)),
+        "strategy": Blank((game.slots + 1,), real),
+        "total": Blank((sum(game.infosets),), real),
+        "average": Blank((game.slots,), "float64"),
+        "reach": Blank((2 * game.nodes,), real),
+        **dict.fromkeys(("template", "value"), Blank((game.nodes,), real)),
+        "factors": Blank((WINDOW + 1, rule.columns), "float64"),
+    }
+    indices, temporaries = game.nodes * 14 * 8, (6 * game.nodes + 8 * game.slots) * 8
+    scoring = game.entries * 56 + game.slots * 96
+    return MemoryPlan(blanks, indices + temporaries + scoring + _TABLE_ALLOWANCE)
+
+
+def plan_fused(
+    setup: Setup, cells: int, units: int, terms: int, work: dict[str, Blank], tables: int
+) -> MemoryPlan:
+    """`work` is what only one device, or one way of launching, needs."""
+    real, instances, rule = setup.method.dtype, setup.instances, setup.method.trace
+    blanks = {
+        "state": Blank((instances, len(rule.states), cells), real),
+        **dict.fromkeys(("strategy", "start"), Blank((instances, cells), real)),
+        "average": Blank((instances, cells), "float64"),
+        "threshold": Blank((instances, units), real),
+        "coefficient": Blank((instances, terms), real),
+    }
+    return MemoryPlan(blanks | work, tables)
+
+
+def estimate_fused(game: TreeSummary, setup: Setup) -> MemoryPlan:
+    """The plan before there is a schedule, with room for the padding that one adds."""
+    terms = 2 * game.nonzeros + game.slots
+    padded, cells = (terms * 5 // 4, game.slots) if setup.on_gpu else (2 * terms, 2 * game.slots)
+    work = {"work": Blank((setup.instances, 7 * cells), setup.method.dtype)}
+    exchanges = min(terms, _MOST_RESIDENT_TERMS) * 16 * (setup.on_gpu and setup.instances == 1)
+    tables = padded * 4 + cells * 24 + exchanges + _TABLE_ALLOWANCE
+    return plan_fused(setup, cells, sum(game.infosets), padded, work, tables)

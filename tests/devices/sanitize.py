@@ -1,0 +1,47 @@
+"""A few iterations of every kernel on every path, short enough for NVIDIA's compute-sanitizer.
+
+PYTORCH_NO_CUDA_MEMORY_CACHING=1 compute-sanitizer --tool memcheck python tests/devices/sanitize.py
+
+Torch's allocator would hide an overrun, hence the variable. Use `--tool racecheck` as well.
+"""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+import cfrc
+from cfrc_runtime import Batch, Solver
+from support.emulator import force_gpu_shape
+from support.spots import make_spot
+
+BETS = '[turn]\nbet = ["60%"]\n[river]\nbet = ["25%", "50%", "100%", "allin"]\n'
+LOCK = '[[lock]]\nline = "x"\nhands = "TT"\nstrategy = { x = 1 }\n'
+
+
+def exercise(pack, **options):
+    for dtype, rule, updates in (
+        ("float32", "dcfr", "alternating"),
+        ("float64", "pcfr+", "simultaneous"),
+    ):
+        chosen = {"dtype": dtype, "rule": rule, "updates": updates, "device": "cuda", **options}
+        solver, batch = Solver(pack, **chosen), Batch(pack, 2, **chosen)
+        solver.step(2), batch.step(2)
+        print(pack.summary.title, dtype, solver.value(), solver.exploitability(), batch.values())
+
+
+def main():
+    for source in ("builtin:kuhn", "builtin:leduc"):
+        pack = cfrc.compile(source)
+        for shape in ((1, 0, 4), (5, 2, 2), (0, 8, 8)):
+            with pytest.MonkeyPatch.context() as monkeypatch:
+                force_gpu_shape(monkeypatch, *shape)
+                exercise(pack)
+    exercise(cfrc.compile(make_spot(BETS, oop="random", ip="22+,A2s+")))
+    exercise(cfrc.compile(make_spot(BETS + LOCK, board="Ks 9s 5s 2s", oop="AA,AQs", ip="TT,87s")))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,60 @@
+"""Compiled kernels are reused, but never when stale or garbled, and need no writable folder."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+KERNEL = """
+from cfrc_runtime.devices.cpu.jit import jit
+from probe.constants import STEP
+from probe.helper import helper
+
+@jit
+def kernel(x):
+    return helper(x) + STEP
+"""
+HELPER = "import numba\n@numba.njit\ndef helper(x):\n    return x * {}\n"
+RUN = """
+import logging
+logging.basicConfig(level="INFO", format="%(message)s")
+from probe.kernel import kernel
+print(kernel(1), kernel(1.0))
+"""
+
+
+@pytest.fixture
+def package(tmp_path):
+    (folder := tmp_path / "probe").mkdir()
+    files = {"__init__": "", "kernel": KERNEL, "helper": HELPER.format(2), "constants": "STEP = 10"}
+    for name, text in files.items():
+        (folder / f"{name}.py").write_text(text)
+    return folder
+
+
+def run(package, cache):
+    """The kernel's answer, and how often the wait was explained."""
+    environment = os.environ | {"CFRC_CACHE_DIR": str(cache), "NUMBA_CACHE_DIR": ""}
+    command = [sys.executable, "-B", "-c", RUN]
+    done = subprocess.run(
+        command, cwd=package.parent, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return int(done.stdout.split()[0]), done.stderr.count("Compiling")
+
+
+def test_a_kernel_is_compiled_again_just_when_it_must_be(package, tmp_path):
+    cache = tmp_path / "cache"
+    assert [run(package, cache) for _ in range(2)] == [(12, 1), (12, 0)]
+    (package / "helper.py").write_text(HELPER.format(3))
+    assert run(package, cache) == (13, 1)
+    (package / "constants.py").write_text("STEP = 20")
+    assert run(package, cache) == (23, 1)
+    for path in cache.iterdir():
+        path.write_bytes(path.read_bytes()[:-100] + bytes(100))
+    assert run(package, cache) == (23, 1)
+
+
+def test_a_cache_that_cannot_be_made_is_done_without(package):
+    assert run(package, package / "kernel.py" / "cache") == (12, 1)

@@ -1,0 +1,139 @@
+"""Public programs that are not poker, against a plain CFR on the same game written as a tree."""
+
+from itertools import combinations, product
+
+import numpy as np
+import pytest
+
+from cfrc_formats import GameError
+from cfrc_formats.public.program import Boards, Hands, PublicProgram, Street
+from cfrc_formats.public.tree import DEAL, FOLDED, SHOWDOWN, PublicTree
+from cfrc_runtime.devices.choose import open_device
+from cfrc_runtime.public.engine import PublicInputs
+from cfrc_runtime.rules import RULES
+from cfrc_runtime.solve.engine import Setup
+from cfrc_runtime.solve.options import Method
+from support.random_games import chance, decide, spec_of
+from support.reference import GeneralSumReference
+
+
+def street_tree(roots, bets, ending):
+    """Player 0 passes, or bets so that player 1 folds or calls. Without bets nobody acts."""
+    parent, kind = ([-1, 0, 0, 2, 2], [0, ending, 1, FOLDED, ending]) if bets else ([-1], [ending])
+    parents = [p + k * len(kind) if p >= 0 else -1 for k in range(roots) for p in parent]
+    return PublicTree(np.array(parents, np.int32), np.array(kind * roots, np.int16))
+
+
+def random_program(tokens, held, dealt, bets):
+    """Each player holds `held` tokens, and `dealt[k]` more come after street k."""
+    rng, streets, roots = np.random.default_rng(tokens), [], 1
+    hands = [list(combinations(range(tokens), count)) if count else [()] * 3 for count in held]
+    boards, parents = [()], [0]
+    for count, has_bets in zip([*dealt, None], bets, strict=True):
+        deals = list(combinations(range(tokens), count)) if count else []
+        possible = np.array([[not {*b} & {*deal} for deal in deals] for b in boards], bool)
+        child = np.where(possible, possible.cumsum().reshape(possible.shape) - 1, -1)
+        holds = np.array([[token in board for token in range(tokens)] for board in boards])
+        alone = np.ones((len(boards), 1), bool)
+        table = Boards(np.array(parents), holds, alone, child, np.zeros(child.shape, np.int16))
+        tree = street_tree(roots, has_bets, DEAL if count else SHOWDOWN)
+        payoffs = rng.normal(size=(len(tree.kind), 2, 3))
+        payoffs[tree.kind == FOLDED] = payoffs[tree.kind == FOLDED, :, :1]
+        payoffs[~np.isin(tree.kind, (FOLDED, SHOWDOWN))] = 0
+        unseen = range(tokens - sum(held) - len(boards[0]))
+        streets.append(
+            Street(tree, table, payoffs, 1 / len(list(combinations(unseen, count or 0))))
+        )
+        if count:
+            parents, picks = np.nonzero(possible)
+            boards = [boards[parent] + deals[at] for parent, at in zip(parents, picks, strict=True)]
+            roots = len(tree.exits)
+    return PublicProgram(
+        hands=tuple(
+            Hands(np.arange(len(each)), np.array(each, np.int16), np.arange(len(each))[None])
+            for each in hands
+        ),
+        streets=tuple(streets),
+        # The same tokens are equally strong in either player's hand.
+        strength=tuple(
+            np.array(
+                [
+                    [(sum(h) * (b + 1) + (0 if h else k)) % 3 for k, h in enumerate(each)]
+                    for b in range(len(boards))
+                ],
+                np.int16,
+            )
+            for each in hands
+        ),
+        named_hands=max(map(len, hands)),
+        unit=1.0,
+        offsets=(0.0, 0.0),
+        most_payoff=4.0,
+    )
+
+
+def as_tree(program, weights):
+    def below(hands, at, board, node):
+        street = program.streets[at]
+        kind, children = street.tree.kind[node], street.tree.children[node]
+        if kind == DEAL:
+            following, held = program.streets[at + 1], blockers(hands)
+            root = following.tree.roots[street.tree.exits.tolist().index(node)]
+            boards = [b for b in street.boards.child[board] if b >= 0]
+            boards = [b for b in boards if not following.boards.holds[b, held].any()]
+            return chance(
+                **{f"b{b}": (1 / len(boards), below(hands, at + 1, b, root)) for b in boards}
+            )
+        if children:
+            subtrees = {f"n{child}": below(hands, at, board, child) for child in children}
+            return decide(int(kind), f"{hands[kind]} {at} {board} {node}", **subtrees)
+        first, second = (program.strength[p][board * (kind == SHOWDOWN), hands[p]] for p in (0, 1))
+        outcome = 1 - np.sign(first - second)
+        return street.payoffs[node, 0, outcome], street.payoffs[node, 1, 2 - outcome]
+
+    def blockers(hands):
+        return [token for p in (0, 1) for token in program.hands[p].blockers[hands[p]]]
+
+    pairs = product(*(range(len(each)) for each in program.hands))
+    joint = {
+        hands: weights[0][hands[0]] * weights[1][hands[1]]
+        for hands in pairs
+        if len(set(blockers(hands))) == len(blockers(hands))
+    }
+    total = sum(joint.values())
+    return spec_of(chance(**{str(h): (w / total, below(h, 0, 0, 0)) for h, w in joint.items()}))
+
+
+def engine_for(program, on):
+    gpu = on["device"] == "cuda"
+    method = Method("dcfr", RULES["dcfr"], "alternating", "float64")
+    setup = Setup(method, "cuda:0" if gpu else "cpu", threads=on.get("threads"))
+    module = pytest.importorskip(f"cfrc_runtime.public.{'gpu' if gpu else 'cpu'}.engine")
+    kind = module.GpuPublicEngine if gpu else module.CpuPublicEngine
+    return kind(program, setup, open_device(setup.device))
+
+
+@pytest.mark.parametrize(
+    ("tokens", "held", "dealt", "bets"),
+    [
+        pytest.param(4, (0, 0), [1], [True, True], id="no blockers"),
+        pytest.param(5, (1, 1), [1, 1, 1], [True, False, False, True], id="four streets"),
+        pytest.param(6, (2, 2), [2], [True, True], id="two tokens a deal"),
+        pytest.param(5, (1, 2), [], [True], id="unequal hands"),
+        pytest.param(12, (0, 1), [2], [True, False], id="66 deals"),
+    ],
+)
+def test_it_follows_a_plain_cfr(on, tokens, held, dealt, bets):
+    program, rng = random_program(tokens, held, dealt, bets), np.random.default_rng(0)
+    weights = tuple(rng.uniform(0.5, 1, len(hands)) for hands in program.hands)
+    engine = engine_for(program, on)
+    engine.load([PublicInputs.of(program, weights)])
+    reference = GeneralSumReference(as_tree(program, weights), rule="dcfr")
+    engine.run(0, 5), reference.step(5)
+    assert engine.values()[0] == pytest.approx(reference.values(), abs=1e-9)
+    assert engine.exploitabilities()[0] == pytest.approx(reference.exploitability(), abs=1e-9)
+
+
+def test_three_blockers_a_hand_are_refused():
+    with pytest.raises(GameError, match="holds 3 blockers"):
+        engine_for(random_program(6, (3, 1), [], [True]), {"device": "cpu"})
