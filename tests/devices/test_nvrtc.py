@@ -5,7 +5,6 @@ import os
 import pytest
 
 from cfrc_formats import DeviceError
-from cfrc_formats.solution import DTYPES
 from cfrc_runtime.devices.cuda import nvrtc
 from cfrc_runtime.rules import RULES
 from cfrc_runtime.rules.trace import trace
@@ -28,7 +27,7 @@ def compiles(engine, rule, dtype, architecture, *constants):
 
 
 # From 90 on, launches overlap.
-@pytest.mark.parametrize(("dtype", "architecture"), zip(DTYPES, [90, 75], strict=True))
+@pytest.mark.parametrize(("dtype", "architecture"), [("float32", 90), ("float64", 75)])
 def test_the_built_in_rules_compile(dtype, architecture):
     assert compiles("tree", RULES["cfr"], dtype, architecture)
     assert compiles("public", RULES["cfr"], dtype, architecture, 52, 4, True)

@@ -2,7 +2,7 @@
 
 from functools import cache
 from types import ModuleType
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -11,52 +11,36 @@ from cfrc_formats.arrays import Array
 Buffer = Any  # a NumPy array, or a torch tensor on an engine's device
 
 
-class Library(Protocol):
-    module: ModuleType
-
-    def convert(self, array: Array) -> Buffer: ...
-
-    def literal(self, number: float) -> Buffer: ...
-
-    def zeros(self, length: int, like: Buffer) -> Buffer: ...
-
-    def totals(self, values: Buffer, owner: Buffer, owners: int) -> Buffer: ...
-
-    def largest(self, values: Buffer, owner: Buffer, owners: int) -> Buffer: ...
-
-    def add_at(self, target: Buffer, index: Buffer, values: Buffer) -> None: ...
-
-
-class NumPy:
-    """For arrays of one axis."""
+class Library:
+    """NumPy, for arrays of one axis."""
 
     module: ModuleType = np
 
-    def convert(self, array: Array) -> Array:
+    def convert(self, array: Array) -> Buffer:
         return array
 
-    def literal(self, number: float) -> Array:
+    def literal(self, number: float) -> Buffer:
         return np.array(number)
 
-    def zeros(self, length: int, like: Array) -> Array:
+    def zeros(self, length: int, like: Buffer) -> Buffer:
         return np.zeros(length)
 
-    def totals(self, values: Array, owner: Array, owners: int) -> Array:
+    def totals(self, values: Buffer, owner: Buffer, owners: int) -> Buffer:
         return np.bincount(owner, values, owners).astype(np.float64, copy=False)
 
-    def largest(self, values: Array, owner: Array, owners: int) -> Array:
+    def largest(self, values: Buffer, owner: Buffer, owners: int) -> Buffer:
         np.maximum.at(most := np.full(owners, -np.inf), owner, values)
         return most
 
-    def add_at(self, target: Array, index: Array, values: Array) -> None:
+    def add_at(self, target: Buffer, index: Buffer, values: Buffer) -> None:
         np.add.at(target, index, values)
 
 
-class Torch:
+class Torch(Library):
     def __init__(self, device: str, dtype: str = "float64") -> None:
         import torch
 
-        self.module: ModuleType = torch
+        self.module = torch
         self._device, self._real = device, getattr(torch, dtype)
         self._literals = cache(lambda n: torch.tensor(n, dtype=self._real, device=device))
 

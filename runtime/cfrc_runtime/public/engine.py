@@ -165,16 +165,13 @@ class PublicEngine(Engine[PublicInputs]):
     def _sweep(self, work: Pass) -> None:
         *upper, last = self._streets
         for street in upper:
-            self._descend(street, work)
-        if work.mode >= Mode.AVERAGE:
-            self._descend(last, work)
-            return
-        self._solve(last, work)
-        for street in reversed(upper):
+            self._pass(street, work, values=False)
+        self._pass(last, work, values=work.mode < Mode.AVERAGE)
+        for street in reversed(upper) if work.mode < Mode.AVERAGE else ():
             self._gather(street, work.player)
             if street == 0:
                 self.setup.ranks.add_up(self._rows("exit_value", 0, work.player))
-            self._solve(street, work._replace(averaged=NOT_AVERAGED))
+            self._pass(street, work._replace(averaged=NOT_AVERAGED), values=True)
 
     def _score(self, best: bool) -> Float64:
         # As played, player 0's half of a zero-sum game says it all.
@@ -295,12 +292,8 @@ class PublicEngine(Engine[PublicInputs]):
     def _load_locks(self, lock_at: list[Int32], rows: Float64) -> None: ...
 
     @abstractmethod
-    def _descend(self, street: int, work: Pass) -> None:
-        """The opponent's reach at the street's exits, and the opponent's average."""
-
-    @abstractmethod
-    def _solve(self, street: int, work: Pass) -> None:
-        """The player's values at the street's roots, and the player's states."""
+    def _pass(self, street: int, work: Pass, values: bool) -> None:
+        """Take the opponent's reach to the street's exits, or the player's values to its roots."""
 
     @abstractmethod
     def _gather(self, street: int, player: int) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from cfrc_formats.arrays import Float64
 from cfrc_runtime.rules.language import Factor, largest, where
-from cfrc_runtime.rules.trace import Infoset, Rule
+from cfrc_runtime.rules.trace import Infoset, Rule, trace
 
 AVERAGINGS = {"uniform": 0.0, "linear": 1.0, "quadratic": 2.0}
 
@@ -69,4 +69,5 @@ RULES = {
     "hs-pcfr+": _cfr(math.inf, -math.inf, 30, 1, drift=(0.0, 0.0, -5.0)),
     "dcfr-restart": _cfr(1.5, 0, 3, 0, restart=True),
 }
-BEST_RESPONSE, PLAY = Rule(best_response), Rule(play)
+# They have no literals and no factors, so one trace serves both types.
+BEST_RESPONSE, PLAY = (trace(Rule(each), "float64") for each in (best_response, play))

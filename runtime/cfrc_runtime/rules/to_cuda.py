@@ -1,8 +1,10 @@
 """A rule as CUDA C. common.cuh says what an engine must give it."""
 
+from collections.abc import Iterator
+
 from cfrc_runtime.rules.builtin import BEST_RESPONSE, PLAY
 from cfrc_runtime.rules.loops import write_loops
-from cfrc_runtime.rules.trace import MEAN, Trace, trace
+from cfrc_runtime.rules.trace import MEAN, Trace
 
 _SYNTAX = {
     "value": "action.value",
@@ -33,19 +35,12 @@ __device__ __forceinline__ auto {name}(At& at, const Factors& factors) {{
 
 
 def cuda_constants(update: Trace) -> dict[str, int]:
-    return {
-        "STATES": len(update.states),
-        "COLUMNS": update.columns,
-        "HANDS_UP_MEAN": int(update.result == MEAN),
-    }
+    hands_up_mean = int(update.result == MEAN)
+    return {"STATES": len(update.states), "COLUMNS": update.columns, "HANDS_UP_MEAN": hands_up_mean}
 
 
-def cuda_rules(update: Trace, dtype: str) -> str:
-    """The functions `update`, `best_response` and `play`, each of which returns its result."""
-    scoring = {"best_response": trace(BEST_RESPONSE, dtype), "play": trace(PLAY, dtype)}
-    return "\n".join(
-        _FUNCTION.format(
-            name=name, body="\n  ".join(write_loops(rule, _SYNTAX)), result=rule.result
-        )
-        for name, rule in ({"update": update} | scoring).items()
-    )
+def cuda_rules(update: Trace) -> Iterator[str]:
+    """A function for each of the kernels' three rules, which returns its result."""
+    for name, rule in {"update": update, "best_response": BEST_RESPONSE, "play": PLAY}.items():
+        body = "\n  ".join(write_loops(rule, _SYNTAX))
+        yield _FUNCTION.format(name=name, body=body, result=rule.result)

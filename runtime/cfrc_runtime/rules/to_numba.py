@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 from numba import types
@@ -10,9 +9,9 @@ from numba.extending import NativeValue, models, overload, register_model, unbox
 
 from cfrc_runtime.devices.cpu import vectors
 from cfrc_runtime.devices.cpu.vectors import INLINED, Vector
-from cfrc_runtime.rules.builtin import BEST_RESPONSE, PLAY
+from cfrc_runtime.rules import builtin
 from cfrc_runtime.rules.loops import write_loops
-from cfrc_runtime.rules.trace import Trace, trace
+from cfrc_runtime.rules.trace import Trace
 
 _SYNTAX = {
     "value": "value(at, action, mean)",
@@ -20,6 +19,8 @@ _SYNTAX = {
     "plan": "plan(at, action, mean)",
     "state": "state(at, {detail}, action, mean)",
     "mean": "mean",
+    "exp": "mapped('exp', {0})",
+    "log": "mapped('log', {0})",
     "actions": "splat(actions, mean)",
     "tied": "tied",
     "factor": "splat(factors[{detail}], mean)",
@@ -55,9 +56,7 @@ register_model(_RuleType)(models.OpaqueModel)
 unbox(_RuleType)(lambda kind, value, unboxing: NativeValue(unboxing.context.get_dummy_value()))
 
 
-@cache
-def scoring_rules(dtype: str) -> tuple[NumbaRule, NumbaRule]:
-    return NumbaRule(trace(BEST_RESPONSE, dtype)), NumbaRule(trace(PLAY, dtype))
+BEST_RESPONSE, PLAY = NumbaRule(builtin.BEST_RESPONSE), NumbaRule(builtin.PLAY)
 
 
 def apply(

@@ -1,7 +1,6 @@
 """Drives any engine: counts iterations, keeps bursts short, and saves. Solver and Batch use it."""
 
 import logging
-import os
 import signal
 import threading
 import time
@@ -30,7 +29,8 @@ class Driver:
     def __init__(
         self, pack: Pack, options: Options, instances: int, ranks: Ranks, resume: bool = False
     ) -> None:
-        self._lock, self._holder, self._in_burst, self._burst = threading.RLock(), 0, False, 1
+        self._lock, self._in_burst, self._burst = threading.RLock(), False, 1
+        self._holder: threading.Thread | None = None  # of the lock
         problem = open_problem(pack)
         setup = choose_setup(problem, options, instances, ranks, resume)
         try:
@@ -45,18 +45,18 @@ class Driver:
     @contextmanager
     def turn(self, reads_engine: bool = True) -> Iterator["Driver"]:
         """Every call takes one, and so waits for those of other threads."""
-        if not self._lock.acquire(blocking=False):
-            if self._holder != os.getpid():
+        while not self._lock.acquire(timeout=1):
+            if (holder := self._holder) and not holder.is_alive():
                 raise ArgumentError("this process was forked while a thread was using the solver")
-            self._lock.acquire()
+        outer, self._holder = self._holder, threading.current_thread()
         try:
-            self._holder = os.getpid()
             if self._in_burst:
                 raise ArgumentError("a signal handler cannot use a solver that is iterating")
             if reads_engine and self._locks_are_new:
                 self.change(self.problems)
             yield self
         finally:
+            self._holder = outer
             self._lock.release()
 
     def change(self, problems: Sequence[Problem[Inputs]]) -> None:

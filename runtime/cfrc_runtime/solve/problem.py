@@ -1,10 +1,9 @@
 """A game as everything above the engines sees it, whatever its kind."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Generic, Protocol, Self
+from typing import ClassVar, Protocol, Self
 
 from numpy.typing import ArrayLike
 
@@ -39,7 +38,7 @@ class Evaluation:
     exploitability_percent: float  # of the pot in hold'em, else of the payoff range
 
 
-class Problem(ABC, Generic[AnyInputs]):
+class Problem(Protocol[AnyInputs]):
     """A pack's game in one situation: with these payoffs, ranges and locks.
 
     Planning reads only the pack's counts, so a game that will not fit is refused unread.
@@ -54,58 +53,42 @@ class Problem(ABC, Generic[AnyInputs]):
         gap, unit = float(exploitability), self.unit
         return Evaluation(float(value), *((gap, 100 * gap / unit) if unit else (0.0, 0.0)))
 
-    @abstractmethod
     def iteration_seconds(self, on_gpu: bool, instances: int) -> float:
         """A rough figure from counts alone, so that what depends on it is the same on every run."""
 
-    @abstractmethod
     def plan_memory(self, setup: Setup) -> MemoryPlan:
         """Refuses a setup that this kind of game does not have."""
 
-    @abstractmethod
     def create_engine(self, setup: Setup, device: Device) -> Engine[AnyInputs]: ...
 
-    @abstractmethod
     def inputs(self, method: Method) -> AnyInputs: ...
 
-    @abstractmethod
     def state_parts(self, method: Method) -> tuple[str, ...]:
         """The names of what resuming needs, beside the average."""
 
     @property
-    @abstractmethod
     def unit(self) -> float:
         """What a target in percent refers to."""
 
-    @abstractmethod
     def section(self) -> Section:
         """The situation, as a pack stores it."""
 
-    @abstractmethod
     def with_payoffs(self, values: ArrayLike) -> Self: ...
 
-    @abstractmethod
     def range_arguments(self, first: object, second: object) -> Ranges:
         """What was given to `set_root_ranges`, as the arguments of `with_ranges`."""
 
-    @abstractmethod
     def with_ranges(self, ranges: Ranges) -> Self: ...
 
-    @abstractmethod
     def lock(self, player: int, key: str, strategy: Probabilities, hands: str | None) -> None:
         """In place, so that its cost does not grow with the locks before it."""
 
-    @abstractmethod
     def payoffs(self) -> Float64: ...
 
-    @abstractmethod
     def leaf(self, path: Iterable[str]) -> int: ...
 
-    @abstractmethod
     def root_branches(self) -> list[str]: ...
 
-    @abstractmethod
     def strategies(self) -> Strategies: ...
 
-    @abstractmethod
     def evaluate(self, strategy: Scored) -> Evaluation: ...

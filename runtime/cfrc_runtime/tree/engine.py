@@ -8,7 +8,7 @@ import numpy as np
 from cfrc_formats.arrays import Bool, Float64
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.tree.situation import TreeSituation
-from cfrc_runtime.devices.arrays import Buffer, Library, NumPy, Torch
+from cfrc_runtime.devices.arrays import Buffer, Library, Torch
 from cfrc_runtime.devices.device import Device
 from cfrc_runtime.solve.engine import Engine, Inputs, Setup
 from cfrc_runtime.tree.sequence_form import SequenceForm
@@ -48,7 +48,7 @@ class TreeEngine(Engine[TreeInputs]):
     def counterfactual_values(self, player: int, on_device: bool) -> Buffer:
         slots, averages = self._contents.slots, self._averages()
         own = slice(slots.infosets_of(player).start, slots.infosets_of(player).stop)
-        library: Library = Torch(self.device.name) if on_device else NumPy()
+        library = Torch(self.device.name) if on_device else Library()
         form = SequenceForm(slots, self._contents.sequence, library)
         given = ((i.start, i.locked, i.own_payoffs(0), i.own_payoffs(1)) for i in self._inputs)
 

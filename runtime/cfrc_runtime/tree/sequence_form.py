@@ -5,28 +5,27 @@ which counts instances.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from cfrc_formats.tree.sequence import SequenceProgram
 from cfrc_formats.tree.slots import Slots
-from cfrc_runtime.devices.arrays import Buffer, Library, NumPy
+from cfrc_runtime.devices.arrays import Buffer, Library
 from cfrc_runtime.rules.builtin import BEST_RESPONSE, PLAY
 from cfrc_runtime.rules.to_arrays import ArrayRun
-from cfrc_runtime.rules.trace import ACTIONS, MEAN, PLAN, STRATEGY, VALUE, Trace, trace
+from cfrc_runtime.rules.trace import ACTIONS, MEAN, PLAN, STRATEGY, VALUE, Trace
 
 
-@dataclass(frozen=True)
-class Level:
+class Level(NamedTuple):
     infosets: slice
     slots: slice
 
 
 class SequenceForm:
     def __init__(self, slots: Slots, program: SequenceProgram, library: Library | None = None):
-        self._library = library = library or NumPy()
+        self._library = library = library or Library()
         self._infoset, self._parent, self._row, self._column = map(
             library.convert, (slots.infoset, slots.parent, program.row, program.column)
         )
@@ -56,9 +55,7 @@ class SequenceForm:
         self, strategy: Buffer, payoffs: Sequence[Buffer], locked: Buffer, best: bool = False
     ) -> tuple[Buffer, Buffer]:
         """Counterfactual values. The last two sequences are empty, so theirs are the game's."""
-        return self.sweep(
-            trace(BEST_RESPONSE if best else PLAY, "float64"), strategy, payoffs, locked
-        )
+        return self.sweep(BEST_RESPONSE if best else PLAY, strategy, payoffs, locked)
 
     def sweep(
         self,

@@ -8,14 +8,13 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from typing import Any
 
 import llvmlite.binding
 import numba
 from numba import types
 
 from cfrc_formats.arrays import Int64
-from cfrc_runtime.devices.cpu.vectors import address, inlined, primitive
+from cfrc_runtime.devices.cpu.vectors import Call, inlined, primitive
 
 _RUNS_ALONE = 20  # before the team gets another try
 _SPINS_BEFORE_YIELDING = 4000
@@ -80,23 +79,15 @@ class Pace:
                 self._runs_alone = _RUNS_ALONE
 
 
-@primitive
-def fetch_add(_: Any, counter: Any, index: Any) -> tuple[Any, Callable[..., Any]]:
+@primitive(lambda counter, index: types.int64)
+def fetch_add(call: Call) -> object:
     """Add 1 to an int64 atomically, and return what it was."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        place = address(context, builder, signature, values)
-        return builder.atomic_rmw("add", place, context.get_constant(types.int64, 1), "acq_rel")
-
-    return types.int64(counter, index), emit
+    return call.builder.atomic_rmw("add", call.address(), call.result(1), "acq_rel")
 
 
-@primitive
-def _acquire(_: Any, counter: Any, index: Any) -> tuple[Any, Callable[..., Any]]:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load_atomic(address(context, builder, signature, values), "acquire", 8)
-
-    return types.int64(counter, index), emit
+@primitive(lambda counter, index: types.int64)
+def _acquire(call: Call) -> object:
+    return call.builder.load_atomic(call.address(), "acquire", 8)
 
 
 @inlined

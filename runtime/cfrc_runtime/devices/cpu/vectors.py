@@ -4,9 +4,11 @@ A kernel passes any vector as `like` to say which type and lane count it wants. 
 checks bounds: kernels index only with tables built from a verified program.
 """
 
+import inspect
 import operator
-from collections.abc import Callable
-from typing import Any, cast
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any, NamedTuple, cast
 
 import numba
 from llvmlite import ir
@@ -17,7 +19,6 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from cfrc_runtime.devices.cpu.jit import Function, jit
 
 Vector = Any  # a value of the Numba type below
-_Typed = tuple[Any, Callable[..., Any]]  # an intrinsic's signature and code generator
 _INDEX = ir.IntType(32)
 INLINED = {"forceinline": True, "error_model": "numpy", "_nrt": False}
 
@@ -29,12 +30,47 @@ def kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """A piece of a kernel."""
-    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(**INLINED, **wrappers)(function))
+    compiled = numba.njit(function, **INLINED, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    return cast(Function, compiled)
 
 
-def primitive(typer: Callable[..., _Typed]) -> Callable[..., Any]:
-    return cast(Callable[..., Any], intrinsic(prefer_literal=True)(typer))
+class Call(NamedTuple):
+    """What a primitive's code is made from. The first two are Numba's."""
+
+    context: Any
+    builder: Any
+    types: Sequence[Any]  # of the arguments
+    values: Sequence[Any]
+    result: Any  # its LLVM type
+
+    def address(self, array: int = 0) -> Any:
+        """A pointer into that argument, at the flat index that is the next."""
+        view = self.context.make_array(self.types[array])
+        data = view(self.context, self.builder, self.values[array]).data
+        return self.builder.gep(data, [self.cast(array + 1, types.intp)])
+
+    def cast(self, argument: int, kind: Any) -> Any:
+        return self.context.cast(self.builder, self.values[argument], self.types[argument], kind)
+
+
+def primitive(result: Callable[..., Any]) -> Callable[[Callable[[Call], Any]], Callable[..., Any]]:
+    """Defines a function of kernels: `result` gives its type from its arguments' types."""
+
+    def define(emit: Callable[[Call], Any]) -> Callable[..., Any]:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            kind = context.get_value_type(signature.return_type)
+            return emit(Call(context, builder, signature.args, values, kind))
+
+        @wraps(emit)
+        def typer(_: Any, *arguments: Any) -> Any:
+            return result(*arguments)(*arguments), generate
+
+        named = inspect.signature(result).parameters.values()  # Numba counts the arguments
+        first = inspect.Parameter("context", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+        vars(typer)["__signature__"] = inspect.Signature([first, *named])
+        return cast(Callable[..., Any], intrinsic(prefer_literal=True)(typer))
+
+    return define
 
 
 class VectorType(types.Type):  # type: ignore[misc]
@@ -66,13 +102,6 @@ for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truedi
     _define_arithmetic(getattr(operator, f"i{_name}"), _instruction)
 
 
-def address(context: Any, builder: Any, signature: Any, values: Any, array: int = 0) -> Any:
-    """A pointer to argument `array` at the flat index that is the next argument."""
-    data = context.make_array(signature.args[array])(context, builder, values[array]).data
-    index = context.cast(builder, values[array + 1], signature.args[array + 1], types.intp)
-    return builder.gep(data, [index])
-
-
 def _resized(builder: Any, vector: Any, item: Any) -> Any:
     """Convert between float32 and float64 lanes."""
     target = ir.VectorType(item, vector.type.count)
@@ -85,156 +114,108 @@ def _shuffle(builder: Any, left: Any, right: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(left, right, ir.VectorType(_INDEX, len(lanes))(lanes))
 
 
-@primitive
-def zeros(_: Any, array: Any, lanes: Any) -> _Typed:
-    """A vector of the array's type; `lanes` must be a constant."""
-    if not isinstance(lanes, types.IntegerLiteral):
-        raise numba.errors.RequireLiteralValue(lanes)
-    vector = VectorType(array.dtype, lanes.literal_value)
-    return vector(array, lanes), lambda context, *_: context.get_value_type(vector)(None)
+def _constant(number: Any) -> int:
+    if not isinstance(number, types.IntegerLiteral):
+        raise numba.errors.RequireLiteralValue(number)
+    return int(number.literal_value)
 
 
-@primitive
-def local_array(_: Any, like: Any, size: Any) -> _Typed:
+@primitive(lambda array, lanes: VectorType(array.dtype, _constant(lanes)))
+def zeros(call: Call) -> Any:
+    return call.result(None)
+
+
+@primitive(lambda like, size: _constant(size) and like)
+def local_array(call: Call) -> Any:
     """Items of the array's type on the stack. At constant indices they end up in registers."""
-    if not isinstance(size, types.IntegerLiteral):
-        raise numba.errors.RequireLiteralValue(size)
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        array = context.make_array(like)(context, builder, values[0])
-        items = ir.ArrayType(context.get_value_type(like.dtype), size.literal_value)
-        array.data = builder.bitcast(cgutils.alloca_once(builder, items), array.data.type)
-        return array._getvalue()
-
-    return like(like, size), emit
+    (like, size), builder = call.types, call.builder
+    array = call.context.make_array(like)(call.context, builder, call.values[0])
+    items = ir.ArrayType(call.context.get_value_type(like.dtype), size.literal_value)
+    array.data = builder.bitcast(cgutils.alloca_once(builder, items), array.data.type)
+    return array._getvalue()
 
 
-@primitive
-def widened(_: Any, value: Any) -> _Typed:
-    """The same lanes as float64."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _resized(builder, values[0], ir.DoubleType())
-
-    return VectorType(types.float64, value.lanes)(value), emit
+@primitive(lambda value: VectorType(types.float64, value.lanes))
+def widened(call: Call) -> Any:
+    return _resized(call.builder, call.values[0], ir.DoubleType())
 
 
-@primitive
-def lanes_of(_: Any, like: Any) -> _Typed:
-    return types.intp(like), lambda context, *_: context.get_constant(types.intp, like.lanes)
+@primitive(lambda like: types.intp)
+def lanes_of(call: Call) -> Any:
+    return call.result(call.types[0].lanes)
 
 
-@primitive
-def item(_: Any, array: Any, index: Any) -> _Typed:
-    """`array.flat[index]` without the test for a negative index; integers come back as intp."""
-    result = types.intp if isinstance(array.dtype, types.Integer) else array.dtype
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        value = builder.load(address(context, builder, signature, values))
-        return context.cast(builder, value, array.dtype, result)
-
-    return result(array, index), emit
+@primitive(lambda array, index: types.intp if array.dtype in types.integer_domain else array.dtype)
+def item(call: Call) -> Any:
+    """`array.flat[index]` without the test for a negative index. Integers must be signed."""
+    value = call.builder.load(call.address())
+    return value if value.type == call.result else call.builder.sext(value, call.result)
 
 
-@primitive
-def splat(_: Any, number: Any, like: Any) -> _Typed:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        empty = context.get_value_type(like)(ir.Undefined)
-        value = context.cast(builder, values[0], number, like.item)
-        first = builder.insert_element(empty, value, _INDEX(0))
-        return _shuffle(builder, first, empty, [0] * like.lanes)
-
-    return like(number, like), emit
+@primitive(lambda number, like: like)
+def splat(call: Call) -> Any:
+    like, empty = call.types[1], call.result(ir.Undefined)
+    first = call.builder.insert_element(empty, call.cast(0, like.item), _INDEX(0))
+    return _shuffle(call.builder, first, empty, [0] * like.lanes)
 
 
-@primitive
-def load(_: Any, array: Any, index: Any, like: Any) -> _Typed:
+@primitive(lambda array, index, like: VectorType(array.dtype, like.lanes))
+def load(call: Call) -> Any:
     """Adjacent items, in the array's own type."""
-    vector = VectorType(array.dtype, like.lanes)
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pointer = address(context, builder, signature, values)
-        kind = context.get_value_type(vector)
-        return builder.load(builder.bitcast(pointer, kind.as_pointer()), align=4, typ=kind)
-
-    return vector(array, index, like), emit
+    pointer = call.builder.bitcast(call.address(), call.result.as_pointer())
+    return call.builder.load(pointer, align=4, typ=call.result)
 
 
-@primitive
-def store(_: Any, array: Any, index: Any, value: Any) -> _Typed:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        vector = _resized(builder, values[2], context.get_value_type(array.dtype))
-        pointer = address(context, builder, signature, values)
-        builder.store(vector, builder.bitcast(pointer, vector.type.as_pointer()), align=4)
-
-    return types.void(array, index, value), emit
+@primitive(lambda array, index, value: types.void)
+def store(call: Call) -> None:
+    builder, real = call.builder, call.context.get_value_type(call.types[0].dtype)
+    vector = _resized(builder, call.values[2], real)
+    builder.store(vector, builder.bitcast(call.address(), vector.type.as_pointer()), align=4)
 
 
-@primitive
-def gather(_: Any, array: Any, base: Any, indices: Any, at: Any, like: Any) -> _Typed:
+@primitive(lambda array, base, indices, at, like: like)
+def gather(call: Call) -> Any:
     """array[base + indices[at + lane]], by scalar loads, which beat the hardware's gather."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        source = address(context, builder, signature, values)
-        places = address(context, builder, signature, values, array=2)
-        vector = context.get_value_type(like)(ir.Undefined)
-        for lane in map(_INDEX, range(like.lanes)):
-            index = builder.load(builder.gep(places, [lane]))
-            index = context.cast(builder, index, indices.dtype, types.intp)
-            value = builder.load(builder.gep(source, [index]))
-            vector = builder.insert_element(vector, value, lane)
-        return vector
-
-    return like(array, base, indices, at, like), emit
+    builder, source, places = call.builder, call.address(), call.address(array=2)
+    vector = call.result(ir.Undefined)
+    for lane in map(_INDEX, range(call.result.count)):
+        index = builder.sext(builder.load(builder.gep(places, [lane])), cgutils.intp_t)
+        vector = builder.insert_element(vector, builder.load(builder.gep(source, [index])), lane)
+    return vector
 
 
-@primitive
-def where_above(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> _Typed:
+@primitive(lambda left, right, then, otherwise: then)
+def where_above(call: Call) -> Any:
     """Lane by lane: `then` if left > right, else `otherwise`."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", *values[:2]), *values[2:])
-
-    return then(left, right, then, otherwise), emit
+    return call.builder.select(call.builder.fcmp_ordered(">", *call.values[:2]), *call.values[2:])
 
 
-@primitive
-def transpose(_: Any, array: Any, index: Any, like: Any) -> _Typed:
+@primitive(lambda array, index, like: types.void)
+def transpose(call: Call) -> None:
     """Transpose in place the square of `lanes` vectors that starts at `index`."""
-    size, half = like.lanes, like.lanes // 2
+    builder, kind = call.builder, call.values[2].type
+    size, half = kind.count, kind.count // 2
+    first = builder.bitcast(call.address(), kind.as_pointer())
+    places = [builder.gep(first, [_INDEX(row)], source_etype=kind) for row in range(size)]
+    rows = [builder.load(place, align=4, typ=kind) for place in places]
+    # Interleaving row k with row k + half, log2(size) times over, is a transpose.
+    zips = [[start + j // 2 + j % 2 * size for j in range(size)] for start in (0, half)]
+    for _ in range(size.bit_length() - 1):
+        rows = [_shuffle(builder, rows[k], rows[k + half], z) for k in range(half) for z in zips]
+    for row, place in zip(rows, places, strict=True):
+        builder.store(row, place, align=4)
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        kind = context.get_value_type(like)
-        first = builder.bitcast(address(context, builder, signature, values), kind.as_pointer())
-        places = [builder.gep(first, [_INDEX(row)], source_etype=kind) for row in range(size)]
-        rows = [builder.load(place, align=4, typ=kind) for place in places]
-        # Interleaving row k with row k + half, log2(size) times over, is a transpose.
-        zips = [[start + j // 2 + j % 2 * size for j in range(size)] for start in (0, half)]
-        for _ in range(size.bit_length() - 1):
-            rows = [
-                _shuffle(builder, rows[k], rows[k + half], z) for k in range(half) for z in zips
-            ]
-        for row, place in zip(rows, places, strict=True):
-            builder.store(row, place, align=4)
 
-    return types.void(array, index, like), emit
+@primitive(lambda function, value: value)
+def mapped(call: Call) -> Any:
+    """Lane by lane, the LLVM intrinsic of that name, such as "exp"."""
+    name, vector = call.types
+    symbol = f"llvm.{name.literal_value}.v{vector.lanes}f{vector.item.bitwidth}"
+    kind = ir.FunctionType(call.result, [call.result])
+    function = cgutils.get_or_insert_function(call.builder.module, kind, symbol)
+    return call.builder.call(function, call.values[1:])
 
 
 @inlined
 def larger(left: Vector, right: Vector) -> Vector:
     return where_above(left, right, left, right)
-
-
-def _lane_by_lane(name: str) -> Callable[..., Any]:
-    def typer(_: Any, value: Any) -> _Typed:
-        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            kind, suffix = values[0].type, f"v{value.lanes}f{value.item.bitwidth}"
-            declared = builder.module, ir.FunctionType(kind, [kind]), f"llvm.{name}.{suffix}"
-            return builder.call(cgutils.get_or_insert_function(*declared), values)
-
-        return value(value), emit
-
-    return primitive(typer)
-
-
-exp, log = _lane_by_lane("exp"), _lane_by_lane("log")

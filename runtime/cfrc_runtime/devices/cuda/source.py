@@ -1,7 +1,7 @@
 """An engine's kernels as one text, and the struct that each of them takes."""
 
 import ctypes
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -21,14 +21,14 @@ class KernelFiles:
     kernels: tuple[str, ...]
     arguments: Mapping[str, str]  # the C type of each field of `Arguments`
 
-    def source(self, dtype: str, constants: Mapping[str, int], rules: str) -> str:
+    def source(self, dtype: str, constants: Mapping[str, int], rules: Iterable[str]) -> str:
         fields = "".join(f"  {kind} {name};\n" for name, kind in self.arguments.items())
         parts = [
             f"typedef {_REALS[dtype]} real;",
             *(f"constexpr int {name} = {value};" for name, value in constants.items()),
             _COMMON.read_text(encoding="utf-8"),
             f"struct Arguments {{\n{fields}}};",
-            rules,
+            *rules,
             *((self.folder / file).read_text(encoding="utf-8") for file in self.files),
         ]
         return "\n".join(parts)

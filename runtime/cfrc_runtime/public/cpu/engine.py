@@ -14,7 +14,7 @@ from cfrc_runtime.public.cpu.schedule import LANES, schedule_pass
 from cfrc_runtime.public.cpu.terminals import Hands, Scratch
 from cfrc_runtime.public.engine import NOT_AVERAGED, Mode, Pass, PublicEngine
 from cfrc_runtime.public.lanes import NO_STRENGTH, Lanes, Window
-from cfrc_runtime.rules.to_numba import NumbaRule, scoring_rules
+from cfrc_runtime.rules.to_numba import NumbaRule
 from cfrc_runtime.rules.trace import FADE
 from cfrc_runtime.solve.engine import Setup
 
@@ -32,7 +32,7 @@ class CpuPublicEngine(PublicEngine):
         useful = min(last.size // _CELLS_PER_THREAD, last.shape[0] * last.shape[1])
         self._team = Team(team_size(setup.threads, useful, setup.ranks.on_this_host))
         self.schedule = str(self._team)
-        self._rules = NumbaRule(self._trace), *scoring_rules(self._real)
+        self._rule = NumbaRule(self._trace)
         self._stores_weights = self._method.implying_state is None
 
         # An odd number of vectors, so that scratch rows do not fight over the same cache sets.
@@ -55,7 +55,7 @@ class CpuPublicEngine(PublicEngine):
     def run(self, done: int, count: int) -> None:
         first = self._bring_factors(done)
         if count == 0:  # loads the kernels
-            self._solve(0, Pass(0, Mode.PLAY))
+            self._pass(0, Pass(0, Mode.PLAY), values=True)
             if len(self._streets) > 1:
                 self._gather(0, 0)
         for iteration in range(count):
@@ -75,12 +75,6 @@ class CpuPublicEngine(PublicEngine):
         values[:, hand] = self._watched[: actions * len(hand)].reshape(actions, -1)
         return values[:, :-1]
 
-    def _descend(self, street: int, work: Pass) -> None:
-        self._run_schedule(street, work, values=False)
-
-    def _solve(self, street: int, work: Pass) -> None:
-        self._run_schedule(street, work, values=True)
-
     def _gather(self, street: int, player: int) -> None:
         from_child, chance = (
             self._lanes[street][player].from_child,
@@ -95,8 +89,8 @@ class CpuPublicEngine(PublicEngine):
             out.size // out.shape[-1],
         )
 
-    def _run_schedule(self, street: int, work: Pass, values: bool) -> None:
-        key = street, work.player, work.mode
+    def _pass(self, street: int, work: Pass, values: bool) -> None:
+        key = street, work.player, work.mode, values
         if key not in self._arguments:
             self._arguments[key] = self._street(*key), self._threshold(work.mode)
         buffers, threshold = self._arguments[key]
@@ -111,9 +105,9 @@ class CpuPublicEngine(PublicEngine):
             threshold=threshold,
             factors=tuple(self._table[self._row].tolist()),
         )
-        arguments = *self._rules, self._schedules[street, work.player, values], buffers, settings
+        arguments = self._rule, buffers, settings
         self._share_out(
-            lambda member, taken: kernels.sweep(*arguments, self._scratch[member], taken),
+            lambda member, taken: kernels.sweep_boards(*arguments, self._scratch[member], taken),
             self._instances * len(self._window[street]),
         )
 
@@ -121,7 +115,7 @@ class CpuPublicEngine(PublicEngine):
         taken = np.zeros(1, np.int64)
         self._team.run(lambda member: work(member, taken), min(self._team.size, tasks))
 
-    def _street(self, street: int, player: int, mode: Mode) -> Street:
+    def _street(self, street: int, player: int, mode: Mode, values: bool) -> Street:
         buffers, opponent = (
             self._pass_buffers(street, player, mode),
             self._lanes[street][1 - player],
@@ -129,6 +123,7 @@ class CpuPublicEngine(PublicEngine):
         if street == 0:
             buffers["root_reach"] = np.ones((self._instances, 1, 1, 1), self._real)
         return Street(
+            self._schedules[street, player, values],
             *self._hands[street][player],
             twin=self._lanes[street][player].twin,
             hand=opponent.hand,
@@ -154,7 +149,7 @@ class CpuPublicEngine(PublicEngine):
 
     def _load_locks(self, lock_at: list[Int32], rows: Float64) -> None:
         self._lock_at, self._buffers["locks"] = lock_at, self.device.upload(rows, self._real)
-        self._arguments: dict[tuple[int, int, Mode], tuple[Street, float]] = {}
+        self._arguments: dict[tuple[int, int, Mode, bool], tuple[Street, float]] = {}
 
 
 def _own_hands(lanes: Lanes, opponent: Lanes) -> Hands:

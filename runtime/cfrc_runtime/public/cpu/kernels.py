@@ -23,12 +23,13 @@ from cfrc_runtime.public.cpu import schedule as codes
 from cfrc_runtime.public.cpu.schedule import LANES, Schedule
 from cfrc_runtime.public.cpu.terminals import Hands, Scratch, add_terminals
 from cfrc_runtime.public.lanes import CHILD_SHIFT
-from cfrc_runtime.rules.to_numba import NumbaRule, apply
+from cfrc_runtime.rules.to_numba import BEST_RESPONSE, PLAY, NumbaRule, apply
 
 
 class Street(NamedTuple):
     """What a pass reads and writes. Buffers are [instances, boards, rows, width]."""
 
+    schedule: Schedule
     own: Hands
     opponent: Hands
     twin: Int16  # [boards, width] the player's
@@ -61,6 +62,13 @@ class Settings(NamedTuple):
     fade: float
     threshold: float
     factors: tuple[float, ...]  # the iteration's row of the rule's table
+
+
+class Sweep(NamedTuple):
+    rule: NumbaRule
+    street: Street
+    settings: Settings
+    scratch: Scratch
 
 
 class Node(NamedTuple):
@@ -115,24 +123,16 @@ class Choice(NamedTuple):
 
 
 @kernel
-def sweep(
-    update: NumbaRule,
-    best_response: NumbaRule,
-    play: NumbaRule,
-    schedule: Schedule,
-    street: Street,
-    settings: Settings,
-    scratch: Scratch,
-    taken: Int64,
+def sweep_boards(
+    rule: NumbaRule, street: Street, settings: Settings, scratch: Scratch, taken: Int64
 ) -> None:
-    rules = update, best_response, play
     boards = len(street.hand)
     task = fetch_add(taken, 0)
     while task < len(street.weights) * boards:
         instance, board = divmod(task, boards)
         _pick(scratch.weight, 0, street.weights[instance], street.hand[board])
-        for at in range(len(schedule.operations)):
-            _operate(rules, schedule, at, street, settings, scratch, instance, board)
+        for at in range(len(street.schedule.operations)):
+            _operate(Sweep(rule, street, settings, scratch), at, instance, board)
         task = fetch_add(taken, 0)
 
 
@@ -162,17 +162,10 @@ def gather_exits(
 
 
 @inlined
-def _operate(
-    rules: tuple[NumbaRule, NumbaRule, NumbaRule],
-    schedule: Schedule,
-    at: int,
-    street: Street,
-    settings: Settings,
-    scratch: Scratch,
-    instance: int,
-    board: int,
-) -> None:
-    operation, zero = schedule.operations[at], zeros(scratch.reach, LANES)
+def _operate(sweep: Sweep, at: int, instance: int, board: int) -> None:
+    _, street, settings, scratch = sweep
+    schedule, zero = street.schedule, zeros(scratch.reach, LANES)
+    operation = schedule.operations[at]
     code, index, row = item(operation, 0), item(operation, 1), item(operation, 2)
     if code == codes.ENTER:
         above = street.root_reach[instance, street.parent_board[board], index]
@@ -207,33 +200,24 @@ def _operate(
             played = scratch.locked
         # With a constant count the loops over actions unroll, and their rows stay in registers.
         if code == codes.JOIN and settings.best:
-            _join(rules[1], node, actions, node.lock >= 0, played, street, settings, scratch)
+            _join(sweep, BEST_RESPONSE, node, actions, played, node.lock >= 0)
         elif code == codes.JOIN and not settings.learns:
-            _watch(node, street, settings, scratch)
-            _join(rules[2], node, actions, True, played, street, settings, scratch)
+            _watch(sweep, node)
+            _join(sweep, PLAY, node, actions, played, True)
         elif actions == 2:
-            _decide(rules[0], code, node, 2, played, street, settings, scratch)
+            _decide(sweep, code, node, 2, played)
         elif actions == 3:
-            _decide(rules[0], code, node, 3, played, street, settings, scratch)
+            _decide(sweep, code, node, 3, played)
         else:
-            _decide(rules[0], code, node, actions, played, street, settings, scratch)
+            _decide(sweep, code, node, actions, played)
 
 
 @inlined
-def _decide(
-    rule: NumbaRule,
-    code: int,
-    node: Node,
-    actions: int,
-    played: Array,
-    street: Street,
-    settings: Settings,
-    scratch: Scratch,
-) -> None:
+def _decide(sweep: Sweep, code: int, node: Node, actions: int, played: Array) -> None:
     if code == codes.SPLIT:
-        _split(node, actions, played, street.average[node.state], settings, scratch)
+        _split(sweep, node, actions, played)
     else:
-        _join(rule, node, actions, True, played, street, settings, scratch)
+        _join(sweep, sweep.rule, node, actions, played, True)
 
 
 @inlined
@@ -254,10 +238,9 @@ def _share(played: Array, cell: int, scale: Vector, uniform: Vector) -> Vector:
 
 
 @inlined
-def _split(
-    node: Node, actions: int, played: Array, average: Array, settings: Settings, scratch: Scratch
-) -> None:
-    zero, width = zeros(played, LANES), len(average)
+def _split(sweep: Sweep, node: Node, actions: int, played: Array) -> None:
+    _, street, settings, scratch = sweep
+    zero, width, average = zeros(played, LANES), street.average.shape[3], street.average[node.state]
     threshold, fade = splat(settings.threshold, zero), splat(settings.fade, zero)
     for lane in range(0, width, LANES):
         scale, uniform = _matching(played, lane, actions, width, threshold)
@@ -272,16 +255,10 @@ def _split(
 
 @inlined
 def _join(
-    rule: NumbaRule,
-    node: Node,
-    actions: int,
-    needs_mean: bool,
-    played: Array,
-    street: Street,
-    settings: Settings,
-    scratch: Scratch,
+    sweep: Sweep, rule: NumbaRule, node: Node, actions: int, played: Array, needs_mean: bool
 ) -> None:
     """Apply a rule at the player's node, and add its result to the row above."""
+    _, street, settings, scratch = sweep
     zero, values, width = zeros(played, LANES), scratch.value, street.played.shape[3]
     threshold = splat(settings.threshold, zero)
     rows = played, street.plan[node.state], street.upcoming[node.state], street.state[0][node.state]
@@ -303,7 +280,8 @@ def _join(
 
 
 @inlined
-def _watch(node: Node, street: Street, settings: Settings, scratch: Scratch) -> None:
+def _watch(sweep: Sweep, node: Node) -> None:
+    _, street, settings, scratch = sweep
     width = street.played.shape[3]
     for at in range(node.actions * width if node.number == settings.watched_node else 0):
         street.watched[at] = item(scratch.value, item(node.rows, at // width) + at % width)

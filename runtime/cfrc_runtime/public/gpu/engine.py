@@ -33,7 +33,7 @@ _MOST_KEPT_STEPS = 4
 def kernel_source(rule: Trace, dtype: str, blockers: int, kept_steps: int, splits: bool) -> str:
     constants = {"QUAD": QUAD, "MEMBERS": MEMBERS, "MOST_WARPS": MOST_WARPS, "BLOCKERS": blockers}
     constants |= {"KEPT_STEPS": kept_steps, "SPLITS_POTS": int(splits)}
-    return KERNELS.source(dtype, constants | cuda_constants(rule), cuda_rules(rule, dtype))
+    return KERNELS.source(dtype, constants | cuda_constants(rule), cuda_rules(rule))
 
 
 class GpuPublicEngine(PublicEngine):
@@ -91,12 +91,10 @@ class GpuPublicEngine(PublicEngine):
         idle = work == self._begin and self._method.updates == "simultaneous"
         return work if idle or self.setup.ranks.distributed else self.device.record(work)
 
-    def _descend(self, street: int, work: Pass) -> None:
-        self._launch("terminals", street, work, descends=True)
-
-    def _solve(self, street: int, work: Pass) -> None:
-        self._launch("terminals", street, work)
-        self._launch("decisions", street, work)
+    def _pass(self, street: int, work: Pass, values: bool) -> None:
+        self._launch("terminals", street, work, descends=not values)
+        if values:
+            self._launch("decisions", street, work)
 
     def _gather(self, street: int, player: int) -> None:
         self._launch("gather_exits", street, Pass(player, Mode.PLAY))

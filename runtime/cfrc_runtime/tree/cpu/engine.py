@@ -8,7 +8,7 @@ import numpy as np
 from cfrc_formats.arrays import Float64
 from cfrc_runtime.devices.cpu.threads import Pace, Team, team_size
 from cfrc_runtime.devices.device import Blank
-from cfrc_runtime.rules.to_numba import NumbaRule, scoring_rules
+from cfrc_runtime.rules.to_numba import NumbaRule
 from cfrc_runtime.tree.cpu import kernels
 from cfrc_runtime.tree.cpu.kernels import Instance
 from cfrc_runtime.tree.cpu.schedule import LANES, schedule_for_cpu, thread_steps
@@ -31,9 +31,9 @@ class CpuTreeEngine(FusedTreeEngine):
     def _run_member(self, rows: Float64, threads: int, member: int) -> None:
         together = threads if len(self._instances) == 1 else 1
         steps, scratch = self._steps[together][member % together], self._buffers["scratch"][member]
-        rule, tables, arrivals = self._rule, self._plan.tables, self._buffers["arrivals"]
+        arrivals = self._buffers["arrivals"]
         for instance in self._instances if together > 1 else self._instances[member::threads]:
-            kernels.iterate(rule, tables, instance, steps, rows, scratch, arrivals, together)
+            kernels.iterate(self._rule, instance, steps, rows, scratch, arrivals, together)
 
     def _schedule(self, forest: Forest) -> None:
         plan, real, instances = schedule_for_cpu(forest), self._real, self.setup.instances
@@ -56,7 +56,7 @@ class CpuTreeEngine(FusedTreeEngine):
         buffers["work"][:, plan.one] = buffers["scoring.work"][plan.one] = 1
 
         self._plan, self._cell_slot, self._unit_infoset = plan, plan.cell_slot, plan.unit_infoset
-        self._rule, self._scoring_rules = NumbaRule(self._trace), scoring_rules(real)
+        self._rule = NumbaRule(self._trace)
         self._team = Team(threads if instances == 1 else min(threads, instances))
         self._steps = {size: thread_steps(plan, self._method.turns, size) for size in {1, threads}}
         self._pace = Pace(self._team.size, may_go_alone=instances == 1 and not self.setup.threads)
@@ -78,16 +78,18 @@ class CpuTreeEngine(FusedTreeEngine):
         shared = np.column_stack([plan.shared_source, which * LANES]).astype(np.int32)
         pool = self.device.upload(vectors[distinct].reshape(-1), self._real)
         buffers[f"shared.{number}"], buffers[f"pool.{number}"] = shared, pool
-        return Instance(shared, pool, gathered, *(buffers[k][number] for k in Instance._fields[3:]))
+        own = (
+            buffers[name][number] for name in ("threshold", "state", "strategy", "average", "work")
+        )
+        return Instance(plan.tables, shared, pool, gathered, *own)
 
     def _restart(self) -> None:
         for instance in self._instances:
-            kernels.plan(self._plan.tables, instance)
+            kernels.plan(instance)
 
     def _score(self, best: bool) -> Float64:
         payoffs = np.empty((len(self._instances), 2), self._real)
-        shared = *self._scoring_rules, best, self._plan.tables, self._buffers["scratch"][0]
         for instance, scored, out in zip(self._instances, self._scored, payoffs, strict=True):
             scored.strategy[:] = instance.strategy  # for the locks
-            kernels.score(*shared, scored, out)
+            kernels.score(best, self._buffers["scratch"][0], scored, out)
         return payoffs.astype(np.float64)

@@ -1,4 +1,4 @@
-"""The fused iteration and best response on a CPU. `schedule` explains the tables."""
+"""The fused iteration and best response on a CPU. `schedule` explains the instance.tables."""
 
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ from cfrc_runtime.devices.cpu.vectors import (
     widened,
     zeros,
 )
-from cfrc_runtime.rules.to_numba import NumbaRule, apply
+from cfrc_runtime.rules.to_numba import BEST_RESPONSE, PLAY, NumbaRule, apply
 from cfrc_runtime.rules.trace import FADE
 from cfrc_runtime.tree.cpu.schedule import (
     ACTIONS,
@@ -41,6 +41,7 @@ _THREE_VECTORS = 3 * LANES
 class Instance(NamedTuple):
     """Few coefficient vectors of shared terms are distinct, so each is stored once."""
 
+    tables: Tables
     shared: Int32  # [shared terms, 2] -> work, pool
     pool: Array  # [distinct vectors * LANES]
     gathered: Array  # [gathered items] coefficient
@@ -93,7 +94,6 @@ class Tile(NamedTuple):
 @kernel
 def iterate(
     rule: NumbaRule,
-    tables: Tables,
     instance: Instance,
     steps: Int32,
     factors: Float64,
@@ -110,61 +110,53 @@ def iterate(
             first, end = item(steps, 3 * step + 1), item(steps, 3 * step + 2)
             if item(steps, 3 * step) == UP:
                 for tile in range(first, end):
-                    actions = _tile(tables, tile)[ACTIONS]
+                    actions = _tile(instance, tile)[ACTIONS]
                     # A constant count of actions unrolls the loops over them.
-                    if _is_lone(tables, tile) and actions == 2:
-                        _learn(rule, row, tables, instance, tile, 2, registers, scalar)
-                    elif _is_lone(tables, tile):
-                        _learn(rule, row, tables, instance, tile, actions, scratch, scalar)
+                    if _is_lone(instance, tile) and actions == 2:
+                        _learn(rule, row, instance, tile, 2, registers, scalar)
+                    elif _is_lone(instance, tile):
+                        _learn(rule, row, instance, tile, actions, scratch, scalar)
                     elif actions == 2:
-                        _learn(rule, row, tables, instance, tile, 2, registers, vector)
+                        _learn(rule, row, instance, tile, 2, registers, vector)
                     elif actions == 3:
-                        _learn(rule, row, tables, instance, tile, 3, registers, vector)
+                        _learn(rule, row, instance, tile, 3, registers, vector)
                     else:
-                        _learn(rule, row, tables, instance, tile, actions, scratch, vector)
+                        _learn(rule, row, instance, tile, actions, scratch, vector)
             else:
-                _plan_tiles(tables, instance, first, end)
+                _plan_tiles(instance, first, end)
             if threads > 1:
                 meet(arrivals, threads)
 
 
 @kernel
-def plan(tables: Tables, instance: Instance) -> None:
-    _plan_tiles(tables, instance, 0, len(tables.tiles) - 1)
+def plan(instance: Instance) -> None:
+    _plan_tiles(instance, 0, len(instance.tables.tiles) - 1)
 
 
 @kernel
-def score(
-    best_response: NumbaRule,
-    play: NumbaRule,
-    best: bool,
-    tables: Tables,
-    scratch: Array,
-    instance: Instance,
-    out: Array,
-) -> None:
+def score(best: bool, scratch: Array, instance: Instance, out: Array) -> None:
     """Each player's payoff under the average, into `out`; overwrites `strategy` and `work`."""
     vector, scalar = zeros(scratch, LANES), zeros(scratch, 1)
-    tiles = len(tables.tiles) - 1
+    tiles = len(instance.tables.tiles) - 1
     for tile in range(tiles):
-        if _is_lone(tables, tile):
-            _normalise(tables, instance, tile, scalar)
+        if _is_lone(instance, tile):
+            _normalise(instance, tile, scalar)
         else:
-            _normalise(tables, instance, tile, vector)
-    _plan_tiles(tables, instance, 0, tiles)
+            _normalise(instance, tile, vector)
+    _plan_tiles(instance, 0, tiles)
     for tile in range(tiles):
-        if _is_lone(tables, tile):
-            _score(best_response, play, best, tables, instance, tile, scratch, scalar)
+        if _is_lone(instance, tile):
+            _score(best, instance, tile, scratch, scalar)
         else:
-            _score(best_response, play, best, tables, instance, tile, scratch, vector)
+            _score(best, instance, tile, scratch, vector)
     for player in range(2):
-        empty_sequence = len(tables.row_start) - 3 + player
-        store(out, player, _row_sum(tables, instance, empty_sequence, scalar))
+        empty_sequence = len(instance.tables.row_start) - 3 + player
+        store(out, player, _row_sum(instance, empty_sequence, scalar))
 
 
 @inlined
-def _tile(tables: Tables, tile: int) -> tuple[int, int, int, int]:
-    at, tiles = tile * TILE_FIELDS, tables.tiles
+def _tile(instance: Instance, tile: int) -> tuple[int, int, int, int]:
+    at, tiles = tile * TILE_FIELDS, instance.tables.tiles
     return (
         item(tiles, at + CELL),
         item(tiles, at + ACTIONS),
@@ -174,13 +166,13 @@ def _tile(tables: Tables, tile: int) -> tuple[int, int, int, int]:
 
 
 @inlined
-def _is_lone(tables: Tables, tile: int) -> bool:
-    return _tile(tables, tile + 1)[UNIT] - _tile(tables, tile)[UNIT] == 1
+def _is_lone(instance: Instance, tile: int) -> bool:
+    return _tile(instance, tile + 1)[UNIT] - _tile(instance, tile)[UNIT] == 1
 
 
 @inlined
-def _row_sum(tables: Tables, instance: Instance, row: int, zero: Vector) -> Vector:
-    start, shared, work = tables.row_start, instance.shared, instance.work
+def _row_sum(instance: Instance, row: int, zero: Vector) -> Vector:
+    start, shared, work = instance.tables.row_start, instance.shared, instance.work
     even = odd = zero  # two sums, so that one addition need not wait for the last
     at, end = 2 * item(start, 2 * row), 2 * item(start, 2 * row + 2)
     while at < end:
@@ -190,18 +182,18 @@ def _row_sum(tables: Tables, instance: Instance, row: int, zero: Vector) -> Vect
         at += 4
     at, end = item(start, 2 * row + 1), item(start, 2 * row + 3)
     while at < end:
-        sources = gather(work, 0, tables.gathered_source, at, zero)
+        sources = gather(work, 0, instance.tables.gathered_source, at, zero)
         even, odd = odd, even + sources * load(instance.gathered, at, zero)
         at += lanes_of(zero)
     return even + odd
 
 
 @inlined
-def _mean_value(tables: Tables, at: Tile, row: int, actions: int, zero: Vector) -> Vector:
+def _mean_value(at: Tile, row: int, actions: int, zero: Vector) -> Vector:
     """It leaves each action's value in the scratch."""
     mean = splat(-0.0, zero)  # adding to this, unlike to 0, compiles to nothing
     for action in range(actions):
-        value = _row_sum(tables, at.instance, row + action, zero)
+        value = _row_sum(at.instance, row + action, zero)
         store(at.scratch, action * lanes_of(zero), value)
         mean += load(at.instance.strategy, at.first + action * lanes_of(zero), zero) * value
     return mean
@@ -211,7 +203,6 @@ def _mean_value(tables: Tables, at: Tile, row: int, actions: int, zero: Vector) 
 def _learn(
     rule: NumbaRule,
     factors: Float64,
-    tables: Tables,
     instance: Instance,
     tile: int,
     actions: int,
@@ -219,12 +210,14 @@ def _learn(
     zero: Vector,
 ) -> None:
     """Apply the rule to one tile, and normalise its weights."""
-    first, _, row, unit = _tile(tables, tile)
+    first, _, row, unit = _tile(instance, tile)
     at = Tile(instance, first, scratch, item(factors, FADE))
     threshold = load(instance.threshold, unit, zero)
-    mean = _mean_value(tables, at, row, actions, zero)
+    mean = _mean_value(at, row, actions, zero)
     result, total = apply(rule, at, actions, mean, threshold, factors)
-    store(instance.work, tables.values_at + unit, where_above(zero, threshold, mean, result))
+    store(
+        instance.work, instance.tables.values_at + unit, where_above(zero, threshold, mean, result)
+    )
 
     one = splat(1, zero)
     scale = one / where_above(total, threshold, total, splat(actions, zero))
@@ -236,52 +229,45 @@ def _learn(
 
 
 @inlined
-def _score(
-    best_response: NumbaRule,
-    play: NumbaRule,
-    best: bool,
-    tables: Tables,
-    instance: Instance,
-    tile: int,
-    scratch: Array,
-    zero: Vector,
-) -> None:
-    first, actions, row, unit = _tile(tables, tile)
+def _score(best: bool, instance: Instance, tile: int, scratch: Array, zero: Vector) -> None:
+    first, actions, row, unit = _tile(instance, tile)
     at, threshold = Tile(instance, first, scratch, 0.0), load(instance.threshold, unit, zero)
-    mean = _mean_value(tables, at, row, actions, zero)
+    mean = _mean_value(at, row, actions, zero)
     if best:
-        result, _ = apply(best_response, at, actions, mean, threshold, ())
+        result, _ = apply(BEST_RESPONSE, at, actions, mean, threshold, ())
     else:
-        result, _ = apply(play, at, actions, mean, threshold, ())
-    store(instance.work, tables.values_at + unit, where_above(zero, threshold, mean, result))
+        result, _ = apply(PLAY, at, actions, mean, threshold, ())
+    store(
+        instance.work, instance.tables.values_at + unit, where_above(zero, threshold, mean, result)
+    )
 
 
 @inlined
-def _plan_tiles(tables: Tables, instance: Instance, first: int, end: int) -> None:
+def _plan_tiles(instance: Instance, first: int, end: int) -> None:
     for tile in range(end - 1, first - 1, -1):
-        actions, vector = _tile(tables, tile)[ACTIONS], zeros(instance.work, LANES)
-        if _is_lone(tables, tile):
-            _plan(tables, instance, tile, actions, zeros(instance.work, 1))
+        actions, vector = _tile(instance, tile)[ACTIONS], zeros(instance.work, LANES)
+        if _is_lone(instance, tile):
+            _plan(instance, tile, actions, zeros(instance.work, 1))
         elif actions == 2:
-            _plan(tables, instance, tile, 2, vector)
+            _plan(instance, tile, 2, vector)
         elif actions == 3:
-            _plan(tables, instance, tile, 3, vector)
+            _plan(instance, tile, 3, vector)
         else:
-            _plan(tables, instance, tile, actions, vector)
+            _plan(instance, tile, actions, vector)
 
 
 @inlined
-def _plan(tables: Tables, instance: Instance, tile: int, actions: int, zero: Vector) -> None:
-    first, _, _, unit = _tile(tables, tile)
-    reach = gather(instance.work, 0, tables.unit_parent, unit, zero)
+def _plan(instance: Instance, tile: int, actions: int, zero: Vector) -> None:
+    first, _, _, unit = _tile(instance, tile)
+    reach = gather(instance.work, 0, instance.tables.unit_parent, unit, zero)
     for action in range(actions):
         cell = first + action * lanes_of(zero)
         store(instance.work, cell, reach * load(instance.strategy, cell, zero))
 
 
 @inlined
-def _normalise(tables: Tables, instance: Instance, tile: int, zero: Vector) -> None:
-    first, actions, _, unit = _tile(tables, tile)
+def _normalise(instance: Instance, tile: int, zero: Vector) -> None:
+    first, actions, _, unit = _tile(instance, tile)
     total = nothing = widened(zero)
     for action in range(actions):
         total += load(instance.average, first + action * lanes_of(zero), zero)

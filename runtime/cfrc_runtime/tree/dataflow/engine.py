@@ -1,7 +1,6 @@
 """The paper's iteration over every node of the tree: eager, or replayed as a CUDA graph."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 
 import numpy as np
 import torch
@@ -12,9 +11,8 @@ from cfrc_formats.container.section import LazyArray
 from cfrc_formats.contents import TreeContents
 from cfrc_runtime.devices.arrays import Torch
 from cfrc_runtime.devices.device import Device
-from cfrc_runtime.rules.language import Step
 from cfrc_runtime.rules.to_arrays import ArrayRun
-from cfrc_runtime.rules.trace import ACTIONS, FADE, GAIN, MEAN, PLAN, STRATEGY, TIED, VALUE
+from cfrc_runtime.rules.trace import ACTIONS, FADE, GAIN, MEAN, PLAN, STRATEGY, TIED, VALUE, Trace
 from cfrc_runtime.solve.engine import Setup
 from cfrc_runtime.solve.ranks import State
 from cfrc_runtime.tree.dataflow.edges import Edges, Turn
@@ -126,9 +124,8 @@ class DataflowEngine(TreeEngine):
     def _normalise(self) -> None:
         buffers, weight, infoset = self._buffers, self._buffers["weight"], self._buffers["infoset"]
         total = buffers["total"].zero_().index_add_(0, infoset, weight).index_select(0, infoset)
-        torch.where(
-            total > buffers["threshold"], weight / total, buffers["start"], out=self._played
-        )
+        matches = total > buffers["threshold"]
+        torch.where(matches, weight / total, buffers["start"], out=self._played)
 
     def _by_depth(self, turn: Turn) -> Callable[[], None]:
         rule, buffers, reach = self._trace, self._buffers, self._buffers["reach"]
@@ -146,17 +143,14 @@ class DataflowEngine(TreeEngine):
             PLAN: lambda: reach.index_select(0, turn.plan),
         }
         run = ArrayRun(rule, self._library, turn.owner, self._contents.slots.infosets, given)
-        store, first_sum = self._storing(run, turn.slots), Step("add", (GAIN + 1, GAIN), 0, True)
-        users = [k for k in rule.needs(*rule.outputs) if GAIN in rule.steps[k].operands]
-        if [rule.steps[k] for k in users] == [first_sum] and rule.steps[
-            GAIN + 1
-        ].operation == "state":
-            given[users[0]] = lambda: gains(run[GAIN + 1])  # the moves go straight into the regrets
+        store, steps = self._storing(run, turn.slots), rule.steps
+        match [k for k in rule.needs(*rule.outputs) if GAIN in steps[k].operands]:
+            case [user] if _adds_to_a_state(rule, user):
+                given[user] = lambda: gains(run[steps[user].operands[0]])  # which saves a sum
 
         def learn() -> None:
-            self._edges.sweep(
-                buffers["strategy"], reach, buffers["value"].copy_(buffers["template"])
-            )
+            buffers["value"].copy_(buffers["template"])
+            self._edges.sweep(buffers["strategy"], reach, buffers["value"])
             store()
             run.done.clear()
 
@@ -164,7 +158,8 @@ class DataflowEngine(TreeEngine):
 
     def _by_level(self, turn: Turn) -> Callable[[], None]:
         def visit(run: ArrayRun, level: Level) -> None:
-            run.given[TIED] = lambda: self._buffers["threshold"][self._first[level.infosets]]
+            threshold = self._buffers["threshold"][level.slots]
+            run.given[TIED] = lambda: self._library.largest(threshold, run.owner, run.infosets)
             store = self._storing(run, level.slots)
             run.for_each_action(self._trace.result)  # before the states that it reads change
             if turn.slots.start <= level.slots.start < turn.slots.stop:
@@ -191,15 +186,14 @@ class DataflowEngine(TreeEngine):
 
         return store
 
-    @cached_property
-    def _first(self) -> Tensor:
-        """[infosets] -> slot"""
-        first: Tensor = self._library.convert(self._contents.slots.first[:-1])
-        return first
-
     def _parts(self) -> dict[str, Tensor]:
         states = zip(self._trace.states, self._states, strict=True)
         return dict(states, average=self._buffers["average"])
 
     def _tensors(self) -> list[Tensor]:
         return [*self._buffers.values(), *self._edges.tensors()]
+
+
+def _adds_to_a_state(rule: Trace, step: int) -> bool:
+    operation, operands, _, _ = rule.steps[step]
+    return operation == "add" and rule.steps[operands[0]].operation == "state"

@@ -21,7 +21,7 @@ from cfrc_runtime.tree.memory import plan_fused
 
 def kernel_source(rule: Trace, dtype: str) -> str:
     constants = cuda_constants(rule) | {"STAGED_FACTORS": STAGED_FACTORS}
-    return KERNELS.source(dtype, constants, cuda_rules(rule, dtype))
+    return KERNELS.source(dtype, constants, cuda_rules(rule))
 
 
 class GpuTreeEngine(FusedTreeEngine):
