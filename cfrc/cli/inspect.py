@@ -8,7 +8,7 @@ from rich.table import Column, Table
 
 from cfrc.cli.common import PATH, Output, command, facts, printable
 from cfrc.cli.views import view_of
-from cfrc_formats.container.reader import StoredArray
+from cfrc_formats.container.chunks import StoredArray
 from cfrc_formats.container.section import Section
 from cfrc_formats.memory import size_text
 from cfrc_formats.pack import Pack
@@ -58,7 +58,7 @@ def inspect(output: Output, path: Path) -> None:
 
 def _sizes(section: Section) -> dict[str, int]:
     stored = (array for array in section.arrays.values() if isinstance(array, StoredArray))
-    chunks = [chunk for array in stored for chunk in array.chunks.chunks]
+    chunks = [chunk for array in stored for chunk in array.chunks]
     return {
         "stored_bytes": sum(chunk.stored_bytes for chunk in chunks),
         "decoded_bytes": sum(chunk.decoded_bytes for chunk in chunks),

@@ -112,13 +112,9 @@ class TreeContents:
         )
 
     def coefficients_in(self, situation: TreeSituation) -> Coefficients:
-        program = self.sequence
-        if not situation.changes_leaves:
-            return program.coefficients
-        sequences = self.slots.count + 2
-        return self.leaves_in(situation).merge(
-            self.leaf_entry, program.row, program.column, sequences
-        )
+        if situation.changes_leaves:
+            return self._merged(self.leaves_in(situation))
+        return self.sequence.coefficients
 
     def game_spec(self) -> GameSpec:
         """The game with its saved payoffs and ranges, and with keys for labels."""
@@ -157,14 +153,16 @@ class TreeContents:
             self._verify_leaves()
         if "labels" in self.sections:
             self.labels.verify_unique(self.sections["labels"], self.slots)
-        if "labels" in self.sections and "tree" in self.sections:
-            _ = self.node_action
+            if "tree" in self.sections:
+                _ = self.node_action
+
+    def _merged(self, leaves: Leaves) -> Coefficients:
+        program = self.sequence
+        return leaves.merge(self.leaf_entry, program.row, program.column, self.slots.count + 2)
 
     def _verify_leaves(self) -> None:
         _, program = self.tree, self.sequence
-        merged = self.leaves.merge(
-            self.leaf_entry, program.row, program.column, self.slots.count + 2
-        )
+        merged = self._merged(self.leaves)
         error = np.abs(merged.payoff - program.coefficients.payoff)
         self.sections["tree"].require(
             (error <= 1e-9 * merged.magnitude[program.row]).all(),

@@ -9,9 +9,9 @@ import numpy as np
 
 from cfrc_formats.atomic import PathLike
 from cfrc_formats.container import codec
-from cfrc_formats.container.chunks import Chunks
+from cfrc_formats.container.chunks import StoredArray
 from cfrc_formats.container.header import MAJOR, MINOR
-from cfrc_formats.container.reader import StoredArray, read_container
+from cfrc_formats.container.reader import read_container
 from cfrc_formats.container.section import Section
 from cfrc_formats.container.writer import canonical, write_container
 from cfrc_formats.contents import HoldemContents, Sections, TreeContents
@@ -64,8 +64,8 @@ class Pack:
 
     def hold(self, names: Iterable[str]) -> None:
         """Keep these sections' stored bytes in memory, so that they outlive the file."""
-        for chunks in self._stored(names):
-            chunks.source = chunks.in_memory()
+        for array in self._stored(names):
+            array.source = array.in_memory()
 
     def verify(self) -> None:
         """Check every byte's checksum and every array's meaning; raise PackError on a fault."""
@@ -80,8 +80,8 @@ class Pack:
                 self._verify_state("state", "current")
 
     def verify_checksums(self) -> None:
-        for chunks in self._stored(self.sections):
-            for _ in chunks.stored():
+        for array in self._stored(self.sections):
+            for _ in array.stored():
                 pass
 
     def digest(self) -> str:
@@ -102,9 +102,9 @@ class Pack:
             return TreeContents(self.summary, self.sections)
         return HoldemContents(self.summary, self.sections)
 
-    def _stored(self, names: Iterable[str]) -> list[Chunks]:
+    def _stored(self, names: Iterable[str]) -> list[StoredArray]:
         arrays = (array for name in names for array in self.sections[name].arrays.values())
-        return [array.chunks for array in arrays if isinstance(array, StoredArray)]
+        return [array for array in arrays if isinstance(array, StoredArray)]
 
     def _verify_state(self, section: str, name: str) -> None:
         for part in read_state(self.sections[section], self.summary, name).values():

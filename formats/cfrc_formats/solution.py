@@ -3,9 +3,6 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from cfrc_formats.arrays import Array
 from cfrc_formats.container.section import LazyArray, Section
 from cfrc_formats.summary import Summary
 
@@ -40,17 +37,6 @@ def read_state(section: Section, summary: Summary, name: str) -> dict[str, LazyA
     low = 0 if name in ("average", "current") else -_MOST_STATE
     high = min(summary.most_current, _MOST_STATE) if name == "current" else _MOST_STATE
     return {
-        name + suffix: _checked(section, name + suffix, np.dtype(dtype), shape, low, high)
+        name + suffix: section.lazy(name + suffix, dtype, *shape, within=(low, high))
         for suffix, shape in summary.state_shapes().items()
     }
-
-
-def _checked(
-    section: Section, name: str, dtype: np.dtype, shape: tuple[int, ...], low: float, high: float
-) -> LazyArray:
-    stored = section.lazy(name, dtype, *shape)
-
-    def read(first: int, end: int) -> Array:
-        return section.within(name, stored.read(first, end), low, high)
-
-    return LazyArray(stored.dtype, shape, read)

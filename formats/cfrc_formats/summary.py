@@ -2,9 +2,9 @@
 
 import math
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, get_args, get_origin, get_type_hints
+from typing import Any, ClassVar, cast, get_args
 
-from cfrc_formats.container.section import typed, typed_list
+from cfrc_formats.container.section import typed
 from cfrc_formats.errors import PackError
 from cfrc_formats.limits import MOST_NODES
 from cfrc_formats.public.program import StreetSize
@@ -89,30 +89,15 @@ _KINDS: dict[str, type[Summary]] = {each.kind: each for each in get_args(Summary
 
 
 def summary_record(summary: Summary) -> dict[str, Any]:
-    values = {field.name: getattr(summary, field.name) for field in fields(summary)}
-    lists = {name: list(value) for name, value in values.items() if isinstance(value, tuple)}
-    return {"kind": summary.kind} | values | lists
+    values = {"kind": summary.kind} | vars(summary)
+    return {name: list(each) if isinstance(each, tuple) else each for name, each in values.items()}
 
 
 def read_summary(record: dict[str, Any]) -> Summary:
     if (kind := typed(record, "kind", str, "manifest")) not in _KINDS:
         raise PackError(f"manifest: this cfrc does not know games of kind {kind!r}")
-    summary = _KINDS[kind](**_read_fields(record, _KINDS[kind]))
+    hints = {field.name: cast(Any, field.type) for field in fields(_KINDS[kind])}
+    summary = _KINDS[kind](**{key: typed(record, key, hints[key], "manifest") for key in hints})
     if not summary.is_sound():
         raise PackError("manifest: the game's counts contradict one another")
     return summary
-
-
-def _read_fields(record: dict[str, Any], summary: type[Summary]) -> dict[str, Any]:
-    values: dict[str, Any] = {}
-    hints = get_type_hints(summary)
-    for field in fields(summary):
-        hint = hints[field.name]
-        if get_origin(hint) is not tuple:
-            values[field.name] = typed(record, field.name, hint, "manifest")
-            continue
-        item, second = get_args(hint)
-        values[field.name] = tuple(typed_list(record, field.name, item, "manifest"))
-        if second is not Ellipsis and len(values[field.name]) != 2:
-            raise PackError(f"manifest: {field.name} must be a pair")
-    return values

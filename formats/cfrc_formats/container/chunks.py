@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from cfrc_formats.arrays import Array
 from cfrc_formats.container import codec
 from cfrc_formats.container.file import Excerpt, File, Stamp
 from cfrc_formats.container.header import checksum
-from cfrc_formats.container.section import require_memory
+from cfrc_formats.container.section import LazyArray, require_memory
 from cfrc_formats.errors import PackError
 
 
@@ -27,16 +27,20 @@ class Chunk(NamedTuple):
 
 
 @dataclass(eq=False)
-class Chunks:
+class StoredArray(LazyArray):
+    dtype: str
+    shape: tuple[int, ...]
     where: str  # for messages
     source: File | Excerpt
     opened: Stamp  # the file's, when the manifest was read
     codec: str
-    dtype: str
-    size: int
     chunk_items: int
     chunks: list[Chunk]
     _decoded_at: dict[int, Stamp] = field(default_factory=dict)  # raw chunks found sound, and when
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        held = vars(self) | {"source": self.in_memory()}
+        return StoredArray, tuple(held.values())
 
     def stored(self) -> Iterator[tuple[memoryview, int]]:
         """Each chunk's checked bytes, with its decoded size."""

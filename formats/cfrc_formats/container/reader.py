@@ -1,7 +1,6 @@
 """Open a pack: check its header and its manifest, and find where each array lies."""
 
 import math
-from dataclasses import dataclass, replace
 from typing import Any
 
 import msgpack
@@ -9,22 +8,13 @@ import numpy as np
 
 from cfrc_formats.atomic import PathLike
 from cfrc_formats.container import codec
-from cfrc_formats.container.chunks import Chunk, Chunks
+from cfrc_formats.container.chunks import Chunk, StoredArray
 from cfrc_formats.container.file import File
 from cfrc_formats.container.header import HEADER_BYTES, Header, checksum
-from cfrc_formats.container.section import CHUNK_ITEMS, LazyArray, Section, typed, typed_list
+from cfrc_formats.container.section import CHUNK_ITEMS, Section, typed
 from cfrc_formats.errors import PackError
 
 MOST_META_DEPTH = 16
-
-
-@dataclass(frozen=True, eq=False)
-class StoredArray(LazyArray):
-    chunks: Chunks
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        chunks = replace(self.chunks, source=self.chunks.in_memory())
-        return StoredArray, (self.dtype, self.shape, chunks.read, chunks)
 
 
 def read_container(path: PathLike) -> tuple[Header, dict[str, Any], list[Section]]:
@@ -84,7 +74,7 @@ def _nests_within(value: object, depth: int) -> bool:
 
 
 def _read_array(record: object, where: str, file: File, position: int) -> tuple[StoredArray, int]:
-    shape = tuple(typed_list(record, "shape", int, where))
+    shape = typed(record, "shape", tuple[int, ...], where)
     if len(shape) > 8 or math.prod(max(length, 1) for length in shape) >= 2**56:
         raise PackError(f"{where} has an impossible shape")
     size, chunk_items = math.prod(shape), typed(record, "chunk_items", int, where)
@@ -97,15 +87,13 @@ def _read_array(record: object, where: str, file: File, position: int) -> tuple[
         raise PackError(f"{where}: {len(entries):,} chunks do not make up {size:,} items")
     chunks = []
     for entry in entries:
-        offset, stored, decoded = (
-            typed(entry, key, int, where) for key in ("offset", "stored", "decoded")
-        )
+        offset = typed(entry, "offset", int, where)
+        end = offset + typed(entry, "stored", int, where)
         if not 0 <= offset - position < codec.ALIGNMENT:
             raise PackError(f"{where} starts a chunk at byte {offset:,}, not at {position:,}")
-        if offset + stored > file.size:
+        if end > file.size:
             raise PackError(f"{where} is cut short: the file ends at byte {file.size:,}")
-        digest = typed(entry, "sum", bytes, where)
-        chunks.append(Chunk(position, offset, offset + stored, decoded, digest))
-        position = offset + stored
-    located = Chunks(where, file, file.stamp, coding, dtype, size, chunk_items, chunks)
-    return StoredArray(dtype, shape, located.read, located), position
+        decoded, digest = typed(entry, "decoded", int, where), typed(entry, "sum", bytes, where)
+        chunks.append(Chunk(position, offset, end, decoded, digest))
+        position = end
+    return StoredArray(dtype, shape, where, file, file.stamp, coding, chunk_items, chunks), position

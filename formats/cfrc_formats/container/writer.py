@@ -8,8 +8,8 @@ import numpy as np
 
 from cfrc_formats.atomic import PathLike, replacing
 from cfrc_formats.container import codec
+from cfrc_formats.container.chunks import StoredArray
 from cfrc_formats.container.header import HEADER_BYTES, MAJOR, MINOR, Header, checksum
-from cfrc_formats.container.reader import StoredArray
 from cfrc_formats.container.section import CHUNK_ITEMS, LazyArray, Section
 from cfrc_formats.progress import Progress
 
@@ -61,7 +61,7 @@ def _sorted_keys(value: Any) -> Any:
 def _plan_array(name: str, array: LazyArray, coding: str) -> tuple[dict[str, Any], Encoded]:
     chunks: Encoded
     if isinstance(array, StoredArray) and not _needs_recoding(array, coding):
-        coding, items, chunks = array.chunks.codec, array.chunks.chunk_items, array.chunks.stored()
+        coding, items, chunks = array.codec, array.chunk_items, array.stored()
     else:
         raw_items = codec.RAW_CHUNK_BYTES // np.dtype(array.dtype).itemsize
         items = raw_items if coding == codec.RAW else CHUNK_ITEMS
@@ -79,8 +79,8 @@ def _plan_array(name: str, array: LazyArray, coding: str) -> tuple[dict[str, Any
 
 def _needs_recoding(array: StoredArray, coding: str) -> bool:
     """An array from a newer writer, which this one cannot decode, is copied as it is."""
-    known = array.chunks.codec in codec.CODECS and array.dtype in codec.TENSOR_TYPES
-    return known and array.chunks.codec != coding
+    known = array.codec in codec.CODECS and array.dtype in codec.TENSOR_TYPES
+    return known and array.codec != coding
 
 
 def _write_chunk(out: BinaryIO, stored: bytes | memoryview, coding: str) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from cfrc_formats.arrays import Array
-from cfrc_formats.container.section import Section, typed_list
+from cfrc_formats.container.section import Section
 from cfrc_formats.errors import CfrcError, PackError
 from cfrc_formats.poker.betting import CALL, ENTER, FOLD, Betting
 from cfrc_formats.poker.cards import COMBO_CARDS, COMBOS, DECK, blocked_by, card_name, swap_cards
@@ -57,7 +57,7 @@ def program_section(program: SpotProgram) -> Section:
 
 def read_program(section: Section, spot: HoldemSummary) -> SpotProgram:
     def shorts(name: str, low: int, high: int, *shape: int | None) -> Array:
-        return section.within(name, section.array(name, np.int16, *shape), low, high)
+        return section.array(name, np.int16, *shape, within=(low, high))
 
     streets = len(spot.boards)
     hands = [shorts(f"hands.{p}", 0, COMBOS - 1, spot.hands[p]) for p in (0, 1)]
@@ -125,16 +125,12 @@ def _verify_strengths(section: Section, program: SpotProgram) -> None:
 
 
 def _read_betting(section: Section, street: int, streets: int) -> Betting:
-    def field(name: str, dtype: type, low: int, high: int, *shape: int | None) -> Array:
-        name = f"{name}.{street}"
-        return section.within(name, section.array(name, dtype, *shape), low, high)
-
-    kind = field("kind", np.int16, 0, DEAL, None)
+    kind = section.array(f"kind.{street}", np.int16, None, within=(0, DEAL))
     betting = Betting(
-        parent=field("parent", np.int32, -1, len(kind) - 1, len(kind)),
+        parent=section.indices(f"parent.{street}", len(kind), len(kind), first=-1),
         kind=kind,
-        action=field("action", np.int64, CALL, _MOST_CHIPS, len(kind)),
-        paid=field("paid", np.int64, 0, _MOST_CHIPS, len(kind), 2),
+        action=section.array(f"action.{street}", np.int64, len(kind), within=(CALL, _MOST_CHIPS)),
+        paid=section.array(f"paid.{street}", np.int64, len(kind), 2, within=(0, _MOST_CHIPS)),
     )
     path: list[int] = []
     for node, parent in enumerate(betting.parent.tolist()):
@@ -161,10 +157,11 @@ def situation_section(situation: Situation) -> Section:
 
 
 def read_situation(section: Section, program: SpotProgram) -> Situation:
-    oop, ip = (section.numbers(f"weights.{p}", len(program.hands[p]), low=0) for p in (0, 1))
+    hands = enumerate(map(len, program.hands))
+    oop, ip = (section.numbers(f"weights.{p}", count, within=(0, 1e308)) for p, count in hands)
     locks = tuple(
-        Lock(line, section.numbers(f"lock.{number}", None, None, low=0, high=1))
-        for number, line in enumerate(typed_list(section.meta, "lines", str, "section 'situation'"))
+        Lock(line, section.numbers(f"lock.{number}", None, None, within=(0, 1)))
+        for number, line in enumerate(section.value("lines", tuple[str, ...]))
     )
     situation = Situation((oop, ip), locks)
     try:

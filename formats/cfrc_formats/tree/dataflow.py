@@ -33,7 +33,7 @@ class DataflowProgram:
             child=section.indices("child", game.nodes, edges, first=1),
             block_start=section.starts("block_start", edges, game.depth),
             reach_slot=section.indices("lane_slot", game.slots + 1, 2, edges),
-            template=section.numbers("template", game.nodes, low=-largest, high=largest),
+            template=section.numbers("template", game.nodes, within=(-largest, largest)),
             leaf_node=section.indices("leaf_node", game.nodes, game.leaves),
         )
         program._verify_tree(section)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cfrc_formats.arrays import Array, Int32, Int64
-from cfrc_formats.container.section import Section, typed_list
+from cfrc_formats.container.section import Section
 from cfrc_formats.strings import Strings
 from cfrc_formats.summary import TreeSummary
 from cfrc_formats.tree.slots import Slots
@@ -21,21 +21,16 @@ class Labels:
 
     def to_section(self, node_action: Int32 | None) -> Section:
         """`node_action` is [nodes] -> action key, and goes along when the tree does."""
-        arrays: dict[str, Array | None] = {
-            "infoset_keys.text": self.infoset_keys.text,
-            "infoset_keys.start": self.infoset_keys.start,
-            "action_keys.text": self.action_keys.text,
-            "action_keys.start": self.action_keys.start,
-            "slot_action": self.slot_action,
-            "slot_id": self.slot_id,
-            "node_action": node_action,
-        }
-        present = {name: array for name, array in arrays.items() if array is not None}
-        return Section("labels", present, {"players": list(self.players)})
+        optional = {"slot_id": self.slot_id, "node_action": node_action}
+        arrays: dict[str, Array] = {name: a for name, a in optional.items() if a is not None}
+        arrays["slot_action"] = self.slot_action
+        for name, keys in ("infoset_keys", self.infoset_keys), ("action_keys", self.action_keys):
+            arrays |= {f"{name}.text": keys.text, f"{name}.start": keys.start}
+        return Section("labels", arrays, {"players": list(self.players)})
 
     @classmethod
     def from_section(cls, section: Section, game: TreeSummary) -> "Labels":
-        players = tuple(typed_list(section.meta, "players", str, "section 'labels'"))
+        players = section.value("players", tuple[str, ...])
         section.require(len(players) == 2, "there must be two players")
         action_keys = _read_strings(section, "action_keys", None)
         has_ids = "slot_id" in section.arrays
@@ -62,8 +57,7 @@ class Labels:
 
 def _read_strings(section: Section, name: str, starts: int | None) -> Strings:
     text = section.array(f"{name}.text", np.uint8, None)
-    start = section.array(f"{name}.start", np.int64, starts)
-    section.within(f"{name}.start", start, 0, len(text))
+    start = section.array(f"{name}.start", np.int64, starts, within=(0, len(text)))
     whole = len(start) > 0 and start[0] == 0 and start[-1] == len(text)
     section.require(whole and (np.diff(start) >= 0).all(), f"{name}.start is out of order")
     return Strings(text, start)

@@ -38,21 +38,12 @@ class Leaves:
             magnitude=_sums(row, size, sequences) + _sums(column, size, sequences),
         )
 
-    def arrays(self) -> dict[str, Array]:
-        return {
-            "leaf_payoff": self.payoff,
-            "leaf_chance": self.chance,
-            "leaf_branch": self.branch,
-            "root": self.root,
-        }
-
     @classmethod
     def from_section(cls, section: Section, game: TreeSummary) -> "Leaves":
         root = read_root(section, None)
-        low, high = game.payoff_range
         return cls(
-            payoff=section.numbers("leaf_payoff", game.leaves, low=low, high=high),
-            chance=section.numbers("leaf_chance", game.leaves, low=0, high=1),
+            payoff=section.numbers("leaf_payoff", game.leaves, within=game.payoff_range),
+            chance=section.numbers("leaf_chance", game.leaves, within=(0, 1)),
             branch=section.indices("leaf_branch", len(root), game.leaves),
             root=root,
             chance_root=section.value("chance_root", bool),
@@ -60,7 +51,7 @@ class Leaves:
 
 
 def read_root(section: Section, branches: int | None) -> Float64:
-    root = section.numbers("root", branches, low=0, high=1)
+    root = section.numbers("root", branches, within=(0, 1))
     section.require(abs(root.sum() - 1) < 1e-6, "the root's probabilities do not sum to 1")
     return root
 

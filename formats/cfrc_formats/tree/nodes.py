@@ -48,16 +48,17 @@ class Tree:
 
     def to_section(self, leaves: Leaves, leaf_entry: Int32) -> Section:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
-        arrays |= leaves.arrays() | {"leaf_entry": leaf_entry}
+        arrays |= {f"leaf_{name}": getattr(leaves, name) for name in ("payoff", "chance", "branch")}
+        arrays |= {"leaf_entry": leaf_entry, "root": leaves.root}
         return Section("tree", arrays, {"chance_root": leaves.chance_root})
 
     @classmethod
     def from_section(cls, section: Section, game: TreeSummary, slots: Slots) -> "Tree":
         tree = cls(
             depth=section.indices("depth", game.depth + 1, game.nodes),
-            actor=section.within("actor", section.array("actor", np.int16, game.nodes), LEAF, 1),
+            actor=section.array("actor", np.int16, game.nodes, within=(LEAF, 1)),
             infoset=section.indices("infoset", slots.infosets, game.nodes, first=-1),
-            probability=section.numbers("probability", game.nodes, low=0, high=1),
+            probability=section.numbers("probability", game.nodes, within=(0, 1)),
         )
         section.require(
             tree.depth[0] == 0 and tree.depth[1:].all() and (np.diff(tree.depth) <= 1).all(),

@@ -54,9 +54,9 @@ class SequenceProgram:
         )
         largest = min(2 * game.leaves * max(map(abs, game.payoff_range)), MOST_SUM)
         coefficients = Coefficients(
-            payoff=section.numbers("payoff", game.entries, low=-largest, high=largest),
-            chance=section.numbers("chance", game.entries, low=0, high=1 + 1e-6),
-            magnitude=section.numbers("magnitude", empty + 2, low=0, high=largest),
+            payoff=section.numbers("payoff", game.entries, within=(-largest, largest)),
+            chance=section.numbers("chance", game.entries, within=(0, 1 + 1e-6)),
+            magnitude=section.numbers("magnitude", empty + 2, within=(0, largest)),
         )
         section.require(
             np.count_nonzero(coefficients.payoff) == game.nonzeros,

@@ -33,11 +33,11 @@ class TreeSituation:
     ) -> "TreeSituation":
         payoffs = root = locks = None
         if "payoffs" in section.arrays:
-            payoffs = section.numbers("payoffs", game.leaves, low=-MOST_PAYOFF, high=MOST_PAYOFF)
+            payoffs = section.numbers("payoffs", game.leaves, within=(-MOST_PAYOFF, MOST_PAYOFF))
         if "root" in section.arrays:
             root = read_root(section, branches)
         if "locks" in section.arrays:
-            locks = section.numbers("locks", game.slots, low=0, high=1)
+            locks = section.numbers("locks", game.slots, within=(0, 1))
             totals = slots.totals(locks)
             section.require(
                 ((totals == 0) | (np.abs(totals - 1) < 1e-6)).all(), "a lock does not sum to 1"

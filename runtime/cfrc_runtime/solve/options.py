@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import NamedTuple, TypedDict, cast
 
-from cfrc_formats.container.section import Section, typed_list
+from cfrc_formats.container.section import Section
 from cfrc_formats.errors import ArgumentError
 from cfrc_formats.solution import DTYPES
 from cfrc_runtime.rules.builtin import AVERAGINGS, RULES, discounted_cfr
@@ -111,7 +111,7 @@ def saved_method(state: Section, options: Options) -> Method:
 
 def read_method(state: Section) -> Method:
     numbers = {name: state.value(name, float) for name in _PARAMETERS}
-    drift = tuple(typed_list(state.meta, "drift", float, f"section {state.name!r}"))
+    drift = state.value("drift", tuple[float, ...])
     horizon, restart = state.value("horizon", int), state.value("restart", bool)
     updates, dtype = state.value("updates", str), state.value("dtype", str)
     try:
