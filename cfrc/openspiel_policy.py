@@ -76,8 +76,7 @@ class _Match:
     def actions(self, state: SpielState, key: str) -> dict[int, str]:
         """Each legal action's key, by its id."""
         infoset = self._index.infoset(state.current_player(), key)
-        first, end = self.contents.slots.first[infoset : infoset + 2]
-        ids = self._ids[first:end].tolist()
+        ids = self._ids[self._index.slots(infoset)].tolist()
         if ids != state.legal_actions():
             raise ArgumentError(
                 f"the pack is of another game: at {key!r} it has the actions {ids}, "

@@ -6,18 +6,17 @@ from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
-import psutil
+from cfrc_formats.memory import usable_cores
 
 _PACKAGES = ("cfrc", "numpy", "numba", "torch", "cuda-bindings", "open_spiel", "LiteEFG")
 
 
 def environment(device: str) -> dict[str, Any]:
-    cpuinfo, process = Path("/proc/cpuinfo"), psutil.Process()
+    cpuinfo = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
-    has_affinity = hasattr(process, "cpu_affinity")  # macOS has none
     record = {
         "cpu": model[1] if model else platform.processor() or platform.machine(),
-        "cores": len(process.cpu_affinity()) if has_affinity else psutil.cpu_count(),
+        "cores": usable_cores(),
         "gpu": None,
         "cuda": None,
         "python": platform.python_version(),

@@ -77,20 +77,21 @@ def has_liteefg() -> bool:
     return find_spec("LiteEFG") is not None
 
 
-def installed_peers(game: Game, scratch: Path) -> dict[str, Peer]:
+def installed_peers(game: Game) -> dict[str, Peer]:
     """OpenSpiel plays its own suite games, and any other through our export."""
     peers: dict[str, Peer] = {}
     with suppress(UnsuitedError):
         if has_liteefg():
-            peers["liteefg"] = LiteEfg(export(game, scratch / "export.game"))
+            peers["liteefg"] = LiteEfg(export(game, ".game"))
         if find_spec("pyspiel") is not None:
             scheme, _, text = str(game.source).partition(":")
             is_own = game.in_suite and scheme == "openspiel"
-            peers["openspiel"] = OpenSpiel(text if is_own else export(game, scratch / "export.efg"))
+            peers["openspiel"] = OpenSpiel(text if is_own else export(game, ".efg"))
     return peers
 
 
-def export(game: Game, path: Path) -> Path:
+def export(game: Game, suffix: str) -> Path:
+    path = game.scratch / f"export{suffix}"
     path.unlink(missing_ok=True)
     if "locks" in ask_cfrc("export", "-o", path, "--", game.path).notices:
         raise UnsuitedError("no export holds its locks")

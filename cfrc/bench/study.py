@@ -1,34 +1,20 @@
 """What every study is given, and what it gives back."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from importlib import import_module
-from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
 from cfrc.bench.games import Game
 from cfrc.cli.common import Output
+from cfrc.cli.flags import BenchFlags
 from cfrc_formats import GameError, Pack
 from cfrc_formats.summary import TreeSummary
-from cfrc_runtime.solve.options import Options
 
 # Flat. Rows of one study and `kind` make a table, and a key names its unit.
 Row = dict[str, Any]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Setup:
-    device: str  # cpu or cuda
-    scratch: Path
-    target: str | None
-    seconds: float | None  # the cap on one solve; each study has its own default
-    instances: int
-
-    @property
-    def options(self) -> Options:
-        """A GPU, or one thread of the CPU."""
-        return Options(device=self.device, threads=1 if self.device == "cpu" else None)
+Rows = Iterator[Row]
+Setup = BenchFlags
 
 
 class UnsuitedError(Exception):
@@ -41,7 +27,7 @@ def tree_counts(pack: Pack) -> TreeSummary:
     return pack.summary
 
 
-def run_study(name: str, games: dict[str, Game], setup: Setup, output: Output) -> Iterator[Row]:
+def run_study(name: str, games: dict[str, Game], setup: Setup, output: Output) -> Rows:
     study = import_module(f"cfrc.bench.studies.{name}")
     games = getattr(study, "GAMES", games)
     label, rows = {"study": name, "kind": "game", "device": setup.device}, []
@@ -60,7 +46,7 @@ def run_study(name: str, games: dict[str, Game], setup: Setup, output: Output) -
             yield label | {"kind": "summary", "device": rows[0]["device"]} | row
 
 
-def mean_ratios(rows: Iterable[Row]) -> Iterator[Row]:
+def mean_ratios(rows: Iterable[Row]) -> Rows:
     """A row for each key that ends in `_ratio`, over the games that have it."""
     ratios: dict[str, list[float]] = {}
     for row in rows:

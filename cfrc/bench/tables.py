@@ -1,10 +1,9 @@
 """A study's rows, for people."""
 
-from rich import box
 from rich.table import Table
 
 from cfrc.bench.study import Row
-from cfrc.cli.common import Output, printable
+from cfrc.cli.common import Output, printable, tabulate
 
 _IN_TITLE = ("study", "kind", "device")
 
@@ -13,24 +12,21 @@ def show_tables(rows: list[Row], output: Output) -> None:
     """One for each kind of row, but for the points of a curve, which are too many to read."""
     console = output.stdout
     for kind in dict.fromkeys(row["kind"] for row in rows if row["kind"] != "point"):
-        table = _table([row for row in rows if row["kind"] == kind])
+        own = [row for row in rows if row["kind"] == kind]
+        table = _table(own)
         # A narrow console would cut digits off.
         needed = console.measure(table, options=console.options.update_width(10_000)).maximum
         console.width = max(console.width, needed)
-        output.say(table)
+        title = "{study} on {device}" if kind == "game" else "{study} on {device}: {kind}"
+        output.say(title.format_map(own[0]), table, "")
 
 
 def _table(rows: list[Row]) -> Table:
-    study, kind, device = (rows[0][key] for key in _IN_TITLE)
-    title = f"{study} on {device}" + ("" if kind == "game" else f": {kind}")
-    table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, collapse_padding=True)
     columns = {key: value for row in rows for key, value in row.items() if key not in _IN_TITLE}
-    for key, value in columns.items():
-        is_text = isinstance(value, str)
-        table.add_column(key.replace("_", "\n"), justify="left" if is_text else "right")
-    for row in rows:
-        table.add_row(*(_cell(row.get(key)) for key in columns))
-    return table
+    words = [key for key, value in columns.items() if isinstance(value, str)]
+    numbers = [key for key in columns if key not in words]
+    cells = ([_cell(row.get(key)) for key in words + numbers] for row in rows)
+    return tabulate(words, [key.replace("_", "\n") for key in numbers], cells)
 
 
 def _cell(value: object) -> str:

@@ -2,7 +2,7 @@
 
 import click
 
-from cfrc.cli import bench, compile, evaluate, export, inspect, show, solve, solve_many, verify
+from cfrc.cli import bench, compile, inspect, solve, solve_many, strategies
 from cfrc_formats import __version__
 
 
@@ -10,12 +10,12 @@ from cfrc_formats import __version__
     commands=[
         compile.compile,
         inspect.inspect,
-        verify.verify,
+        inspect.verify,
         solve.solve,
         solve_many.solve_many,
-        show.show,
-        export.export,
-        evaluate.evaluate,
+        strategies.show,
+        strategies.export,
+        strategies.evaluate,
         bench.bench,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

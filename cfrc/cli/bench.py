@@ -1,8 +1,8 @@
 """`cfrc bench`."""
 
 import json
-import math
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,20 +10,11 @@ import click
 
 import cfrc
 from cfrc.bench.studies import STUDIES
-from cfrc.cli.common import PATH, Output, check_outputs, command
-from cfrc.cli.convergence import check_can_plot
-from cfrc.cli.flags import checked_target
-from cfrc.cli.packs import files_of
+from cfrc.cli.common import PATH, Output, command
+from cfrc.cli.files import PLOT, ROWS, check_outputs
+from cfrc.cli.flags import BenchFlags, flags
 from cfrc_formats import ArgumentError, DeviceError
 from cfrc_runtime import Solver
-
-_DEVICES = ("auto", "cpu", "cuda")
-
-
-def _cap(text: str) -> float:
-    if not 0 < float(text) < math.inf:
-        raise ValueError(f"{text} is not a finite number above 0")
-    return float(text)
 
 
 @command
@@ -36,37 +27,20 @@ def _cap(text: str) -> float:
     default=["suite"],
     help="What to measure; give it again for more.  [default: suite]",
 )
-@click.option(
-    "--device", type=click.Choice(_DEVICES), default="auto", help="auto is a GPU if there is one."
-)
+@flags("setup", BenchFlags)
 @click.option("--packs", type=PATH, metavar="DIR", help="Keep the suite's packs here, for reuse.")
 @click.option("-o", "--output", "path", type=PATH, help="Append the rows to this .jsonl file.")
-@click.option("--target", type=checked_target, metavar="X|X%", help="Where timed solves stop.")
-@click.option(
-    "--seconds",
-    type=_cap,
-    metavar="S",
-    help="The cap on each solve.  [default: 30 in speed, 2 in rules, 1 in convergence]",
-)
-@click.option(
-    "--instances",
-    type=click.IntRange(1),
-    default=1024,
-    metavar="N",
-    help="The size of the batch.  [default: 1,024]",
-)
 @click.option("--expand", is_flag=True, help="Compile spot files to explicit trees.")
 @click.option("--plot", type=PATH, help="Draw the convergence study to this picture.")
 def bench(
     output: Output,
     sources: tuple[str, ...],
     studies: tuple[str, ...],
-    device: str,
+    setup: BenchFlags,
     packs: Path | None,
     path: Path | None,
     expand: bool,
     plot: Path | None,
-    **settings: Any,
 ) -> None:
     """Measure cfrc on this machine.
 
@@ -75,18 +49,16 @@ def bench(
     """
     from cfrc.bench.environment import environment
     from cfrc.bench.games import find_games
-    from cfrc.bench.study import Setup, run_study
+    from cfrc.bench.study import run_study
     from cfrc.bench.tables import show_tables
 
-    _check_files(sources, studies, path, plot)
-    device = _chosen(device)
-    machine, rows = environment(device), []
-    if packs:
-        packs.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="cfrc-bench-") as folder:
-        scratch = Path(folder)
-        games = find_games(sources, packs or scratch, scratch, expand, output.notice)
-        setup = Setup(device=device, scratch=scratch, **settings)
+    if plot and "convergence" not in studies:
+        raise click.UsageError("--plot goes with --study convergence")
+    check_outputs(sources, (path, ROWS), (plot, PLOT))
+    setup = replace(setup, device=_chosen(setup.device))
+    machine, rows = environment(setup.device), []
+    with tempfile.TemporaryDirectory(prefix="cfrc-bench-") as scratch:
+        games = find_games(sources, packs, Path(scratch), expand, output)
         for study in dict.fromkeys(studies):
             for row in run_study(study, games, setup, output):
                 rows.append(row)
@@ -96,9 +68,7 @@ def bench(
             own = [row for row in rows if row["study"] == study]
             show_tables(own, output)
             if plot and (points := [row for row in own if row["kind"] == "point"]):
-                from cfrc.bench.plot import plot_curves
-
-                plot_curves(points, plot)
+                _plot(points, plot)
     if not rows:
         raise ArgumentError("nothing was measured, as every game was skipped")
     output.result({"environment": machine, "rows": rows})
@@ -108,16 +78,14 @@ def bench(
         raise SystemExit(1)
 
 
-def _check_files(
-    sources: tuple[str, ...], studies: tuple[str, ...], path: Path | None, plot: Path | None
-) -> None:
-    if path and path.suffix.lower() != ".jsonl":
-        raise ArgumentError(f"rows are appended to a .jsonl file, and {path} is not one")
-    if plot:
-        if "convergence" not in studies:
-            raise click.UsageError("--plot goes with --study convergence")
-        check_can_plot(plot)
-    check_outputs([path, plot], [file for source in sources for file in files_of(source)])
+def _plot(points: list[dict[str, Any]], path: Path) -> None:
+    from cfrc.cli.plots import plot_convergence
+
+    panels: dict[str, dict[str, list[tuple[float, float]]]] = {}
+    for point in points:
+        curve = panels.setdefault(point["game"], {}).setdefault(point["engine"], [])
+        curve.append((point["seconds"], point["exploitability"]))
+    plot_convergence(path, panels, f"Seconds of iterating on {points[0]['device']}", "payoffs")
 
 
 def _chosen(device: str) -> str:

@@ -7,21 +7,20 @@ import logging
 import os
 import signal
 import sys
-import tempfile
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any, TextIO
 
 import click
+from rich import box
 from rich.console import Console, RenderableType
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
 from cfrc.cli.signals import INTERRUPTED, handling_stops
-from cfrc_formats.atomic import real_file
-from cfrc_formats.errors import ArgumentError, CfrcError
+from cfrc_formats.errors import CfrcError
 
 # Unchecked by click, so that a missing file is an `io` error and not wrong usage.
 PATH = click.Path(path_type=Path, readable=False)
@@ -36,6 +35,7 @@ class Output:
         self.stdout = _console(sys.stdout, dispensable=sys.stdout.isatty())
         self.stderr = _console(sys.stderr, dispensable=True)
         self.rank = 0  # under torchrun, the other ranks print nothing but their errors
+        self.stage = ""  # goes before each task's name
         self._bar = Progress(
             TextColumn("{task.description}", markup=False),
             BarColumn(),
@@ -62,16 +62,21 @@ class Output:
     def notice(self, text: str, style: str | None = None) -> None:
         """Tell the user something, on stderr."""
         if not self.rank:
-            self.stderr.print(_printable_lines(text), style=style, soft_wrap=True)
+            self.tell(text, style)
+
+    def tell(self, text: str, style: str | None = None) -> None:
+        """A notice that any rank may give."""
+        self.stderr.print("\n".join(map(printable, text.split("\n"))), style=style, soft_wrap=True)
 
     def progress(self, task: str, done: int, total: int | None) -> None:
         """A `Progress` callback, which draws a bar if stderr is a terminal."""
         if self.rank or not self.stderr.is_interactive:
             return
         count = f"{done:,} of {total:,}" if total else f"{done:,}" if done else ""
-        if [shown.description for shown in self._bar.tasks] != [printable(task)]:
+        task = printable(self.stage + task)
+        if [shown.description for shown in self._bar.tasks] != [task]:
             self.end_progress()
-            self._bar.add_task(printable(task), total=total, count=count)
+            self._bar.add_task(task, total=total, count=count)
             self._bar.start()
         self._bar.update(self._bar.task_ids[0], completed=done, total=total, count=count)
 
@@ -80,16 +85,12 @@ class Output:
             self._bar.stop()
             self._bar.remove_task(task)
 
-    def error(self, refusal: Mapping[str, str]) -> None:
-        who = f"error on rank {self.rank}" if self.rank else "error"
-        self.result({"error": refusal})
-        message = f"{who}: {_printable_lines(refusal['message'])}"
-        self.stderr.print(message, style="red", soft_wrap=True)
-
 
 def command(function: Callable[..., None]) -> click.Command:
     """Use in place of `click.command()`. The function gets an `Output`, then its parameters."""
 
+    @click.option("--json", "as_json", is_flag=True, help="Print one JSON object on stdout.")
+    @click.command()
     @functools.wraps(function)
     def run(as_json: bool, **parameters: Any) -> None:
         output = Output(as_json)
@@ -99,23 +100,19 @@ def command(function: Callable[..., None]) -> click.Command:
                 redirect_stdout(sys.stderr),  # what a user's game prints is no part of the result
                 handling_stops(signal.default_int_handler),  # so that scratch files get removed
             ):
-                try:
-                    function(output, **parameters)
-                finally:
-                    output.end_progress()
+                function(output, **parameters)
         except KeyboardInterrupt:
             output.notice("Interrupted.")
             sys.exit(INTERRUPTED)
         except Exception as error:
             if (reason := refusal(error)) is None:
                 raise
-            output.error(reason)
+            output.result({"error": reason})
+            who = f"error on rank {output.rank}" if output.rank else "error"
+            output.tell(f"{who}: {reason['message']}", "red")
             sys.exit(1)
 
-    as_json = click.option(
-        "--json", "as_json", is_flag=True, help="Print one JSON object on stdout."
-    )
-    return as_json(click.command(function.__name__.replace("_", "-"))(run))
+    return run
 
 
 def refusal(error: Exception) -> dict[str, str] | None:
@@ -133,20 +130,6 @@ def refusal(error: Exception) -> dict[str, str] | None:
     return None
 
 
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path] = ()) -> None:
-    """Before any work, refuse outputs that cannot be written, or would replace an input."""
-    taken = {_identity(path): path for path in inputs}
-    for path in filter(None, outputs):
-        folder = real_file(path).parent
-        if (identity := _identity(path)) in taken:
-            raise ArgumentError(f"writing {path} would overwrite {taken[identity]}")
-        taken[identity] = path
-        try:
-            tempfile.TemporaryFile(dir=folder).close()
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, str(path)) from None
-
-
 def printable(text: object) -> str:
     """Users' text on one line, with control characters spelled out so that none can act."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in str(text))
@@ -162,12 +145,16 @@ def facts(rows: Mapping[str, object]) -> Table:
     return table
 
 
-def _identity(path: Path) -> object:
-    return (path.stat().st_dev, path.stat().st_ino) if path.exists() else os.path.realpath(path)
-
-
-def _printable_lines(text: str) -> str:
-    return "\n".join(map(printable, text.split("\n")))
+def tabulate(
+    words: Sequence[str], numbers: Sequence[str], rows: Iterable[Iterable[RenderableType]]
+) -> Table:
+    """Columns of words and then of numbers, by their headings. Nothing is ever cut short."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading in (*words, *numbers):
+        table.add_column(heading, justify="left" if heading in words else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    return table
 
 
 def _plain(value: Any) -> Any:
@@ -216,3 +203,4 @@ def _notices(output: Output) -> Iterator[None]:
             yield
     finally:
         logger.removeHandler(handler)
+        output.end_progress()

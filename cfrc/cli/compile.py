@@ -2,26 +2,23 @@
 
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import click
 
-from cfrc.cli.common import PATH, Output, check_outputs, command, facts
-from cfrc.cli.flags import CompileFlags, compile_flags
-from cfrc.cli.kinds import PACK, check_replaceable
-from cfrc.cli.packs import compile_source, files_of
+from cfrc.cli.common import PATH, Output, command, facts
+from cfrc.cli.files import PACK, check_outputs
+from cfrc.cli.flags import CompileFlags, flags
+from cfrc.cli.packs import compile_source
 from cfrc.cli.views import view_of
+from cfrc.passes.runner import PassReport
 from cfrc_formats.memory import size_text
-
-if TYPE_CHECKING:
-    from cfrc.passes.runner import PassReport
 
 
 @command
 @click.argument("source")
 @click.option("-o", "--output", "path", type=PATH, required=True, help="The pack to write.")
 @click.option("--uncompressed", is_flag=True, help="Write a larger pack that needs no decoding.")
-@compile_flags
+@flags("compiling", CompileFlags)
 @click.option("--time-passes", is_flag=True, help="List the passes, with the time of each.")
 @click.option("--print-after", metavar="PASS", multiple=True, help="Print what this pass made.")
 def compile(
@@ -37,12 +34,11 @@ def compile(
 
     SOURCE is x.efg, x.game, spot.toml, openspiel:STRING, file.py:NAME or builtin:NAME.
     """
-    check_outputs([path], files_of(source))
-    check_replaceable(path, PACK)
+    check_outputs([source], (path, PACK))
     seconds: dict[str, float] = {}
     printed: dict[str, str] = {}
 
-    def on_pass(report: "PassReport") -> None:
+    def on_pass(report: PassReport) -> None:
         seconds[report.name] = report.seconds
         if report.name in print_after:
             printed[report.name] = report.text()
@@ -58,11 +54,12 @@ def compile(
     pack.save(path, compress=not uncompressed, progress=output.progress)
     elapsed, size = time.perf_counter() - start, path.stat().st_size
 
-    record: dict[str, Any] = {"output": path, "bytes": size, "seconds": elapsed}
-    rows = view_of(pack).facts() | {"Wrote": f"{path} ({size_text(size)}) in {elapsed:.2f} s"}
+    view = view_of(pack, output)
+    record = view.record() | {"output": path, "bytes": size, "seconds": elapsed}
+    rows = view.facts() | {"Wrote": f"{path} ({size_text(size)}) in {elapsed:.2f} s"}
     if print_after:
         record["printed"] = printed
     if time_passes:
         record["passes"] = seconds
         output.say(facts({name: f"{1e3 * each:10,.1f} ms" for name, each in seconds.items()}), "")
-    output.result(view_of(pack).record() | record, facts(rows))
+    output.result(record, facts(rows))

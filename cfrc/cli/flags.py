@@ -1,12 +1,13 @@
 """Groups of flags. Each field of a group declares the flag of the same name."""
 
 import functools
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Any, cast
 
 import click
-from click import Choice
+from click import Choice, IntRange
 
 from cfrc_formats.errors import ArgumentError
 from cfrc_formats.limits import Limits
@@ -18,9 +19,9 @@ from cfrc_runtime.solve.stopping import parse_target
 Command = Callable[..., None]
 
 
-def flag(description: str, kind: Any = None, metavar: str | None = None, **more: Any) -> Any:
-    """Without a `kind` it is a switch."""
-    value = {"type": kind, "metavar": metavar} if kind else {"is_flag": True}
+def flag(description: str, parse: Any = None, metavar: str | None = None, **more: Any) -> Any:
+    """Without a way to `parse` a value, it is a switch."""
+    value = {"type": parse, "metavar": metavar} if parse else {"is_flag": True}
     return field(metadata={"help": description} | value | more)
 
 
@@ -40,18 +41,12 @@ def flags(name: str, group: Any) -> Callable[[Command], Command]:
     return decorate
 
 
-def checked_target(text: str) -> str:
+def _target(text: str) -> str:
     try:
         parse_target(text)
     except ArgumentError as error:
         raise click.BadParameter(str(error)) from None
     return text
-
-
-def _count(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError(f"{text} is not a whole number from 1 up")
-    return int(text)
 
 
 def _seconds(text: str) -> float:
@@ -60,9 +55,15 @@ def _seconds(text: str) -> float:
     return float(text)
 
 
+def _cap(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ValueError(f"{text} is not a finite number above 0")
+    return float(text)
+
+
 def _limit(default: int, what: str) -> Any:
     description = f"Refuse a game with more {what}.  [default: {default:,}]"
-    return flag(description, _count, "N", default=default)
+    return flag(description, IntRange(1), "N", default=default)
 
 
 @dataclass(frozen=True)
@@ -83,11 +84,11 @@ class CompileFlags:
 class SolveFlags:
     target: str | None = flag(
         "Stop at this exploitability: in payoffs, or in % of the pot or payoff range.",
-        checked_target,
+        _target,
         "X|X%",
     )
     iterations: int | None = flag(
-        "Stop at this many iterations, resumed ones included.", click.IntRange(0), "N"
+        "Stop at this many iterations, resumed ones included.", IntRange(0), "N"
     )
     seconds: float | None = flag("Stop after this long.", _seconds, "S")
     rule: str | None = flag("The update rule.", Choice(RULES))
@@ -102,7 +103,7 @@ class SolveFlags:
         "auto takes a GPU where that repays starting it.", Choice(DEVICES), default="auto"
     )
     engine: str = flag("auto is fused.", Choice(ENGINES), default="auto")
-    threads: int | None = flag("How many CPU threads to use.", _count, "N")
+    threads: int | None = flag("How many CPU threads to use.", IntRange(1), "N")
     no_state: bool = flag("Save a smaller pack, which cannot be resumed.")
     save_every: float | None = flag("Also save at intervals.", _seconds, "SECONDS")
 
@@ -114,5 +115,18 @@ class SolveFlags:
         return cast(Options, {key: given[key] for key in given if key in Options.__annotations__})
 
 
-compile_flags = flags("compiling", CompileFlags)
-solve_flags = flags("solving", SolveFlags)
+@dataclass(frozen=True)
+class BenchFlags:
+    """The flags that studies read. By then the device is cpu or cuda."""
+
+    device: str = flag("auto is a GPU if there is one.", Choice(DEVICES), default="auto")
+    target: str | None = flag("Where timed solves stop.", _target, "X|X%")
+    seconds: float | None = flag(
+        "The cap on each solve.  [default: 30 in speed, 2 in rules, 1 in convergence]", _cap, "S"
+    )
+    instances: int = flag("The batch's size.  [default: 1,024]", IntRange(1), "N", default=1024)
+
+    @property
+    def options(self) -> Options:
+        """A GPU, or one thread of the CPU."""
+        return Options(device=self.device, threads=1 if self.device == "cpu" else None)

@@ -1,12 +1,11 @@
-"""`cfrc inspect`."""
+"""The commands that examine a pack: `cfrc inspect` and `cfrc verify`."""
 
 from pathlib import Path
 from typing import Any
 
 import click
-from rich.table import Column, Table
 
-from cfrc.cli.common import PATH, Output, command, facts, printable
+from cfrc.cli.common import PATH, Output, command, facts, printable, tabulate
 from cfrc.cli.views import view_of
 from cfrc_formats.container.chunks import StoredArray
 from cfrc_formats.container.section import Section
@@ -27,32 +26,38 @@ _SAVED_OPTIONS = ("rule", "updates", "dtype", "alpha", "beta", "gamma", "predict
 def inspect(output: Output, path: Path) -> None:
     """Describe a pack without reading its arrays."""
     pack, size = Pack.load(path), path.stat().st_size
+    view, problem = view_of(pack, output), open_problem(pack)
     sections = {name: _sizes(section) for name, section in pack.sections.items()}
-    problem = open_problem(pack)
     plans, solved = _plans(problem), _solution(pack)
-    record = {
-        "format": pack.version,
-        "bytes": size,
-        "sections": sections,
-        "memory": {
-            name: {"bytes": plan.total, "buffers": plan.itemised()} for name, plan in plans.items()
-        },
-        "solved": solved,
-    }
-    rows = view_of(pack).facts() | {"File": f"{size_text(size)}, format {pack.version}"}
+    memory = {key: {"bytes": plan.total, "buffers": plan.itemised()} for key, plan in plans.items()}
+    record = {"format": pack.version, "bytes": size, "sections": sections, "memory": memory}
+    rows = view.facts() | {"File": f"{size_text(size)}, format {pack.version}"}
+    stored = ((printable(name), *map(size_text, each.values())) for name, each in sections.items())
+    needed = ((name.replace("_", ", "), size_text(plan.total)) for name, plan in plans.items())
     output.result(
-        view_of(pack).record() | record,
+        view.record() | record | {"solved": solved},
         facts(rows | _solution_facts(solved)),
         "",
-        _size_table(
-            "Section", ["Stored", "Decoded"], {n: [*each.values()] for n, each in sections.items()}
-        ),
+        tabulate(["Section"], ["Stored", "Decoded"], stored),
         "",
-        _size_table(
-            "Engine",
-            [f"Memory in {problem.defaults.dtype}"],
-            {name.replace("_", ", "): [plan.total] for name, plan in plans.items()},
-        ),
+        tabulate(["Engine"], [f"Memory in {problem.defaults.dtype}"], needed),
+    )
+
+
+@command
+@click.argument("path", metavar="PACK", type=PATH)
+def verify(output: Output, path: Path) -> None:
+    """Check every byte of a pack, and what it means."""
+    output.progress("Verifying", 0, None)
+    pack = Pack.load(path)
+    pack.verify()
+    if "state" in pack.sections:
+        read_method(pack.sections["state"])
+    digest = pack.digest()
+    output.result(
+        {"ok": True, "digest": digest, "sections": list(pack.sections)},
+        printable(f"{path}: OK ({', '.join(pack.sections)})"),
+        f"Digest of the game: {digest}",
     )
 
 
@@ -93,11 +98,3 @@ def _solution_facts(solved: dict[str, Any] | None) -> dict[str, str]:
         "Exploitability": f"{solved['exploitability']:.4g}",
         "Saved state": options or "none, so it cannot be resumed",
     }
-
-
-def _size_table(subject: str, headings: list[str], rows: dict[str, list[int]]) -> Table:
-    columns = (Column(heading, justify="right") for heading in headings)
-    table = Table(subject, *columns, box=None, pad_edge=False)
-    for name, sizes in rows.items():
-        table.add_row(printable(name), *map(size_text, sizes))
-    return table

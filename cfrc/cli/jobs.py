@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cfrc.cli.packs import SUFFIX, files_of
+from cfrc.cli.files import SUFFIX, files_of
 from cfrc_formats.atomic import replacing_text
 from cfrc_formats.container.header import HEADER_BYTES
 from cfrc_formats.errors import ArgumentError, PackError

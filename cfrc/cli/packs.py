@@ -1,17 +1,16 @@
 """Get a pack from a file or a source, and tell whether two packs hold the same thing."""
 
 import hashlib
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 import cfrc
+from cfrc.cli.files import is_pack
 from cfrc.cli.flags import CompileFlags
-from cfrc.cli.kinds import PACK
+from cfrc.passes.runner import PassReport
 from cfrc_formats.container.writer import canonical
 from cfrc_formats.errors import ArgumentError
 from cfrc_formats.limits import Limits
@@ -21,26 +20,15 @@ from cfrc_formats.summary import summary_record
 
 if TYPE_CHECKING:
     from cfrc.frontends.sources import Source
-    from cfrc.passes.runner import PassReport
 
-SUFFIX = ".cfrpack"
 SOLUTION = ("strategy", "state")  # the sections that iterating adds
-
-
-def is_pack(path: Path) -> bool:
-    return path.suffix.lower() == SUFFIX or (_is_file(path) and PACK.starts(path))
-
-
-def files_of(source: str) -> list[Path]:
-    """The file that a source names, if it names one."""
-    return [path for path in map(Path, (source, source.rpartition(":")[0])) if _is_file(path)]
 
 
 def compile_source(
     source: "Source",
     flags: CompileFlags,
     progress: Progress,
-    on_pass: "Callable[[PassReport], None] | None" = None,
+    on_pass: Callable[[PassReport], None] | None = None,
 ) -> Pack:
     return cfrc.compile(
         source,
@@ -59,7 +47,7 @@ def compile_source(
 
 def open_pack(source: str, flags: CompileFlags, progress: Progress) -> Pack:
     """Load a pack, or compile a source."""
-    if not is_pack(Path(source)):
+    if not is_pack(source):
         return compile_source(source, flags, progress)
     for name, value in vars(flags).items():
         if value and not name.startswith("max_"):
@@ -84,8 +72,3 @@ def with_solution_of(solved: Pack, pack: Pack) -> Pack:
     """`pack`, whose labels and optional sections may be newer, with what `solved` has reached."""
     sections = pack.sections | {name: solved.sections[name] for name in SOLUTION}
     return Pack(pack.summary, sections.values())
-
-
-def _is_file(path: Path) -> bool:
-    # Unlike Path.is_file, this accepts an OpenSpiel string that is too long for a file name.
-    return os.path.isfile(path)  # noqa: PTH113

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeVar
 
-from cfrc.cli.common import refusal
+from cfrc.cli.common import Output, refusal
 from cfrc_formats.errors import ArgumentError, DeviceError
 from cfrc_formats.memory import usable_cores
 from cfrc_runtime.devices.choose import has_gpu
@@ -25,46 +25,6 @@ class Launch:
     distributed: bool = False
     rank: int = 0
     count: int = 1
-    local_rank: int = 0
-    local_count: int = 1
-
-    @classmethod
-    def from_environment(cls) -> "Launch":
-        names = ("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE")
-        if not all(name in os.environ for name in (*names, "MASTER_ADDR")):
-            return cls()
-        return cls(True, *(int(os.environ[name]) for name in names))
-
-    @contextmanager
-    def joined(self, device: str, *, sharded: bool) -> Iterator[None]:
-        """Take this rank's GPU and share of the cores, and be in the default process group."""
-        if not self.distributed:
-            yield
-            return
-        import torch
-        import torch.distributed as group
-
-        if not sharded:
-            # These solvers do not know of each other. Numba reads this when first imported.
-            cores = max(usable_cores() // self.local_count, 1)
-            os.environ.setdefault("NUMBA_NUM_THREADS", str(cores))
-        gpus = torch.cuda.device_count() if device != "cpu" and has_gpu() else 0
-        if gpus:
-            torch.cuda.set_device(self.local_rank % gpus)
-        if sharded and 0 < gpus < self.local_count:
-            raise DeviceError(
-                f"this machine has {self.local_count} ranks and {gpus} GPU(s): "
-                "start one rank for each GPU, or give --device cpu"
-            )
-        with self._contact():
-            group.init_process_group(
-                "nccl" if sharded and gpus else "gloo",
-                timeout=SHARD_TIMEOUT if sharded else LIST_TIMEOUT,
-            )
-        try:
-            yield
-        finally:
-            group.destroy_process_group()
 
     def agreed(self, prepare: Callable[[], Item], key: Callable[[Item], Hashable]) -> Item:
         """Ranks start together on what has the same key, or else stop with a single message."""
@@ -89,13 +49,48 @@ class Launch:
         if self.distributed:
             import torch.distributed as group
 
-            with self._contact():
+            with self.in_contact():
                 group.all_gather_object(items, item)
         return items
 
     @contextmanager
-    def _contact(self) -> Iterator[None]:
+    def in_contact(self) -> Iterator[None]:
         try:
             yield
         except RuntimeError as error:
             raise DeviceError(f"rank {self.rank} lost contact with another rank: {error}") from None
+
+
+@contextmanager
+def joined(output: Output, device: str, *, sharded: bool) -> Iterator[Launch]:
+    """Take this rank's GPU and share of the cores, and be in the default process group."""
+    names = ("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE")
+    if not all(name in os.environ for name in (*names, "MASTER_ADDR")):
+        yield Launch()
+        return
+    output.rank, count, local_rank, local_count = (int(os.environ[name]) for name in names)
+    launch = Launch(True, output.rank, count)
+    import torch
+    import torch.distributed as group
+
+    if not sharded:
+        # These solvers do not know of each other. Numba reads this when first imported.
+        cores = max(usable_cores() // local_count, 1)
+        os.environ.setdefault("NUMBA_NUM_THREADS", str(cores))
+    gpus = torch.cuda.device_count() if device != "cpu" and has_gpu() else 0
+    if gpus:
+        torch.cuda.set_device(local_rank % gpus)
+    if sharded and 0 < gpus < local_count:
+        raise DeviceError(
+            f"this machine has {local_count} ranks and {gpus} GPU(s): "
+            "start one rank for each GPU, or give --device cpu"
+        )
+    with launch.in_contact():
+        group.init_process_group(
+            "nccl" if sharded and gpus else "gloo",
+            timeout=SHARD_TIMEOUT if sharded else LIST_TIMEOUT,
+        )
+    try:
+        yield launch
+    finally:
+        group.destroy_process_group()

@@ -25,6 +25,13 @@ def test_rows_are_appended_with_an_environment_that_names_no_place(run, tmp_path
     assert str(tmp_path) not in text
 
 
+@pytest.mark.parametrize("text", ["my notes\n", '{"study": "mine"}\n', '{"prompt": "hello"}\n'])
+def test_rows_are_not_appended_to_another_file(run, text):
+    Path("x.jsonl").write_text(text)
+    assert "not a benchmark's rows" in run("builtin:kuhn", "-o", "x.jsonl", status=1).stderr
+    assert Path("x.jsonl").read_text() == text
+
+
 def test_a_table_keeps_a_name_as_text_and_whole(run):
     name = "[bold]" + "k" * 90
     cfrc.compile("builtin:kuhn").save(f"{name}\x1b.cfrpack")
@@ -53,6 +60,7 @@ def test_an_unsuited_game_is_skipped_and_the_rest_go_on(run):
     ("words", "kind", "message"),
     [
         (["khun"], "malformed", "nor a suite game"),
+        (["absent.efg"], "io", "absent.efg"),
         (["absent.cfrpack"], "io", "absent.cfrpack"),
         (["a/x.cfrpack", "b/x.cfrpack"], "malformed", "two games are named x"),
         (["-o", "game.efg"], "malformed", ".jsonl"),

@@ -97,6 +97,15 @@ def test_a_csv_may_be_sorted_rounded_and_saved_by_a_spreadsheet(tmp_path, separa
     assert (score.value, score.exploitability) == pytest.approx((1 / 3, 2 / 3), abs=1e-4)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("suffix", ["csv", "json"])
+def test_a_byte_order_mark_gives_the_encoding(solve, run, tmp_path, suffix, encoding):
+    solved, path = solve(spec_of(decide(0, "é\r\n♠", a=1, b=-1))), tmp_path / f"x.{suffix}"
+    run("export", solved, "-o", path)
+    path.write_bytes(f"\ufeff{path.read_bytes().decode()}".encode(encoding))
+    assert evaluate(solved, path).value == pytest.approx(Policy.load(solved).value)
+
+
 def test_every_kind_of_bad_entry_is_named_at_once(kuhn, run, tmp_path):
     run("export", kuhn, "-o", path := tmp_path / "x.json")
     records = {record["key"]: record for record in json.loads(path.read_text())["infosets"]}

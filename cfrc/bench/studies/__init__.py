@@ -4,7 +4,4 @@ It may also have `summarise(rows)`, which yields rows about all of them, and `GA
 which it measures in place of the user's.
 """
 
-STUDIES = (
-    *("suite", "speed", "threads", "batch", "rules"),
-    *("convergence", "hands", "compile", "ranks"),
-)
+STUDIES = "suite", "speed", "threads", "batch", "rules", "convergence", "hands", "compile", "ranks"

@@ -3,7 +3,6 @@
 Only a sample is solved alone, in one reused solver, and its time is scaled to the whole batch.
 """
 
-from collections.abc import Iterator
 from functools import partial
 from itertools import combinations
 from pathlib import Path
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 
 from cfrc.bench.games import Game
 from cfrc.bench.solvers import warmed
-from cfrc.bench.study import Row, Setup, UnsuitedError
+from cfrc.bench.study import Rows, Setup, UnsuitedError
 from cfrc.bench.timing import medians, timed
 from cfrc_formats import ArgumentError
 from cfrc_runtime import Batch, Policy, Solver
@@ -23,11 +22,11 @@ _ITERATIONS = 200
 _SAMPLE = 16
 
 
-def measure(game: Game, setup: Setup) -> Iterator[Row]:
+def measure(game: Game, setup: Setup) -> Rows:
     pack, size = game.load(), setup.instances
     solo = warmed(pack, setup.options)
     is_spot = pack.summary.kind == "holdem"
-    ranges = spot_ranges(solo, size, setup.scratch) if is_spot else _root_weights(solo, size)
+    ranges = spot_ranges(solo, size, game.scratch) if is_spot else _root_weights(solo, size)
     sample: list[Any] = list(zip(*ranges, strict=True))[:_SAMPLE]
     batch, values = Batch(pack, size, **setup.options), np.empty(len(sample))
     batch.step(2)

@@ -4,13 +4,11 @@ Each ratio is LiteEFG's time over ours. A source outside the suite may be huge, 
 once, by `cfrc compile`, whose time includes loading the compiler's kernels.
 """
 
-from collections.abc import Iterator
-
 import cfrc
 from cfrc.bench.commands import ask_python
 from cfrc.bench.games import Game
 from cfrc.bench.peers import LiteEfg, certificate, export, has_liteefg
-from cfrc.bench.study import Row, Setup, UnsuitedError, mean_ratios, tree_counts
+from cfrc.bench.study import Rows, Setup, UnsuitedError, mean_ratios, tree_counts
 from cfrc.bench.timing import Call, seconds_each
 from cfrc_runtime import Solver
 
@@ -20,7 +18,7 @@ _CFRC = "from cfrc import compile, cli; cli.main()"  # so that importing the com
 summarise = mean_ratios
 
 
-def measure(game: Game, setup: Setup) -> Iterator[Row]:
+def measure(game: Game, setup: Setup) -> Rows:
     if game.source is None:
         raise UnsuitedError("it is compiled already")
     if game.in_suite:
@@ -38,9 +36,9 @@ def measure(game: Game, setup: Setup) -> Iterator[Row]:
     }
 
 
-def _from_exports(game: Game, setup: Setup) -> Iterator[Row]:
-    counts, saved = tree_counts(game.load()), setup.scratch / "export.cfrpack"
-    efg, lite = (export(game, saved.with_suffix(suffix)) for suffix in (".efg", ".game"))
+def _from_exports(game: Game, setup: Setup) -> Rows:
+    counts, saved = tree_counts(game.load()), game.scratch / "export.cfrpack"
+    efg, lite = (export(game, suffix) for suffix in (".efg", ".game"))
     ours: dict[str, Call] = {
         "from_efg": lambda: cfrc.compile(efg).save(saved),
         "from_game": lambda: cfrc.compile(lite).save(saved),

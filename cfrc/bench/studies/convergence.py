@@ -3,17 +3,15 @@
 The clock stops while exploitability is measured, which a solve does far less often.
 """
 
-from collections.abc import Iterator
-
 from cfrc.bench.games import Game
 from cfrc.bench.solvers import each_engine
-from cfrc.bench.study import Row, Setup
+from cfrc.bench.study import Row, Rows, Setup
 from cfrc_runtime import Solver
 
 _SECONDS = 1.0
 
 
-def measure(game: Game, setup: Setup) -> Iterator[Row]:
+def measure(game: Game, setup: Setup) -> Rows:
     for solver in each_engine(game.load(), setup.options).values():
         points = _curve(solver, setup)
         yield from ({"kind": "point"} | point for point in points)

@@ -1,17 +1,15 @@
 """How the turn subgame's costs grow with the number of hands, with the paper's method."""
 
-from collections.abc import Iterator
-
 import cfrc
 from cfrc.bench.solvers import PAPER, each_engine
-from cfrc.bench.study import Row, Setup, tree_counts
+from cfrc.bench.study import Rows, Setup, tree_counts
 from cfrc.bench.timing import micros_each, seconds_each
 from cfrc.games.subgames import turn
 
 GAMES = {f"turn-{hands}": hands for hands in (4, 8, 12, 16, 20, 24)}
 
 
-def measure(hands: int, setup: Setup) -> Iterator[Row]:
+def measure(hands: int, setup: Setup) -> Rows:
     spec = turn(hands)
     pack = cfrc.compile(spec)
     solvers = each_engine(pack, PAPER | setup.options)

@@ -3,7 +3,6 @@
 Each rank runs this module. Between the repeats that both take part in, rank 0 iterates alone.
 """
 
-from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -14,14 +13,14 @@ from cfrc.bench import timing
 from cfrc.bench.commands import ask_two_ranks
 from cfrc.bench.games import Game
 from cfrc.bench.solvers import CUSTOMARY
-from cfrc.bench.study import Row, Setup, UnsuitedError
+from cfrc.bench.study import Row, Rows, Setup, UnsuitedError
 from cfrc.bench.timing import REPEATS, Step, micros_each, timed
 from cfrc.cli.common import PATH, Output, command
-from cfrc.cli.torchrun import Launch
+from cfrc.cli.torchrun import Launch, joined
 from cfrc_runtime import Solver
 
 
-def measure(game: Game, setup: Setup) -> Iterator[Row]:
+def measure(game: Game, setup: Setup) -> Rows:
     if game.in_suite or len(getattr(game.load().summary, "boards", ())) < 2:
         raise UnsuitedError("only a turn or flop spot can be sharded")
     if find_spec("torch") is None:
@@ -35,9 +34,7 @@ def measure(game: Game, setup: Setup) -> Iterator[Row]:
 @click.argument("repeat_seconds", type=float)
 def on_each_rank(output: Output, path: Path, repeat_seconds: float) -> None:
     timing.REPEAT_SECONDS = repeat_seconds
-    launch = Launch.from_environment()
-    output.rank = launch.rank
-    with launch.joined("cpu", sharded=True):
+    with joined(output, "cpu", sharded=True) as launch:
         output.result(_compare(path, launch))
 
 

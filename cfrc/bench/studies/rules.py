@@ -1,12 +1,11 @@
 """Which rule and order of updates reach a target soonest."""
 
-from collections.abc import Iterator
 from itertools import product
 from statistics import geometric_mean
 
 from cfrc.bench.games import Game
 from cfrc.bench.solvers import solve_to, warmed
-from cfrc.bench.study import Row, Setup
+from cfrc.bench.study import Row, Rows, Setup
 from cfrc_runtime.rules import RULES
 from cfrc_runtime.solve.options import UPDATES, Options
 
@@ -14,7 +13,7 @@ _TARGETS = {"tree": "0.01%", "holdem": "0.1%"}
 _SECONDS = 2.0
 
 
-def measure(game: Game, setup: Setup) -> Iterator[Row]:
+def measure(game: Game, setup: Setup) -> Rows:
     pack = game.load()
     target, seconds = setup.target or _TARGETS[pack.summary.kind], setup.seconds or _SECONDS
     for updates, rule in product(UPDATES, RULES):
@@ -22,7 +21,7 @@ def measure(game: Game, setup: Setup) -> Iterator[Row]:
         yield {"family": pack.summary.kind} | solve_to(solver, updates, target, seconds)
 
 
-def summarise(rows: list[Row]) -> Iterator[Row]:
+def summarise(rows: list[Row]) -> Rows:
     """Best first: by misses, then by the geometric mean of the time over each game's best.
 
     A miss counts the time that it was given, so with misses the mean is only a lower bound.

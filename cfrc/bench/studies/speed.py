@@ -1,6 +1,5 @@
 """The fused engine in float32: beside the device's bandwidth, and from a pack to an answer."""
 
-from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from cfrc.bench.commands import ask_cfrc
 from cfrc.bench.games import Game
 from cfrc.bench.solvers import CUSTOMARY, solve_to, warmed
-from cfrc.bench.study import Row, Setup, tree_counts
+from cfrc.bench.study import Row, Rows, Setup, tree_counts
 from cfrc.bench.timing import micros_each, repeated, seconds_each, timed
 from cfrc_runtime import Pack, Solver
 from cfrc_runtime.solve.options import Options
@@ -18,7 +17,7 @@ _SECONDS = 30.0
 _COPIED_BYTES = 2**29  # more than caches hold
 
 
-def measure(game: Game, setup: Setup) -> Iterator[Row]:
+def measure(game: Game, setup: Setup) -> Rows:
     pack, single = game.load(), setup.options | Options(dtype="float32", updates="alternating")
     options = CUSTOMARY[pack.summary.kind] | single
     row = _steady_state(pack, options, setup.device)

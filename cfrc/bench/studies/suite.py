@@ -3,13 +3,12 @@
 Each ratio is the other's time over the fused engine's.
 """
 
-from collections.abc import Iterator
 from functools import partial
 
 from cfrc.bench.games import Game
 from cfrc.bench.peers import certificate, installed_peers
 from cfrc.bench.solvers import CUSTOMARY, PAPER, each_engine
-from cfrc.bench.study import Row, Setup, mean_ratios, tree_counts
+from cfrc.bench.study import Row, Rows, Setup, mean_ratios, tree_counts
 from cfrc.bench.timing import REPEATS, medians, micros_each, timed
 from cfrc_runtime import Pack, Solver
 from cfrc_runtime.solve.options import Options
@@ -20,13 +19,13 @@ _TIMED = {"eager": 100, "graph": 1000, "fused": 1000}
 summarise = mean_ratios
 
 
-def measure(game: Game, setup: Setup) -> Iterator[Row]:
+def measure(game: Game, setup: Setup) -> Rows:
     pack = game.load()
     if setup.device != "cpu":
         yield papers_protocol(pack, setup.options)
         return
     counts, ours = tree_counts(pack), each_engine(pack, CUSTOMARY["tree"] | setup.options)
-    peers = installed_peers(game, setup.scratch)
+    peers = installed_peers(game)
     steps = {name: solver.step for name, solver in (ours | peers).items()}
     yield {"nodes": counts.nodes, **_compared(micros_each(steps, REPEATS))}
     for name, peer in peers.items():

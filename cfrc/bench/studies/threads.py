@@ -1,15 +1,13 @@
 """Two CPU threads beside one."""
 
-from collections.abc import Iterator
-
 from cfrc.bench.games import Game
 from cfrc.bench.solvers import CUSTOMARY
-from cfrc.bench.study import Row, Setup
+from cfrc.bench.study import Rows, Setup
 from cfrc.bench.timing import REPEATS, micros_each
 from cfrc_runtime import Solver
 
 
-def measure(game: Game, setup: Setup) -> Iterator[Row]:
+def measure(game: Game, setup: Setup) -> Rows:
     pack = game.load()
     method = CUSTOMARY[pack.summary.kind]
     one, two = (Solver(pack, **method | {"device": "cpu", "threads": n}) for n in (1, 2))

@@ -1,5 +1,6 @@
 """Present a game, a result or a strategy, for people and as JSON."""
 
+from cfrc.cli.common import Output
 from cfrc.cli.views.poker.view import PokerView
 from cfrc.cli.views.tree import TreeView
 from cfrc.cli.views.view import View
@@ -7,9 +8,9 @@ from cfrc_formats.contents import TreeContents
 from cfrc_formats.pack import Pack
 
 
-def view_of(pack: Pack) -> View:
+def view_of(pack: Pack, output: Output) -> View:
     match pack.contents:
         case TreeContents() as contents:
-            return TreeView(pack, contents)
+            return TreeView(pack, output, contents)
         case contents:
-            return PokerView(pack, contents)
+            return PokerView(pack, output, contents)

@@ -1,7 +1,4 @@
-"""What the terminal views have in common."""
-
-from rich import box
-from rich.table import Column, Table
+"""Numbers as the views write them."""
 
 UNKNOWN = "-"
 
@@ -19,12 +16,3 @@ def rarity(probability: float) -> str:
 
 def number(value: float | None, style: str = ".6g") -> str:
     return UNKNOWN if value is None else format(value, f"z{style}")
-
-
-def columns(*names: str, numbers: tuple[str, ...]) -> Table:
-    """An empty table with the columns in `numbers` set right. Nothing in it is ever cut short."""
-    described = (
-        Column(name, justify="right" if name in numbers else "left", overflow="fold")
-        for name in names
-    )
-    return Table(*described, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)

@@ -1,12 +1,13 @@
 """An explicit game, as the commands present it."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from cfrc.cli.common import Output, facts, printable
+from cfrc.cli.common import facts, printable
 from cfrc.cli.views.infosets import infosets_view
 from cfrc.cli.views.text import number
 from cfrc.cli.views.view import View
@@ -14,7 +15,6 @@ from cfrc.frontends.text.efg_writer import write_efg
 from cfrc.frontends.text.liteefg_writer import write_liteefg
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.errors import ArgumentError, NotFoundError
-from cfrc_formats.pack import Pack
 from cfrc_runtime.solve.policy import Policy
 from cfrc_runtime.tree import csv_files, json_files
 from cfrc_runtime.tree.policy import InfosetReport
@@ -29,7 +29,6 @@ class TreeView(View):
     unit = "payoffs"
     keys = ("nodes", "leaves", "depth", "infosets", "sequences", "constant_sum", "payoff_range")
 
-    pack: Pack
     contents: TreeContents
 
     def facts(self) -> dict[str, str]:
@@ -48,42 +47,36 @@ class TreeView(View):
             "Exploitability": f"{gap:.3g} in payoffs, {percent:.3g}% of the payoff range",
         }
 
-    def show(
-        self,
-        output: Output,
-        policy: Policy,
-        key: str | None,
-        player: int | None,
-        picture: Path | None,
-    ) -> None:
+    def show(self, key: str | None, player: int | None, picture: Path | None) -> None:
         if picture:
             raise ArgumentError("-o draws a hold'em grid; for this strategy, use `cfrc export`")
-        players = [0, 1] if player is None else [player]
+        policy, players = Policy(self.pack), [0, 1] if player is None else [player]
         if key is None:
-            self._show_first_page(output, policy, players)
+            self._show_first_page(policy, players)
         else:
-            _show_infoset(output, policy, key, players)
+            report = _find_infoset(policy, key, players)
+            self.output.result(vars(report), *infosets_view([report]))
 
-    def export(self, output: Output, form: str, line: str | None, out: TextIO) -> None:
+    def export(self, form: str, line: str | None, out: TextIO) -> None:
         if line is not None:
             raise ArgumentError("--line applies to range-against-range hold'em spots only")
         if form in _GAME_WRITERS:
             if self.contents.situation.locks is not None:
-                output.notice(f"warning: a .{form} file cannot hold the pack's locks", "yellow")
-            _GAME_WRITERS[form](self.contents.game_spec(), out, output.progress)
+                warnings.warn(f"a .{form} file cannot hold the pack's locks", stacklevel=1)
+            _GAME_WRITERS[form](self.contents.game_spec(), out, self.output.progress)
         elif form == "json":
             policy = Policy(self.pack)
-            json_files.write_infosets(_solve_record(policy), self._reports(policy, output), out)
+            json_files.write_infosets(_solve_record(policy), self._reports(policy), out)
         else:
-            csv_files.write_infosets(self._reports(Policy(self.pack), output), out)
+            csv_files.write_infosets(self._reports(Policy(self.pack)), out)
 
-    def _reports(self, policy: Policy, output: Output) -> Iterator[InfosetReport]:
+    def _reports(self, policy: Policy) -> Iterator[InfosetReport]:
         for done, report in enumerate(each for p in (0, 1) for each in policy.reports(p)):
             if done % _INFOSETS_BETWEEN_REPORTS == 0:
-                output.progress("Writing", done, sum(self.contents.summary.infosets))
+                self.output.progress("Writing", done, sum(self.contents.summary.infosets))
             yield report
 
-    def _show_first_page(self, output: Output, policy: Policy, players: list[int]) -> None:
+    def _show_first_page(self, policy: Policy, players: list[int]) -> None:
         reports = [
             report for each in players for report in islice(policy.reports(each), _FIRST_PAGE)
         ]
@@ -95,7 +88,7 @@ class TreeView(View):
             "exploitability": number(policy.exploitability, ".3g"),
         }
         rest = f"{more:,} more infosets: name one by its key, or list all with `cfrc export`."
-        output.result(
+        self.output.result(
             _solve_record(policy) | {"infosets": list(map(vars, reports)), "more": more},
             facts(about),
             "",
@@ -109,7 +102,7 @@ def _solve_record(policy: Policy) -> dict[str, object]:
     return {"title": policy.pack.summary.title, **solved}
 
 
-def _show_infoset(output: Output, policy: Policy, key: str, players: list[int]) -> None:
+def _find_infoset(policy: Policy, key: str, players: list[int]) -> InfosetReport:
     reports, refusals = [], []
     for player in players:
         try:
@@ -120,7 +113,7 @@ def _show_infoset(output: Output, policy: Policy, key: str, players: list[int]) 
         raise NotFoundError("\n".join(refusals))
     if len(reports) > 1:
         raise NotFoundError(f"both players have an infoset {key!r}: add --player 0 or --player 1")
-    output.result(vars(reports[0]), *infosets_view(reports))
+    return reports[0]
 
 
 def _as_stored(policy: Policy, player: int, key: str) -> str:

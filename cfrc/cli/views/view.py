@@ -1,20 +1,22 @@
 """All that the commands say or write differently for each kind of game."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, TextIO
 
 from cfrc.cli.common import Output
 from cfrc_formats.pack import Pack
 from cfrc_formats.summary import summary_record
-from cfrc_runtime.solve.policy import Policy
 
 
+@dataclass(frozen=True)
 class View(ABC):
     unit: ClassVar[str]  # of payoffs
     keys: ClassVar[tuple[str, ...]]  # of the summary, that describe the game in JSON
     announced: ClassVar[tuple[str, ...]] = ()  # those that a solve gives before it allocates
     pack: Pack
+    output: Output
 
     def record(self) -> dict[str, object]:
         counts = summary_record(self.pack.summary)
@@ -31,14 +33,7 @@ class View(ABC):
     def result_facts(self, value: float, gap: float, percent: float) -> dict[str, str]: ...
 
     @abstractmethod
-    def show(
-        self,
-        output: Output,
-        policy: Policy,
-        key: str | None,
-        player: int | None,
-        picture: Path | None,
-    ) -> None: ...
+    def show(self, key: str | None, player: int | None, picture: Path | None) -> None: ...
 
     @abstractmethod
-    def export(self, output: Output, form: str, line: str | None, out: TextIO) -> None: ...
+    def export(self, form: str, line: str | None, out: TextIO) -> None: ...

@@ -10,6 +10,7 @@ from cfrc_formats.arrays import Array, Float64
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.errors import ArgumentError, NotFoundError
 from cfrc_formats.pack import Pack
+from cfrc_formats.text import read_text
 from cfrc_runtime.solve.problem import Scored, Strategies
 from cfrc_runtime.tree import csv_files, json_files
 from cfrc_runtime.tree.keys import KeyIndex, Play
@@ -65,8 +66,7 @@ def gather(contents: TreeContents, plays: Iterable[Play]) -> Float64:
             if given[infoset]:
                 raise ArgumentError(f"infoset {key!r} comes twice")
             given[infoset] = True
-            first, end = slots.first[infoset : infoset + 2]
-            probability[first:end] = index.probabilities(infoset, strategy)
+            probability[index.slots(infoset)] = index.probabilities(infoset, strategy)
         except (ArgumentError, NotFoundError) as error:
             faults.append(f"{where or f'player {player}'}: {error}")
     missing = np.flatnonzero(~given & ~slots.locked(contents.situation.locks) & (slots.actions > 1))
@@ -82,8 +82,8 @@ def gather(contents: TreeContents, plays: Iterable[Play]) -> Float64:
 
 def _read_file(contents: TreeContents, path: Path) -> Float64:
     try:
-        with path.open(encoding="utf-8-sig", newline="") as text:
-            return gather(contents, _READERS[path.suffix.lower()](text))
+        text = read_text(path, newline="")  # a key may hold any line break
+        return gather(contents, _READERS[path.suffix.lower()](text))
     except UnicodeDecodeError:
         raise ArgumentError(f"{path} is not UTF-8 text: save it as UTF-8") from None
     except ValueError as error:
@@ -96,6 +96,6 @@ def _keyed_layout(contents: TreeContents) -> list[Array]:
     return [np.array(contents.slots.split), contents.slots.first, labels.slot_action, *keys]
 
 
-def _listed(kind: str, faults: list[str], count: int) -> list[str]:
+def _listed(what: str, faults: list[str], count: int) -> list[str]:
     rest = [f"... and {count - _MOST_NAMED:,} more"] if count > _MOST_NAMED else []
-    return [f"  {kind}: {fault}" for fault in faults[:_MOST_NAMED] + rest]
+    return [f"  {what}: {fault}" for fault in faults[:_MOST_NAMED] + rest]

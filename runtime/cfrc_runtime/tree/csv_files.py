@@ -1,6 +1,7 @@
 """Strategies as CSV."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator
 from typing import TextIO
@@ -30,7 +31,7 @@ def write_infosets(reports: Iterable[InfosetReport], out: TextIO) -> None:
             writer.writerow((*infoset, as_text(action), probability, *worth, *reached))
 
 
-def read_plays(text: TextIO) -> Iterator[Play]:
+def read_plays(text: str) -> Iterator[Play]:
     """The rows of an infoset need not be together, as sorting in a spreadsheet parts them."""
     plays: dict[tuple[int, str], tuple[dict[str, float], str]] = {}
     for where, (player, key, action, probability) in _rows(text):
@@ -49,17 +50,18 @@ def read_plays(text: TextIO) -> Iterator[Play]:
     return (Play(*infoset, *play) for infoset, play in plays.items())
 
 
-def _rows(text: TextIO) -> Iterator[tuple[str, list[str]]]:
+def _rows(text: str) -> Iterator[tuple[str, list[str]]]:
     """Each row's place, and its needed cells."""
     csv.field_size_limit(_LONGEST_KEY)
-    first = next(filter(str.strip, text), "").strip()
+    lines = io.StringIO(text, newline="")
+    first = next(filter(str.strip, lines), "").strip()
     no_header = f"the first row must name {', '.join(_NEEDED)} once each, but is {first!r:.100}"
     try:
         form = csv.Sniffer().sniff(first[:_MOST_SNIFFED], delimiters=",;\t")
     except csv.Error:
         raise ArgumentError(no_header) from None
-    text.seek(0)
-    reader = csv.reader(text, delimiter=form.delimiter, skipinitialspace=form.skipinitialspace)
+    lines.seek(0)
+    reader = csv.reader(lines, delimiter=form.delimiter, skipinitialspace=form.skipinitialspace)
     rows = (row for row in reader if any(map(str.strip, row)))
     header = [name.strip().lower() for name in next(rows, [])]
     if any(header.count(name) != 1 for name in _NEEDED):

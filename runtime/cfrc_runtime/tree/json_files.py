@@ -21,9 +21,9 @@ def write_infosets(about: dict[str, object], reports: Iterable[InfosetReport], o
     out.write("\n]}\n")
 
 
-def read_plays(text: TextIO) -> Iterator[Play]:
+def read_plays(text: str) -> Iterator[Play]:
     try:
-        document = json.load(text, object_pairs_hook=_without_repeats)
+        document = json.loads(text, object_pairs_hook=_without_repeats)
     except (json.JSONDecodeError, RecursionError) as error:
         raise ArgumentError(f"not valid JSON: {error}") from None
     match document:

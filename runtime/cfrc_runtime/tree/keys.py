@@ -56,12 +56,12 @@ class KeyIndex:
             hint = f"; did you mean {close[0]!r}?" if close else ""
         raise NotFoundError(f"player {player} has no infoset {key!r}{hint}")
 
+    def slots(self, infoset: int) -> slice:
+        return slice(*self._contents.slots.first[infoset : infoset + 2])
+
     def actions(self, infoset: int) -> list[str]:
-        labels, (first, end) = (
-            self._contents.labels,
-            self._contents.slots.first[infoset : infoset + 2],
-        )
-        return [labels.action_keys[action] for action in labels.slot_action[first:end].tolist()]
+        labels = self._contents.labels
+        return [labels.action_keys[at] for at in labels.slot_action[self.slots(infoset)].tolist()]
 
     def probabilities(
         self, infoset: int, strategy: Mapping[str, float] | Sequence[float]

@@ -49,7 +49,7 @@ class TreePolicy:
 
     def strategy(self, player: int, key: str) -> dict[str, float]:
         infoset = self._index.infoset(player, key)
-        probabilities = self.probability[self._slots_at(infoset)].tolist()
+        probabilities = self.probability[self._index.slots(infoset)].tolist()
         return dict(zip(self._index.actions(infoset), probabilities, strict=True))
 
     def keys(self, player: int) -> Iterator[str]:
@@ -75,7 +75,7 @@ class TreePolicy:
         return map(self._report, self._slots.infosets_of(player))
 
     def _report(self, infoset: int) -> InfosetReport:
-        actions, own, both = self._index.actions(infoset), self._slots_at(infoset), self._values
+        actions, own, both = self._index.actions(infoset), self._index.slots(infoset), self._values
         allowed = float(both.counterfactual_reach[infoset])
         worth = dict(zip(actions, both.counterfactual_value[own].tolist(), strict=True))
         return InfosetReport(
@@ -88,9 +88,6 @@ class TreePolicy:
             values={action: worth[action] / allowed if allowed else None for action in actions},
             counterfactual_values=worth,
         )
-
-    def _slots_at(self, infoset: int) -> slice:
-        return slice(self._slots.first[infoset], self._slots.first[infoset + 1])
 
     @cached_property
     def probability(self) -> Float64:

@@ -6,8 +6,9 @@ import numpy as np
 from rich.console import RenderableType
 from rich.text import Text
 
+from cfrc.cli.common import tabulate
 from cfrc.cli.views.poker.decision import action_colours, action_words, chips, fullest, headline
-from cfrc.cli.views.text import columns, number, percent
+from cfrc.cli.views.text import number, percent
 from cfrc_runtime.poker.line_report import SIDE, Cell, HandReport, LineReport
 
 _BET_LETTERS = "123456789ABDEGHJKLMNPQRSTUVWYZ"
@@ -21,12 +22,11 @@ def grid_view(report: LineReport, terminal_width: int) -> list[RenderableType]:
         action: Text(next(letters) if action[1:] else action, f"black on {colour}")
         for action, colour in action_colours(report).items()
     }
-    legend = columns("", "action", "", "frequency", numbers=("frequency",))
-    for action, mark in marks.items():
-        sample = Text().join([mark] * 3)
-        legend.add_row(
-            sample, action, action_words(report, action), percent(report.frequencies[action])
-        )
+    rows = [
+        (Text().join([marks[action]] * 3), action, action_words(report, action), percent(frequency))
+        for action, frequency in report.frequencies.items()
+    ]
+    legend = tabulate(["", "action", ""], ["frequency"], rows)
     if report.equity is None:
         return [*headline(report), "", legend]
     width = int(np.clip((terminal_width + 1) // SIDE - 1, _NARROWEST, _WIDEST))
@@ -40,10 +40,11 @@ def grid_view(report: LineReport, terminal_width: int) -> list[RenderableType]:
 
 
 def hand_view(report: LineReport, hand: HandReport) -> list[RenderableType]:
-    table = columns("action", "", "probability", "EV", numbers=("probability", "EV"))
-    for action, probability in hand.strategy.items():
-        words = action_words(report, action)
-        table.add_row(action, words, percent(probability), chips(hand.action_evs[action]))
+    rows = [
+        (action, action_words(report, action), percent(probability), chips(hand.action_evs[action]))
+        for action, probability in hand.strategy.items()
+    ]
+    table = tabulate(["action", ""], ["probability", "EV"], rows)
     standing = (
         "the opponent can hold nothing against it, so it has no equity or EV"
         if hand.equity is None

@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch, Rectangle
 
+from cfrc.cli.plots import save_figure
 from cfrc.cli.views.poker.decision import action_colours, action_words, fullest, headline
 from cfrc.cli.views.text import percent
-from cfrc_formats.atomic import replacing
 from cfrc_runtime.poker.line_report import SIDE, Cell, LineReport, cell_name
 
 _NOTE = "Widths are the mix of actions. The solid height is how much of the hand gets here."
@@ -19,9 +19,8 @@ _FADED = 0.22
 
 def save_picture(report: LineReport, path: Path) -> None:
     # An SVG keeps its text searchable, and is the same on every run.
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "cfrc"}), replacing(path) as scratch:
-        kind = path.suffix.lower().removeprefix(".")
-        _draw(report).savefig(scratch, format=kind, dpi=120, metadata={"Date": None})
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "cfrc"}):
+        save_figure(_draw(report), path, dpi=120, metadata={"Date": None})
 
 
 def _draw(report: LineReport) -> Figure:
@@ -43,10 +42,8 @@ def _draw(report: LineReport) -> Figure:
             ink = "black" if cell else "#b5b5b5"
             axes.text(column + 0.08, row + 0.1, cell_name(row, column), va="top", color=ink)
     legend = [
-        Patch(color=colour, label=f"{action_words(report, action)}: {percent(frequency)}")
-        for colour, (action, frequency) in zip(
-            colours.values(), report.frequencies.items(), strict=True
-        )
+        Patch(color=colours[action], label=f"{action_words(report, action)}: {percent(frequency)}")
+        for action, frequency in report.frequencies.items()
     ]
     figure.legend(handles=legend, loc="outside lower center", ncols=4, frameon=False, fontsize=11)
     return figure

@@ -6,13 +6,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TextIO
 
-from cfrc.cli.common import Output
-from cfrc.cli.convergence import check_can_plot
 from cfrc.cli.views.poker.grid import grid_view, hand_view
 from cfrc.cli.views.view import View
 from cfrc_formats.contents import HoldemContents
 from cfrc_formats.errors import ArgumentError, NotFoundError
-from cfrc_formats.pack import Pack
 from cfrc_formats.poker.cards import combo_name
 from cfrc_runtime.poker.line_report import LineReport
 from cfrc_runtime.poker.policy import require_actor, split_key
@@ -27,7 +24,6 @@ class PokerView(View):
     keys = ("board", "pot", "stack", "hands", "decision_nodes", "boards", "symmetries", "cells")
     announced = ("hands", "decision_nodes")
 
-    pack: Pack
     contents: HoldemContents
 
     def in_mbb(self, payoff: float) -> float | None:
@@ -51,23 +47,15 @@ class PokerView(View):
             + ("" if mbb is None else f", {mbb:,.2f} mbb/g"),
         }
 
-    def show(
-        self,
-        output: Output,
-        policy: Policy,
-        key: str | None,
-        player: int | None,
-        picture: Path | None,
-    ) -> None:
-        if picture:
-            check_can_plot(picture, (".png", ".svg"))
+    def show(self, key: str | None, player: int | None, picture: Path | None) -> None:
+        policy = Policy(self.pack)
         combo, line = split_key(key or "")
         actor = policy.line_arrays(line).player
         require_actor(actor, actor if player is None else player, line)
-        output.progress("Valuing the line", 0, None)
+        self.output.progress("Valuing the line", 0, None)
         report = policy.line_report(line)
         if combo is None:
-            record, view = asdict(report), grid_view(report, output.stdout.width)
+            record, view = asdict(report), grid_view(report, self.output.stdout.width)
         else:
             hand = next((hand for hand in report.hands if hand.hand == combo_name(combo)), None)
             if hand is None:
@@ -80,15 +68,15 @@ class PokerView(View):
             from cfrc.cli.views.poker.picture import save_picture
 
             save_picture(report, picture)
-            output.notice(f"Wrote {picture}")
-        output.result(record, *view)
+            self.output.notice(f"Wrote {picture}")
+        self.output.result(record, *view)
 
-    def export(self, output: Output, form: str, line: str | None, out: TextIO) -> None:
+    def export(self, form: str, line: str | None, out: TextIO) -> None:
         if form not in ("json", "csv"):
             raise ArgumentError(
                 "a range-against-range pack has no tree to write: compile the spot with --expand"
             )
-        output.progress("Valuing the line", 0, None)
+        self.output.progress("Valuing the line", 0, None)
         report = Policy(self.pack).line_report(line or "")
         if form == "json":
             out.write(json.dumps(asdict(report), allow_nan=False) + "\n")

@@ -1,0 +1,68 @@
+"""The commands that read a strategy: `cfrc show`, `cfrc export` and `cfrc evaluate`."""
+
+from pathlib import Path
+
+import click
+
+import cfrc_runtime
+from cfrc.cli.common import PATH, Output, command, facts, printable
+from cfrc.cli.files import EXPORTS, GRID, check_outputs
+from cfrc.cli.views import view_of
+from cfrc_formats.atomic import replacing_text
+from cfrc_formats.errors import ArgumentError
+from cfrc_formats.pack import Pack
+
+
+@command
+@click.argument("solved", type=PATH)
+@click.argument("key", metavar="[INFOSET|LINE]", required=False)
+@click.option("--player", type=click.IntRange(0, 1), help="Show only this player's infosets.")
+@click.option("-o", "--output", "picture", type=PATH, help="Also draw the grid, as .png or .svg.")
+def show(
+    output: Output, solved: Path, key: str | None, player: int | None, picture: Path | None
+) -> None:
+    """Show a solved game's strategy, and what each action is worth.
+
+    Name an infoset by its key, or none for a first page. In hold'em, name a line such as
+    "x b45 c 2h" for its grid, or put a combo first, as in "AhKd x b45", for that hand alone.
+    """
+    view = view_of(Pack.load(solved), output)
+    check_outputs([solved], (picture, GRID))
+    view.show(key, player, picture)
+
+
+@command
+@click.argument("pack", type=PATH)
+@click.option("-o", "--output", "path", type=PATH, required=True, help="The file to write.")
+@click.option("--line", help="The hold'em line whose strategy to write.  [default: the root]")
+def export(output: Output, pack: Path, path: Path, line: str | None) -> None:
+    """Write a pack's game, or a solved pack's strategy, as text.
+
+    -o is X.efg or X.game for the game, and X.json or X.csv for its strategy.
+    """
+    form = path.suffix.lower().removeprefix(".")
+    if form not in EXPORTS:
+        raise ArgumentError(
+            f"{path} must end in .efg or .game for the game, or .json or .csv for its strategy"
+        )
+    view = view_of(Pack.load(pack), output)
+    check_outputs([pack], (path, EXPORTS[form]))
+    with replacing_text(path) as out:
+        view.export(form, line, out)
+    record = {"output": path, "format": form, "bytes": path.stat().st_size}
+    output.result(record, f"Wrote {printable(path)}")
+
+
+@command
+@click.argument("pack", type=PATH)
+@click.argument("strategy", type=PATH)
+def evaluate(output: Output, pack: Path, strategy: Path) -> None:
+    """Score a strategy in PACK's game, with its saved payoffs, ranges and locks.
+
+    STRATEGY is a solved pack, or a .json or .csv file like those of `cfrc export`.
+    """
+    view = view_of(Pack.load(pack), output)
+    output.progress("Evaluating", 0, None)
+    score = cfrc_runtime.evaluate(view.pack, strategy)
+    record = vars(score) | {"exploitability_mbb": view.in_mbb(score.exploitability)}
+    output.result(record, facts(view.result_facts(*vars(score).values())))
