@@ -122,26 +122,19 @@ class TreeContents:
         probability = tree.probability.copy()
         if leaves.chance_root:
             probability[tree.depth == 1] = leaves.root
-        blank = GameSpec(
+        labels = self.labels if "labels" in self.sections else None
+        return GameSpec(
             parent=tree.parent,
             actor=tree.actor,
             infoset=tree.infoset,
-            action=np.minimum(tree.depth, 1) - 1,
+            action=self.node_action if labels else np.minimum(tree.depth, 1) - 1,
             probability=probability,
             payoffs=np.column_stack([leaves.payoff, self.summary.constant_sum - leaves.payoff]),
-            infoset_labels=Strings.of([""] * infosets),
+            infoset_labels=labels.infoset_keys if labels else Strings.of([""] * infosets),
             infoset_numbers=np.concatenate([np.arange(n) + 1 for n in self.summary.infosets]),
-            action_labels=Strings.of([""]),
+            action_labels=labels.action_keys if labels else Strings.of([""]),
             title=self.summary.title,
-        )
-        if "labels" not in self.sections:
-            return blank
-        return replace(
-            blank,
-            action=self.node_action,
-            infoset_labels=self.labels.infoset_keys,
-            action_labels=self.labels.action_keys,
-            players=self.labels.players,
+            players=labels.players if labels else GameSpec.players,
         )
 
     def verify(self) -> None:

@@ -17,12 +17,11 @@ class Limits:
     max_label_bytes: int = 2**30
 
     def check_nodes(self, nodes: float, how: str = "has at least") -> None:
-        if nodes > min(self.max_nodes, MOST_NODES):
+        if nodes > (limit := min(self.max_nodes, MOST_NODES)):
             remedy = "--max-nodes raises it"
             if nodes > MOST_NODES:
                 remedy += f" up to {MOST_NODES:,}"
             count = f"{nodes:,.0f}" if nodes < 1e15 else f"{nodes:.0e}"
-            limit = min(self.max_nodes, MOST_NODES)
             raise GameError(
                 f"the game {how} {count} nodes; the limit is {limit:,} ({remedy})", "too-large"
             )

@@ -127,7 +127,7 @@ def test_every_runout_has_the_same_strengths_with_isomorphism_off(board):
     for turn, river in combinations(["Ah", "5c", "2s", "9d", "5d", "4h", "4c", "Qs", "3h"], 2):
         there, here = (find_place(each, f"x x {turn} x x {river}") for each in (merged, plain))
         for player in (0, 1):
-            stored = merged.strength[player][there.board, there.stored_hands(merged, player)]
+            stored = merged.strength[player][there.board, merged.swap_hands(player, there.suits)]
             assert np.array_equal(stored, plain.strength[player][here.board])
 
 

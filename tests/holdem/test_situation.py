@@ -3,6 +3,7 @@ import pytest
 
 from cfrc_formats.errors import ArgumentError, NotFoundError
 from cfrc_formats.poker.cards import COMBOS, combo_name
+from cfrc_formats.poker.lines import find_place
 from cfrc_formats.poker.program import Lock, Situation
 from cfrc_formats.poker.situation import check_situation
 from cfrc_runtime.poker.changes import add_lock, range_weights
@@ -21,9 +22,9 @@ def with_ranges(program, situation, oop, ip):
     return Situation(range_weights(program, oop, ip), situation.locks)
 
 
-def with_lock(program, situation, *lock):
+def with_lock(program, situation, line, *lock):
     locks = {each.line: each for each in situation.locks}
-    add_lock(program, locks, *lock)
+    add_lock(locks, find_place(program, line), *lock)
     return Situation(situation.weights, tuple(locks.values()))
 
 

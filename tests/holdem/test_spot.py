@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from cfrc.frontends.poker.lower import lower_spot
-from cfrc.frontends.poker.sizes import Size, Sizes
+from cfrc.frontends.poker.sizes import Size
 from cfrc.frontends.poker.spot import SpotLock, read_spot
 from cfrc_formats.errors import GameError
 from cfrc_formats.poker.cards import combo_name, parse_cards
@@ -45,12 +45,12 @@ def test_every_key_is_read():
     assert spot.raise_cap == 2
     raises = (Size("times", Fraction(5, 2)),)
     assert spot.sizes == (
-        (Sizes(), Sizes()),
+        ({}, {}),
         (
-            Sizes((Size("pot", Fraction(1, 2)), Size("allin")), raises, ()),
-            Sizes((Size("chips", Fraction(40)),), raises),
+            {"bet": (Size("pot", Fraction(1, 2)), Size("allin")), "raise": raises, "donk": ()},
+            {"bet": (Size("chips", Fraction(40)),), "raise": raises},
         ),
-        (Sizes(), Sizes()),
+        ({}, {}),
     )
     assert spot.locks == (SpotLock("x", None, {"x": 1}),)
 

@@ -20,14 +20,16 @@ from cfrc_formats.errors import ArgumentError
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.limits import Limits
 from cfrc_formats.poker.betting import ENTER, action_name
-from cfrc_formats.poker.cards import COMBO_BITS, COMBO_CARDS, DECK, card_name, compatible
-from cfrc_formats.poker.lines import find_place
+from cfrc_formats.poker.cards import COMBO_BITS, COMBO_CARDS, DECK, board_name, compatible
+from cfrc_formats.poker.lines import Place, find_place
 from cfrc_formats.poker.program import PLAYERS, Situation, SpotProgram
 from cfrc_formats.progress import Progress, no_progress
 from cfrc_formats.public.tree import DEAL, FOLDED, SHOWDOWN
 from cfrc_formats.strings import Strings
 
-_DEFAULT_LIMITS = Limits()
+# [boards, hands] of each player: whether some deal has the hand together with the board.
+_Held = tuple[Bool, Bool]
+_Locks = list[tuple[Place, Float64]]  # each with its [hands, actions] strategy
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,16 +46,19 @@ class _Forest:
     def deals(self) -> int:
         return len(self.hands[0])
 
-    def filled(self, value: float, dtype: type[np.generic]) -> tuple[Array, Array]:
-        """A new [nodes] array, and the [deals, size] view of all but its root."""
-        nodes = np.full(1 + self.deals * self.size, value, dtype)
-        return nodes, nodes[1:].reshape(self.deals, self.size)
+    def repeated(self, tree: Array, root: float) -> tuple[Array, Array]:
+        """A new [nodes] array from one deal's [size], and the [deals, size] view below its root."""
+        nodes = np.empty(1 + self.deals * self.size, tree.dtype)
+        nodes[0] = root
+        by_deal = nodes[1:].reshape(self.deals, self.size)
+        by_deal[:] = tree
+        return nodes, by_deal
 
 
 def expand(
     program: SpotProgram,
     situation: Situation,
-    limits: Limits = _DEFAULT_LIMITS,
+    limits: Limits = Limits(),
     progress: Progress = no_progress,
 ) -> GameSpec:
     """Deals run through IP's hands within OOP's; a hand of weight 0 keeps its deals."""
@@ -68,13 +73,14 @@ def expand(
     progress("expanding deals", 0, 3)
     oop, ip = np.nonzero(pairs)
     forest = _Forest(program, (oop, ip), lay_out(program), _run_out(program, oop, ip), size)
-    parent, actor, probability = _parents(forest), _actors(forest), _chances(forest, situation)
+    parent, actor, probability = _shape(forest, situation)
     action, action_labels = _actions(forest)
     progress("expanding deals", 1, 3)
     payoffs = _payoffs(forest, actor[1 : 1 + size] == LEAF)
     progress("expanding deals", 2, 3)
-    infoset, infoset_labels = _infosets(forest, held, situation)
-    _turn_locks_to_chance(forest, situation, actor, probability)
+    locks = [(find_place(program, lock.line), lock.strategy) for lock in situation.locks]
+    infoset, infoset_labels = _infosets(forest, held, locks)
+    _turn_locks_to_chance(forest, locks, actor, probability)
     progress("expanding deals", 3, 3)
     return GameSpec(
         parent=parent,
@@ -86,21 +92,18 @@ def expand(
         infoset_labels=infoset_labels,
         infoset_numbers=np.arange(len(infoset_labels)),
         action_labels=action_labels,
-        title=f"Hold'em on {' '.join(map(card_name, program.board))}",
+        title=f"Hold'em on {board_name(program.board)}",
         players=PLAYERS,
     )
 
 
-def _held(program: SpotProgram, pairs: Bool, street: int) -> tuple[Bool, Bool]:
-    """[boards, hands] of each player: whether some deal has the hand together with the board."""
+def _held(program: SpotProgram, pairs: Bool, street: int) -> _Held:
     boards = (1 << program.boards[street].cards.astype(np.int64)).sum(axis=1)
     oop, ip = ((boards[:, None] & COMBO_BITS[hands]) == 0 for hands in program.hands)
     return oop & (ip @ pairs.T), ip & (oop @ pairs)
 
 
-def _check_lines(
-    program: SpotProgram, held: list[tuple[Bool, Bool]], deals: int, limits: Limits
-) -> None:
+def _check_lines(program: SpotProgram, held: list[_Held], deals: int, limits: Limits) -> None:
     limits.check_depth(1 + max(map(max, sum_along_lines(program, lambda word: 1, 0))))
     name = COMBO_NAMES.shape[1]
     label_bytes = deals * (2 * name + 1)
@@ -122,42 +125,27 @@ def _run_out(program: SpotProgram, oop: Array, ip: Array) -> list[Int16]:
     return streets
 
 
-def _parents(forest: _Forest) -> Int32:
-    program, local = forest.program, np.zeros(forest.size, np.int32)
-    for street, (betting, position) in enumerate(
-        zip(program.betting, forest.positions, strict=True)
-    ):
-        inner = betting.parent >= 0
-        local[position[inner]] = position[betting.parent[inner]]
-        if street:
-            dealers = forest.positions[street - 1][program.betting[street - 1].exits]
-            local[position[~inner]] = dealers.repeat(program.unseen_cards(street - 1), axis=1)
-    parent, by_deal = forest.filled(-1, np.int32)
-    np.add(np.arange(1, len(parent), forest.size, dtype=np.int32)[:, None], local, out=by_deal)
+def _shape(forest: _Forest, situation: Situation) -> tuple[Int32, Int16, Float64]:
+    """[nodes] the parent, the actor, and the probability of the edge from the parent."""
+    program, size = forest.program, forest.size
+    parent, actor, chance = np.zeros(size, np.int32), np.zeros(size, np.int16), np.ones(size)
+    for street, betting in enumerate(program.betting):
+        position, inner, kind = forest.positions[street], betting.parent >= 0, betting.kind[:, None]
+        parent[position[inner]] = position[betting.parent[inner]]
+        actor[position] = np.select([kind == DEAL, kind >= FOLDED], [CHANCE, LEAF], kind)
+        if len(betting.exits):
+            dealt = forest.positions[street + 1][program.betting[street + 1].roots]
+            cards = program.unseen_cards(street)
+            parent[dealt] = position[betting.exits].repeat(cards, axis=1)
+            chance[dealt] = 1 / cards
+    parents, by_deal = forest.repeated(parent, -1)
+    by_deal += np.arange(1, len(parents), size, dtype=np.int32)[:, None]
     by_deal[:, 0] = 0
-    return parent
-
-
-def _actors(forest: _Forest) -> Int16:
-    local = np.zeros(forest.size, np.int16)
-    for betting, position in zip(forest.program.betting, forest.positions, strict=True):
-        kind = betting.kind[:, None]
-        local[position] = np.select([kind == DEAL, kind >= FOLDED], [CHANCE, LEAF], kind)
-    actor, by_deal = forest.filled(CHANCE, np.int16)
-    by_deal[:] = local
-    return actor
-
-
-def _chances(forest: _Forest, situation: Situation) -> Float64:
-    program = forest.program
-    probability, by_deal = forest.filled(1, np.float64)
     oop, ip = (weights / weights.max() for weights in situation.weights)
     joint = oop[forest.hands[0]] * ip[forest.hands[1]]
+    probability, by_deal = forest.repeated(chance, 1)
     by_deal[:, 0] = joint / joint.sum()
-    for street in range(1, len(program.betting)):
-        dealt = forest.positions[street][program.betting[street].roots]
-        by_deal[:, dealt] = 1 / program.unseen_cards(street - 1)
-    return probability
+    return parents, forest.repeated(actor, CHANCE)[0], probability
 
 
 def _actions(forest: _Forest) -> tuple[Int32, Strings]:
@@ -166,8 +154,7 @@ def _actions(forest: _Forest) -> tuple[Int32, Strings]:
     moves = np.setdiff1d(np.concatenate([betting.action for betting in program.betting]), ENTER)
     for betting, position in zip(program.betting, forest.positions, strict=True):
         local[position] = DECK + np.searchsorted(moves, betting.action)[:, None]
-    action, by_deal = forest.filled(-1, np.int32)
-    by_deal[:] = local
+    action, by_deal = forest.repeated(local, -1)
     by_deal[:, 0] = DECK + len(moves) + np.arange(forest.deals)
     for street in range(1, len(program.betting)):
         dealt = forest.positions[street][program.betting[street].roots]
@@ -194,16 +181,13 @@ def _payoffs(forest: _Forest, is_leaf: Bool) -> Float64:
     return payoffs.reshape(-1, 2)
 
 
-def _infosets(
-    forest: _Forest, held: list[tuple[Bool, Bool]], situation: Situation
-) -> tuple[Int32, Strings]:
+def _infosets(forest: _Forest, held: list[_Held], locks: _Locks) -> tuple[Int32, Strings]:
     """Numbered by street, betting node, board and hand. A locked hand has none."""
     program = forest.program
     locked = defaultdict(list)  # by street and node: each board, with its [hands] mask
-    for lock in situation.locks:
-        place = find_place(program, lock.line)
-        locked[place.street, place.node].append((place.board, lock.strategy.any(axis=1)))
-    infoset, by_deal = forest.filled(-1, np.int32)
+    for place, strategy in locks:
+        locked[place.street, place.node].append((place.board, strategy.any(axis=1)))
+    infoset, by_deal = forest.repeated(np.full(forest.size, -1, np.int32), -1)
     blocks: list[Bytes] = []
     count = 0
     for street, lines in enumerate(sum_along_lines(program, str, "")):
@@ -225,15 +209,13 @@ def _infosets(
 
 
 def _turn_locks_to_chance(
-    forest: _Forest, situation: Situation, actor: Int16, probability: Float64
+    forest: _Forest, locks: _Locks, actor: Int16, probability: Float64
 ) -> None:
-    program = forest.program
-    for lock in situation.locks:
-        place = find_place(program, lock.line)
-        hands, position = forest.hands[place.actor(program)], forest.positions[place.street]
-        locked = lock.strategy[hands].any(axis=1, keepdims=True)
+    for place, strategy in locks:
+        hands, position = forest.hands[place.actor], forest.positions[place.street]
+        locked = strategy[hands].any(axis=1, keepdims=True)
         deals, runouts = np.nonzero(locked & (forest.boards[place.street] == place.board))
         roots = 1 + deals * forest.size
         actor[roots + position[place.node, runouts]] = CHANCE
-        for action, child in enumerate(program.betting[place.street].children[place.node]):
-            probability[roots + position[child, runouts]] = lock.strategy[hands[deals], action]
+        for action, child in enumerate(forest.program.betting[place.street].children[place.node]):
+            probability[roots + position[child, runouts]] = strategy[hands[deals], action]

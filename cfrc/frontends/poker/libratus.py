@@ -7,7 +7,7 @@ import numpy as np
 
 from cfrc_formats.arrays import Float64
 from cfrc_formats.errors import GameError
-from cfrc_formats.poker.cards import COMBOS, card_name, parse_cards
+from cfrc_formats.poker.cards import COMBOS, board_name, parse_cards
 
 _KEY = re.compile(r"^[ \t]*(-[a-z]+)", re.MULTILINE)
 
@@ -23,7 +23,7 @@ def parse_libratus(text: str, board: tuple[int, ...]) -> tuple[Float64, Float64]
 
     own_board = parse_cards(fields["-board"])
     if set(own_board) != set(board):
-        theirs, ours = (" ".join(map(card_name, cards)) for cards in (own_board, board))
+        theirs, ours = board_name(own_board), board_name(board)
         raise GameError(f"the file is for the board {theirs!r}, not {ours!r}")
 
     reach = np.array([_read_reach(word) for word in fields["-reach"].split()])

@@ -1,23 +1,25 @@
 """Lower a spot to a program with a lane per hand."""
 
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 
 from cfrc.frontends.poker.spot import Spot
 from cfrc.frontends.poker.strength import rank_hands
-from cfrc.frontends.poker.symmetry import IDENTITY, find_symmetries
 from cfrc.frontends.poker.tree import grow_betting
 from cfrc_formats.arrays import Int16
 from cfrc_formats.limits import Limits
 from cfrc_formats.naming import naming
-from cfrc_formats.poker.cards import blocked_by
+from cfrc_formats.poker.cards import blocked_by, swap_cards
+from cfrc_formats.poker.lines import find_place
 from cfrc_formats.poker.program import PLAYERS, Lock, Situation, SpotProgram
+from cfrc_formats.poker.situation import moved_cards
 from cfrc_formats.progress import Progress, no_progress
 from cfrc_runtime.poker.changes import add_lock
 from cfrc_runtime.poker.ranges import parse_range
 
-_DEFAULT_LIMITS = Limits()
+_PERMUTATIONS: Int16 = np.array(list(permutations(range(4))), np.int16)  # [24, 4] identity first
 _UNRANKED = np.empty((0, 0), np.int16)
 
 
@@ -26,7 +28,7 @@ def lower_spot(
     *,
     allow: tuple[str | None, str | None] = (None, None),
     isomorphism: bool = True,
-    limits: Limits = _DEFAULT_LIMITS,
+    limits: Limits = Limits(),
     progress: Progress = no_progress,
 ) -> tuple[SpotProgram, Situation]:
     """`allow` gives each player a range of further combos, which get lanes and a weight of 0."""
@@ -38,12 +40,12 @@ def lower_spot(
         big_blind=spot.big_blind,
         hands=(_choose_hands(spot, 0, allow[0]), _choose_hands(spot, 1, allow[1])),
         betting=grow_betting(spot, limits),
-        symmetries=IDENTITY,
+        symmetries=_PERMUTATIONS[:1],
         strength=(_UNRANKED, _UNRANKED),
     )
     situation = _situate(spot, program)
     if isomorphism:
-        program = replace(program, symmetries=find_symmetries(program, situation))
+        program = replace(program, symmetries=_find_symmetries(program, situation))
     strength = rank_hands(program.boards[-1].cards, program.hands, progress)
     return replace(program, strength=strength), situation
 
@@ -61,6 +63,23 @@ def _situate(spot: Spot, program: SpotProgram) -> Situation:
     locks: dict[str, Lock] = {}
     for number, lock in enumerate(spot.locks, 1):
         with naming(f"lock[{number}]"):
-            add_lock(program, locks, lock.line, lock.hands, lock.strategy)
+            add_lock(locks, find_place(program, lock.line), lock.hands, lock.strategy)
     weights = spot.ranges[0][program.hands[0]], spot.ranges[1][program.hands[1]]
     return Situation(weights, tuple(locks.values()))
+
+
+def _find_symmetries(program: SpotProgram, situation: Situation) -> Int16:
+    """[symmetries, 4] the group that keeps the board, the hands, the weights and each lock."""
+    locks = [(find_place(program, lock.line), lock.strategy) for lock in situation.locks]
+    by_hand = [*enumerate(situation.weights), *((place.actor, rows) for place, rows in locks)]
+
+    def keeps(suits: Int16) -> bool:
+        swapped = [program.swap_hands(player, suits) for player in (0, 1)]
+        return (
+            set(swap_cards(np.array(program.board), suits)) == set(program.board)
+            and all(hands.min() >= 0 for hands in swapped)
+            and all(np.array_equal(values[swapped[player]], values) for player, values in by_hand)
+            and not any(moved_cards(place, suits).any() for place, _ in locks)
+        )
+
+    return np.stack([suits for suits in _PERMUTATIONS if keeps(suits)])

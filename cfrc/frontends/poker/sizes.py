@@ -31,13 +31,8 @@ class Size:
                 return stack
 
 
-@dataclass(frozen=True)
-class Sizes:
-    """One player's sizes on one street."""
-
-    bets: tuple[Size, ...] = ()
-    raises: tuple[Size, ...] = ()
-    donks: tuple[Size, ...] | None = None  # None leaves `bets` in force
+# One player's on one street, by "bet", "raise" and "donk". With no "donk", "bet" stays in force.
+Sizes = dict[str, tuple[Size, ...]]
 
 
 def scale(factor: Fraction, chips: int) -> int:

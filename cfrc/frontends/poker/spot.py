@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
-from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,9 +14,10 @@ import numpy as np
 from cfrc.frontends.poker.libratus import parse_libratus
 from cfrc.frontends.poker.sizes import Size, Sizes, parse_size
 from cfrc_formats.arrays import Float64
+from cfrc_formats.atomic import PathLike
 from cfrc_formats.errors import GameError
 from cfrc_formats.naming import naming, warn
-from cfrc_formats.poker.cards import any_compatible, blocked_by, card_name, parse_cards
+from cfrc_formats.poker.cards import any_compatible, blocked_by, board_name, parse_cards
 from cfrc_formats.text import read_text
 from cfrc_runtime.poker.ranges import check_range, parse_range
 
@@ -50,7 +50,7 @@ class Spot:
     locks: tuple[SpotLock, ...] = ()
 
     def __post_init__(self) -> None:
-        board = " ".join(map(card_name, self.board))
+        board = board_name(self.board)
         if not 3 <= len(set(self.board)) == len(self.board) <= 5:
             raise GameError(f"board: {board!r} is not 3, 4 or 5 different cards")
         possible = ~blocked_by(self.board)
@@ -62,19 +62,18 @@ class Spot:
             )
 
 
-def read_spot(path: str | PathLike[str]) -> Spot:
+def read_spot(path: PathLike) -> Spot:
     """Read a spot file. Its locks are checked against the tree when the spot is lowered."""
     file = Path(path)
     document = _read_toml(file)
-    top = _Table(
-        "", document, "board", "pot", "stack", "big_blind", "ranges", "tree", *STREETS, "lock"
-    )
+    keys = "board", "pot", "stack", "big_blind", "ranges", "tree", *STREETS, "lock"
+    top = _Table("", document, *keys)
     tree = top.table("tree", "add_allin", "force_allin", "raise_cap")
     board = top.require("board", _read_board)
     return Spot(
         board=board,
-        pot=top.require("pot", partial(_read_integer, least=1)),
-        stack=top.require("stack", partial(_read_integer, least=1)),
+        pot=top.require("pot", _read_integer),
+        stack=top.require("stack", _read_integer),
         big_blind=top.get("big_blind", _read_big_blind),
         ranges=_read_ranges(top.table("ranges", "oop", "ip", "libratus"), file.parent, board),
         add_allin=tree.get("add_allin", partial(_read_pots, plausible=10)) or Fraction(0),
@@ -153,14 +152,11 @@ def _read_street(top: _Table, name: str, is_first: bool) -> tuple[Sizes, Sizes]:
             f"{table.prefix}donk: {table.entries['donk']} does nothing on the first street, which "
             f"follows no call: give OOP's opening sizes as {name}.oop.bet"
         )
-    ip = shared | _read_size_lists(street.table("ip", "bet", "raise"))
-    return (
-        Sizes(oop.get("bet", ()), oop.get("raise", ()), oop.get("donk")),
-        Sizes(ip.get("bet", ()), ip.get("raise", ())),
-    )
+    shared.pop("donk", None)  # only OOP can open a street
+    return oop, shared | _read_size_lists(street.table("ip", "bet", "raise"))
 
 
-def _read_size_lists(table: _Table) -> dict[str, tuple[Size, ...]]:
+def _read_size_lists(table: _Table) -> Sizes:
     return {
         key: table.require(key, partial(_read_sizes, is_raise=key == "raise"))
         for key in ("bet", "raise", "donk")
@@ -216,20 +212,16 @@ def _read_text(value: object) -> str:
     return value
 
 
-def _read_integer(value: object, *, least: int) -> int:
+def _read_integer(value: object, *, least: int = 1) -> int:
     if type(value) is not int or not least <= value <= MOST_CHIPS:
         raise GameError(f"{value!r} is not an integer from {least} to {MOST_CHIPS:,}")
     return value
 
 
 def _read_number(value: object) -> float:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, int | float)
-        or not 0 <= value <= MOST_CHIPS
-    ):
-        raise GameError(f"{value!r} is not a number from 0 to {MOST_CHIPS:,}")
-    return float(value)
+    if (type(value) is int or type(value) is float) and 0 <= value <= MOST_CHIPS:
+        return float(value)
+    raise GameError(f"{value!r} is not a number from 0 to {MOST_CHIPS:,}")
 
 
 def _read_pots(value: object, *, plausible: int) -> Fraction:

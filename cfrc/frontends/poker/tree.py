@@ -118,9 +118,9 @@ class _Street(NamedTuple):
         if facing == stack or (to_call and node.raises == spot.raise_cap):
             return []
 
-        key, listed = ("raise", sizes.raises) if to_call else ("bet", sizes.bets)
-        if node.action == ENTER and entry.oop_called and sizes.donks is not None:
-            key, listed = "donk", sizes.donks
+        donks = node.action == ENTER and entry.oop_called and "donk" in sizes
+        key = "raise" if to_call else "donk" if donks else "bet"
+        listed = sizes.get(key, ())
         totals = set()
         for size in listed:
             total = min(max(size.total(facing, pot, stack), facing + max(to_call, 1)), stack)

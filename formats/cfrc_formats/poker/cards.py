@@ -28,6 +28,10 @@ def card_name(card: int) -> str:
     return RANKS[card // 4] + SUITS[card % 4]
 
 
+def board_name(cards: Iterable[int]) -> str:
+    return " ".join(map(card_name, cards))
+
+
 def combo_name(combo: int) -> str:
     """The higher card first, as in `AhQd`; a pair in suit order, as in `AsAh`."""
     cards = sorted(COMBO_CARDS[combo].tolist(), key=lambda card: (-(card // 4), card))
@@ -52,13 +56,12 @@ def parse_cards(text: str) -> list[int]:
 
 def blocked_by(cards: Iterable[int]) -> Bool:
     """[combos] whether the combo uses one of the cards."""
-    return np.asarray(np.isin(COMBO_CARDS, list(cards)).any(axis=1))
+    return (COMBO_BITS & sum({1 << int(card) for card in cards})).astype(np.bool_)
 
 
 def compatible(oop: Array, ip: Array) -> Bool:
     """[oop combos, ip combos] whether the two share no card."""
-    disjoint: Bool = (COMBO_BITS[oop][:, None] & COMBO_BITS[ip]) == 0
-    return disjoint
+    return ~(COMBO_BITS[oop][:, None] & COMBO_BITS[ip]).astype(np.bool_)
 
 
 def any_compatible(oop: Array, ip: Array) -> bool:
@@ -70,11 +73,9 @@ def any_compatible(oop: Array, ip: Array) -> bool:
 
 def swap_cards(cards: Array, suits: Array) -> Int16:
     """Cards of any shape under a permutation of suits, given as [4] suit -> suit."""
-    swapped: Int16 = (cards - cards % 4 + suits[cards % 4]).astype(np.int16)
-    return swapped
+    return np.asarray(cards - cards % 4 + suits[cards % 4], np.int16)
 
 
-def swap_combos(suits: Array) -> Int16:
-    """[combos] -> the combo that each becomes under a permutation of suits."""
-    swapped: Int16 = COMBO_OF[tuple(swap_cards(COMBO_CARDS, suits).T)]
-    return swapped
+def swap_combos(combos: Array, suits: Array) -> Int16:
+    """What each combo becomes under a permutation of suits."""
+    return np.asarray(COMBO_OF[tuple(swap_cards(COMBO_CARDS[combos], suits).T)])

@@ -1,12 +1,12 @@
 """Follow a line such as `x b45 c 2h b38` through a program's public tree."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
-import numpy as np
-
-from cfrc_formats.arrays import Int16
-from cfrc_formats.errors import GameError, NotFoundError
-from cfrc_formats.poker.cards import card_name, parse_cards, swap_cards, swap_combos
+from cfrc_formats.arrays import Bool, Int16
+from cfrc_formats.errors import NotFoundError
+from cfrc_formats.poker.cards import DECK, blocked_by, card_name, parse_cards
 from cfrc_formats.poker.program import SpotProgram
 from cfrc_formats.public.tree import DEAL
 
@@ -15,6 +15,7 @@ from cfrc_formats.public.tree import DEAL
 class Place:
     """A public node. Under suit isomorphism the stored board may have other suits than `cards`."""
 
+    program: SpotProgram
     words: tuple[str, ...]  # the line that leads here
     cards: tuple[int, ...]  # the board in its real suits
     street: int
@@ -30,27 +31,52 @@ class Place:
     def where(self) -> str:
         return f"after {self.line!r}" if self.words else "at the root"
 
-    def actor(self, program: SpotProgram) -> int:
-        return int(program.betting[self.street].kind[self.node])
+    @property
+    def actor(self) -> int:
+        return int(self.program.betting[self.street].kind[self.node])
 
-    def actions(self, program: SpotProgram) -> list[str]:
-        return program.betting[self.street].action_names(self.node)
+    @property
+    def actions(self) -> list[str]:
+        return self.program.betting[self.street].action_names(self.node)
 
-    def stored_hands(self, program: SpotProgram, player: int) -> Int16:
-        """[hands] -> the hand that stands for each on the stored board."""
-        return program.hand_of(player)[swap_combos(self.suits)[program.hands[player]]]
+    @property
+    def paid(self) -> list[int]:
+        """[players] chips since the spot's root."""
+        return list(map(int, self.program.betting[self.street].paid[self.node]))
+
+    def live(self, player: int) -> Bool:
+        """[hands] whether the board leaves the hand possible."""
+        return ~blocked_by(self.cards)[self.program.hands[player]]
+
+    def action_number(self, word: object) -> int:
+        actions = self.actions
+        if (name := str(word).lower()) not in actions:
+            legal = f"the legal actions are {', '.join(actions)}" if actions else "the hand is over"
+            raise NotFoundError(f"{word!r} is not an action {self.where}: {legal}")
+        return actions.index(name)
+
+    def after(self, word: str) -> "Place":
+        betting = self.program.betting[self.street]
+        if self.actor != DEAL:
+            node = betting.children[self.node][self.action_number(word)]
+            return replace(self, words=(*self.words, word.lower()), node=node)
+        try:
+            (card,) = parse_cards(word)
+        except ValueError:
+            raise NotFoundError(f"a card comes {self.where}, and {word!r} is not one") from None
+        if card in self.cards:
+            raise NotFoundError(f"{card_name(card)} is already on the board {self.where}")
+        words, cards, street = (*self.words, card_name(card)), (*self.cards, card), self.street + 1
+        node = int(self.program.betting[street].roots[betting.exits.searchsorted(self.node)])
+        return Place(self.program, words, cards, street, node, *self.program.stored_board(cards))
 
 
 def follow_line(program: SpotProgram, line: str) -> list[Place]:
     """The root, and the place after each word. The last one must be a decision."""
-    places = [Place((), program.board, 0, 0, 0, np.arange(4, dtype=np.int16))]
-    for word in line.split():
-        place = places[-1]
-        step = _deal if place.actor(program) == DEAL else _act
-        places.append(step(program, place, word))
-    if places[-1].actor(program) == DEAL:
+    places = list(accumulate(line.split(), Place.after, initial=_root(program)))
+    if places[-1].actor == DEAL:
         raise NotFoundError(f"a card comes {places[-1].where}: name it, as in '2h'")
-    if places[-1].actor(program) > 1:
+    if places[-1].actor > 1:
         raise NotFoundError(f"the hand is over {places[-1].where}, and nobody acts")
     return places
 
@@ -59,30 +85,18 @@ def find_place(program: SpotProgram, line: str) -> Place:
     return follow_line(program, line)[-1]
 
 
-def _act(program: SpotProgram, place: Place, word: str) -> Place:
-    actions = place.actions(program)
-    if word.lower() not in actions:
-        legal = f"the legal actions are {', '.join(actions)}" if actions else "the hand is over"
-        raise NotFoundError(f"{word!r} is not an action {place.where}: {legal}")
-    node = program.betting[place.street].children[place.node][actions.index(word.lower())]
-    return replace(place, words=(*place.words, word.lower()), node=node)
+def decisions(program: SpotProgram, player: int) -> Iterator[Place]:
+    """Each place at which the player acts, depth first."""
+    pending = [_root(program)]
+    while pending:
+        place = pending.pop()
+        words = place.actions
+        if place.actor == player:
+            yield place
+        elif place.actor == DEAL and place.paid[0] < program.stack:  # nobody acts once all in
+            words = [card_name(card) for card in range(DECK) if card not in place.cards]
+        pending += map(place.after, reversed(words))
 
 
-def _deal(program: SpotProgram, place: Place, word: str) -> Place:
-    try:
-        (card,) = parse_cards(word)
-    except (GameError, ValueError):
-        raise NotFoundError(f"a card comes {place.where}, and {word!r} is not one") from None
-    if card in place.cards:
-        raise NotFoundError(f"{card_name(card)} is already on the board {place.where}")
-    boards = program.boards[place.street]
-    stored = swap_cards(np.array(card), place.suits)
-    entry = np.searchsorted(program.betting[place.street].exits, place.node)
-    return Place(
-        words=(*place.words, card_name(card)),
-        cards=(*place.cards, card),
-        street=place.street + 1,
-        node=int(program.betting[place.street + 1].roots[entry]),
-        board=int(boards.child[place.board, stored]),
-        suits=program.symmetries[boards.swap[place.board, stored]][place.suits],
-    )
+def _root(program: SpotProgram) -> Place:
+    return Place(program, (), program.board, 0, 0, 0, program.symmetries[0])

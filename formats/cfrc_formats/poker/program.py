@@ -1,5 +1,6 @@
 """A hold'em spot as a pack holds it, and the public program that it stands for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -45,22 +46,30 @@ class SpotProgram:
         """[streets]"""
         return deal_boards(self.board, self.symmetries)
 
-    def hand_of(self, player: int) -> Int16:
-        """[combos] -> hand; -1 for a combo that the player cannot hold."""
-        hand = np.full(COMBOS, -1, np.int16)
-        hand[self.hands[player]] = np.arange(len(self.hands[player]))
+    @cached_property
+    def hand_of(self) -> Int16:
+        """[players, combos] -> hand; -1 for a combo that the player cannot hold."""
+        hand = np.full((2, COMBOS), -1, np.int16)
+        for player, combos in enumerate(self.hands):
+            hand[player, combos] = np.arange(len(combos))
         return hand
-
-    def swapped_hands(self, player: int) -> Int16:
-        """[symmetries, hands] -> the hand that each becomes."""
-        combos = np.stack([swap_combos(suits)[self.hands[player]] for suits in self.symmetries])
-        return self.hand_of(player)[combos]
 
     @cached_property
     def left_out(self) -> list[Int64]:
         """[player] the combos that the board leaves possible but that have no lane."""
-        possible = ~blocked_by(self.board)
-        return [np.flatnonzero(possible & (self.hand_of(player) < 0)) for player in (0, 1)]
+        return [np.flatnonzero(~blocked_by(self.board) & (hand < 0)) for hand in self.hand_of]
+
+    def swap_hands(self, player: int, suits: Int16) -> Int16:
+        """[hands] -> the hand that each becomes under a permutation of suits, or -1."""
+        return np.asarray(self.hand_of[player, swap_combos(self.hands[player], suits)])
+
+    def stored_board(self, cards: Sequence[int]) -> tuple[int, Int16]:
+        """The board that stands for these cards, and [4] real suit -> stored suit."""
+        board, suits = 0, self.symmetries[0]
+        for boards, card in zip(self.boards, cards[len(self.board) :], strict=False):
+            at = board, card - card % 4 + suits[card % 4]
+            board, suits = int(boards.child[at]), self.symmetries[boards.swap[at]][suits]
+        return board, suits
 
     def unseen_cards(self, street: int) -> int:
         """How many cards can follow a street, given its board and both hands."""
@@ -68,10 +77,8 @@ class SpotProgram:
 
     @cached_property
     def public(self) -> PublicProgram:
-        oop, ip = (
-            Hands(combos, COMBO_CARDS[combos], self.swapped_hands(player))
-            for player, combos in enumerate(self.hands)
-        )
+        swapped = [np.stack([self.swap_hands(p, s) for s in self.symmetries]) for p in (0, 1)]
+        oop, ip = (Hands(own, COMBO_CARDS[own], swapped[p]) for p, own in enumerate(self.hands))
         streets = tuple(
             Street(betting, self.boards[at], betting.payoffs(self.pot), 1 / self.unseen_cards(at))
             for at, betting in enumerate(self.betting)

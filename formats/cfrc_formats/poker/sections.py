@@ -8,7 +8,7 @@ from cfrc_formats.arrays import Array
 from cfrc_formats.container.section import Section
 from cfrc_formats.errors import CfrcError, PackError
 from cfrc_formats.poker.betting import CALL, ENTER, FOLD, Betting
-from cfrc_formats.poker.cards import COMBO_CARDS, COMBOS, DECK, blocked_by, card_name, swap_cards
+from cfrc_formats.poker.cards import COMBOS, DECK, blocked_by, board_name, swap_cards
 from cfrc_formats.poker.program import Lock, Situation, SpotProgram
 from cfrc_formats.poker.situation import check_situation
 from cfrc_formats.public.tree import DEAL, FOLDED
@@ -20,13 +20,13 @@ _MOST_CHIPS = 2**53
 def summarise(program: SpotProgram, title: str) -> HoldemSummary:
     sizes = program.public.sizes
     cells = sum(
-        size.rows[player] * np.count_nonzero(~boards.block(COMBO_CARDS[combos]))
+        size.rows[player] * np.count_nonzero(~boards.block(hands.blockers))
         for size, boards in zip(sizes, program.boards, strict=True)
-        for player, combos in enumerate(program.hands)
+        for player, hands in enumerate(program.public.hands)
     )
     return HoldemSummary(
         title=title,
-        board=" ".join(map(card_name, program.board)),
+        board=board_name(program.board),
         pot=program.pot,
         stack=program.stack,
         hands=(len(program.hands[0]), len(program.hands[1])),
@@ -104,7 +104,7 @@ def _verify_cards(section: Section, program: SpotProgram) -> None:
             len(hands) > 0
             and (np.diff(hands) > 0).all()
             and not blocked_by(program.board)[hands].any()
-            and program.swapped_hands(player).min() >= 0,
+            and all(program.swap_hands(player, suits).min() >= 0 for suits in program.symmetries),
             f"hands.{player} is not a rising list of live combos that the symmetries keep",
         )
 
@@ -112,14 +112,11 @@ def _verify_cards(section: Section, program: SpotProgram) -> None:
 def _verify_strengths(section: Section, program: SpotProgram) -> None:
     rivers = program.boards[-1]
     for player, strength in enumerate(program.strength):
+        hands = program.public.hands[player]
+        symmetries = zip(rivers.kept_by.T, hands.swapped, strict=True)
         section.require(
-            ((strength < 0) == rivers.block(COMBO_CARDS[program.hands[player]])).all()
-            and all(
-                (strength[kept][:, swapped] == strength[kept]).all()
-                for kept, swapped in zip(
-                    rivers.kept_by.T, program.swapped_hands(player), strict=True
-                )
-            ),
+            ((strength < 0) == rivers.block(hands.blockers)).all()
+            and all((strength[kept][:, swap] == strength[kept]).all() for kept, swap in symmetries),
             f"strength.{player} does not fit the boards",
         )
 

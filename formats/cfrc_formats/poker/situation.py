@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Bool, Float64
+from cfrc_formats.arrays import Array, Bool, Float64, Int16
 from cfrc_formats.errors import ArgumentError
 from cfrc_formats.poker.cards import any_compatible, card_name, combo_name
 from cfrc_formats.poker.lines import Place, find_place
@@ -52,13 +52,13 @@ def check_lock(program: SpotProgram, lock: Lock) -> None:
     place = find_place(program, lock.line)
     if place.line != lock.line:
         raise ArgumentError(f"the locked line {lock.line!r} must be spelled {place.line!r}")
-    player, name = place.actor(program), f"the lock {place.where}"
-    shape = len(program.hands[player]), len(place.actions(program))
+    player, name = place.actor, f"the lock {place.where}"
+    shape = len(program.hands[player]), len(place.actions)
     check_numbers(f"the probabilities of {name}", lock.strategy, shape)
     totals = lock.strategy.sum(axis=1)
     if ((totals != 0) & (abs(totals - 1) > SUM_TOLERANCE)).any():
         raise ArgumentError(f"the probabilities of {name} do not sum to 1 for every locked hand")
-    moved = moved_cards(program, place).any(axis=0)
+    moved = moved_cards(place, program.symmetries).any(axis=0)
     if moved.any():
         card = card_name(place.cards[len(program.board) + moved.argmax()])
         raise ArgumentError(f"{name} tells {card} from another suit's, {_NO_ISOMORPHISM}")
@@ -74,8 +74,7 @@ def _check_symmetric(program: SpotProgram, player: int, values: Float64, name: s
         raise ArgumentError(f"{name} tells {first} from {second}, {_NO_ISOMORPHISM}")
 
 
-def moved_cards(program: SpotProgram, place: Place) -> Bool:
-    """[symmetries, cards dealt along the line] whether the symmetry changes the card."""
-    suits = np.array(place.cards[len(program.board) :], np.int64) % 4
-    moved: Bool = program.symmetries[:, suits] != suits
-    return moved
+def moved_cards(place: Place, symmetries: Int16) -> Bool:
+    """[..., cards dealt along the line] whether each of [..., 4] symmetries changes the card."""
+    suits = np.array(place.cards[len(place.program.board) :], np.int64) % 4
+    return np.not_equal(symmetries[..., suits], suits)

@@ -6,8 +6,8 @@ from numbers import Real
 import numpy as np
 
 from cfrc_formats.arrays import Bool, Float64
-from cfrc_formats.errors import ArgumentError, GameError, NotFoundError
-from cfrc_formats.poker.cards import COMBOS, blocked_by, combo_name
+from cfrc_formats.errors import ArgumentError, GameError
+from cfrc_formats.poker.cards import COMBOS, combo_name
 from cfrc_formats.poker.lines import Place, find_place
 from cfrc_formats.poker.program import PLAYERS, Lock, SpotProgram
 from cfrc_formats.poker.situation import SUM_TOLERANCE, check_lock, check_numbers, check_ranges
@@ -24,19 +24,14 @@ def range_weights(program: SpotProgram, oop: object, ip: object) -> tuple[Float6
 
 
 def add_lock(
-    program: SpotProgram,
-    locks: dict[str, Lock],
-    line: str,
-    hands: str | None,
-    strategy: Mapping[str, float],
+    locks: dict[str, Lock], place: Place, hands: str | None, strategy: Mapping[str, float]
 ) -> None:
-    """Fix the strategy of a range of hands (None for all) at a line, over any earlier lock."""
-    place = find_place(program, line)
-    probabilities = _action_probabilities(program, place, strategy)
-    chosen = _chosen_hands(program, place, hands)
+    """Fix the strategy of a range of hands (None for all) at a place, over any earlier lock."""
+    probabilities = _action_probabilities(place, strategy)
+    chosen = _chosen_hands(place, hands)
     earlier = locks[place.line].strategy if place.line in locks else 0.0
     lock = Lock(place.line, np.where(chosen[:, None], probabilities, earlier))
-    check_lock(program, lock)
+    check_lock(place.program, lock)
     locks[place.line] = lock
 
 
@@ -66,42 +61,34 @@ def _hand_weights(program: SpotProgram, player: int, given: object) -> Float64:
     return weights.take(program.hands[player])
 
 
-def _action_probabilities(
-    program: SpotProgram, place: Place, strategy: Mapping[str, float]
-) -> Float64:
+def _action_probabilities(place: Place, strategy: Mapping[str, float]) -> Float64:
     """[actions]"""
-    actions = place.actions(program)
+    actions = place.actions
     if not isinstance(strategy, Mapping):
         raise ArgumentError(f"a strategy maps actions ({', '.join(actions)}) to probabilities")
     probabilities = np.zeros(len(actions))
     for action, probability in strategy.items():
-        name = str(action).lower()
-        if name not in actions:
-            raise NotFoundError(
-                f"{action!r} is not an action {place.where}: "
-                f"the legal actions are {', '.join(actions)}"
-            )
+        number = place.action_number(action)
         if not (isinstance(probability, Real) and 0 <= probability <= 1):
             raise ArgumentError(
                 f"the probability of {action!r} is {probability!r}, not a number from 0 to 1"
             )
-        probabilities[actions.index(name)] += probability
+        probabilities[number] += probability
     total = float(probabilities.sum())
     if abs(total - 1) > SUM_TOLERANCE:
         raise ArgumentError(f"the probabilities {place.where} sum to {total:.6g}, not 1")
     return probabilities / total
 
 
-def _chosen_hands(program: SpotProgram, place: Place, hands: str | None) -> Bool:
+def _chosen_hands(place: Place, hands: str | None) -> Bool:
     """[the actor's hands]"""
-    player = place.actor(program)
     try:
         combos = named_combos("random" if hands is None else hands)
     except GameError as error:
         raise ArgumentError(f"the hands to lock: {error}") from None
-    chosen: Bool = (combos & ~blocked_by(place.cards))[program.hands[player]]
+    chosen = combos[place.program.hands[place.actor]] & place.live(place.actor)
     if not chosen.any():
-        name = PLAYERS[player]
+        name = PLAYERS[place.actor]
         raise ArgumentError(
             f"{name} acts {place.where} and can hold no hand of {hands or 'random'!r} there: "
             f"lock other hands, or recompile with --allow-{name.lower()} RANGE"

@@ -6,9 +6,8 @@ from itertools import combinations
 import numpy as np
 
 from cfrc_formats.arrays import Float64
-from cfrc_formats.poker.cards import DECK, swap_combos
+from cfrc_formats.poker.cards import DECK
 from cfrc_formats.poker.program import SpotProgram
-from cfrc_runtime.poker.places import stored_board
 
 _UNBEATABLE = np.iinfo(np.int16).max
 
@@ -16,14 +15,11 @@ _UNBEATABLE = np.iinfo(np.int16).max
 def showdown_shares(program: SpotProgram, board: tuple[int, ...], player: int) -> Float64:
     """[hands, the opponent's hands] the player's share of the pot, where the pair can be dealt."""
     unseen, to_come = [card for card in range(DECK) if card not in board], 5 - len(board)
-    sides = [(side, program.hand_of(side), program.hands[side]) for side in (player, 1 - player)]
-    half_pots = np.zeros([len(hands) for _, _, hands in sides], np.int16)
+    sides = player, 1 - player
+    half_pots = np.zeros([len(program.hands[side]) for side in sides], np.int16)
     for runout in combinations(unseen, to_come):
-        river, suits = stored_board(program, board + runout)
-        swapped = swap_combos(suits)
-        own, other = (
-            program.strength[side][river, hand_of[swapped[hands]]] for side, hand_of, hands in sides
-        )
+        river, suits = program.stored_board(board + runout)
+        own, other = (program.strength[p][river, program.swap_hands(p, suits)] for p in sides)
         # A blocked hand has strength -1, and a pair with one must score nothing.
         other[other < 0] = _UNBEATABLE
         half_pots += own[:, None] > other

@@ -2,9 +2,9 @@
 
 from cfrc_formats.arrays import Float64
 from cfrc_formats.poker.lines import Place
-from cfrc_formats.poker.program import Situation, SpotProgram
 from cfrc_runtime.devices.device import Host, MemoryPlan
 from cfrc_runtime.poker.changes import node_locks
+from cfrc_runtime.poker.policy import HoldemPolicy
 from cfrc_runtime.public.cpu.engine import CpuPublicEngine
 from cfrc_runtime.public.engine import PublicInputs
 from cfrc_runtime.public.lanes import window_below, window_sizes
@@ -12,17 +12,15 @@ from cfrc_runtime.public.memory import plan_public
 from cfrc_runtime.rules import RULES
 from cfrc_runtime.solve.engine import Setup
 from cfrc_runtime.solve.options import Method
-from cfrc_runtime.solve.ranks import State
 
 
-def action_values(
-    program: SpotProgram, situation: Situation, average: State, place: Place
-) -> Float64:
+def action_values(policy: HoldemPolicy, place: Place) -> Float64:
     """[actions, the actor's hands] counterfactual values in zero-sum chips, in real suits.
 
     Each is a sum over the opponent's compatible hands of their weight, as a share of the largest,
     times their reach along the line, times the actor's expected payoff from the spot's root.
     """
+    program, situation = policy.program, policy.situation
     # Sums of nearly equal totals decide a blocked hand's value, so float32 would show its noise.
     setup, public = Setup(Method("cfr", RULES["cfr"], "alternating", "float64")), program.public
     window = window_below(public, place.street, range(place.board, place.board + 1))
@@ -31,7 +29,6 @@ def action_values(
     MemoryPlan({}, plan.total - plan.itemised().get("state", 0)).enforce(Host())
     engine = CpuPublicEngine(public, setup, Host(), window)
     engine.load([PublicInputs.of(public, situation.weights, node_locks(program, situation.locks))])
-    engine.import_state(average)
+    engine.import_state(policy.average)
     stored = engine.action_values(place.street, place.node)
-    values: Float64 = stored[:, place.stored_hands(program, place.actor(program))] * program.pot
-    return values
+    return stored[:, program.swap_hands(place.actor, place.suits)] * program.pot

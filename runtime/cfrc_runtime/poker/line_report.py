@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Float64, Int16
+from cfrc_formats.arrays import Array, Float64
 from cfrc_formats.poker.betting import FOLD, action_name
 from cfrc_formats.poker.cards import (
     COMBO_CARDS,
     RANKS,
     blocked_by,
-    card_name,
+    board_name,
     combo_name,
     compatible,
 )
@@ -71,15 +71,12 @@ class LineReport:
 def report_line(policy: HoldemPolicy, line: str) -> LineReport:
     program, places = policy.program, follow_line(policy.program, line)
     place = places[-1]
-    player, actions = place.actor(program), place.actions(program)
-    combos, ranges, reaches = (
-        program.hands[player],
-        policy.situation.weights,
-        policy.reaches(places),
-    )
-    dealt = [weights / weights.max() * policy.live(p, place) for p, weights in enumerate(ranges)]
+    player, actions = place.actor, place.actions
+    combos, ranges = program.hands[player], policy.situation.weights
+    reaches = policy.reaches(places)
+    dealt = [weights / weights.max() * place.live(p) for p, weights in enumerate(ranges)]
     meets = compatible(combos, program.hands[1 - player])  # [hands, the opponent's hands]
-    meets &= policy.live(player, place)[:, None]
+    meets &= place.live(player)[:, None]
     opponent = dealt[1 - player] * reaches[1 - player]
     against = meets @ opponent  # [hands] the opponent's reach that each does not block
     pairs = dealt[player] * reaches[player] * against
@@ -103,11 +100,11 @@ def report_line(policy: HoldemPolicy, line: str) -> LineReport:
             action_evs=_by_action(actions, action_evs[hand], valued[hand]),
         )
 
-    held = np.flatnonzero(policy.live(player, place) & (ranges[player] > 0))
-    paid, played = program.betting[place.street].paid[place.node].tolist(), bool(share.any())
+    held = np.flatnonzero(place.live(player) & (ranges[player] > 0))
+    paid, played = place.paid, bool(share.any())
     return LineReport(
         line=place.line,
-        board=" ".join(map(card_name, place.cards)),
+        board=board_name(place.cards),
         pot=program.pot + sum(paid),
         to_call=paid[1 - player] - paid[player],
         stack=program.stack - paid[player],
@@ -117,7 +114,7 @@ def report_line(policy: HoldemPolicy, line: str) -> LineReport:
         equity=float(share @ equity) if played else None,
         ev=float(share[valued] @ ev[valued]) if np.isclose(share[valued].sum(), 1) else None,
         frequencies=_by_action(actions, share @ strategy, played),
-        grid=_grid(place, actions, combos, weight, share, strategy),
+        grid=_grid(place, weight, share, strategy),
         hands=[describe(hand) for hand in held[np.argsort(_CELL[combos[held]], kind="stable")]],
     )
 
@@ -126,22 +123,16 @@ def _action_evs(policy: HoldemPolicy, place: Place, against: Float64) -> Float64
     """[hands, actions] in chips, from this decision on."""
     from cfrc_runtime.poker.inspection import action_values
 
-    program = policy.program
-    paid = program.betting[place.street].paid[place.node, place.actor(program)]
-    values = action_values(program, policy.situation, policy.average, place)
-    evs: Float64 = _ratio(values, against).T + program.pot / 2 + paid
-    evs[:, np.equal(place.actions(program), action_name(FOLD))] = 0  # exactly, not to rounding
+    values, paid = action_values(policy, place), place.paid[place.actor]
+    evs: Float64 = _ratio(values, against).T + policy.program.pot / 2 + paid
+    evs[:, np.equal(place.actions, action_name(FOLD))] = 0  # exactly, not to rounding
     return evs
 
 
 def _grid(
-    place: Place,
-    actions: list[str],
-    combos: Int16,
-    weight: Float64,
-    share: Float64,
-    strategy: Float64,
+    place: Place, weight: Float64, share: Float64, strategy: Float64
 ) -> list[list[Cell | None]]:
+    actions, combos = place.actions, place.program.hands[place.actor]
     possible = np.bincount(_CELL, ~blocked_by(place.cards))  # [cells] combos
 
     def cell(row: int, column: int) -> Cell | None:
@@ -170,5 +161,4 @@ def _by_action(actions: list[str], numbers: Float64, known: bool) -> dict[str, f
 
 def _ratio(part: Array, whole: Array) -> Float64:
     """0 where the whole is."""
-    ratio: Float64 = np.divide(part, whole, out=np.zeros(np.shape(part)), where=whole > 0)
-    return ratio
+    return np.divide(part, whole, out=np.zeros(np.shape(part)), where=whole > 0)

@@ -13,10 +13,9 @@ from cfrc_formats.contents import HoldemContents
 from cfrc_formats.errors import GameError, NotFoundError
 from cfrc_formats.pack import Pack
 from cfrc_formats.poker.cards import COMBO_OF, blocked_by, combo_name, parse_cards
-from cfrc_formats.poker.lines import Place, find_place
+from cfrc_formats.poker.lines import Place, decisions, find_place
 from cfrc_formats.poker.program import PLAYERS
 from cfrc_formats.solution import read_state
-from cfrc_runtime.poker.places import decisions
 
 _LINES_REMEMBERED = 256
 _CHUNKS_REMEMBERED = 8
@@ -35,7 +34,6 @@ class HoldemPolicy:
         self.pack, self.program, self.situation = pack, contents.program, contents.situation
         self.average = read_state(contents.sections["strategy"], contents.summary, "average")
         self._locks = {lock.line: lock.strategy for lock in self.situation.locks}
-        self._hand_of = [self.program.hand_of(player) for player in (0, 1)]
         self._at = lru_cache(_LINES_REMEMBERED)(self._read)
         self._chunk = lru_cache(_CHUNKS_REMEMBERED)(self._decode)
 
@@ -44,67 +42,60 @@ class HoldemPolicy:
         if combo is None:
             raise NotFoundError(f"{key!r} is not a combo and then a line, as in 'AhKd x b45'")
         place, probability = self._at(line)
-        require_actor(place.actor(self.program), player, place.line)
-        hand = self._hand_of[player][combo]
+        require_actor(place.actor, player, place.line)
+        hand = self.program.hand_of[place.actor, combo]
         if hand < 0 or not probability[hand].any():
             reason = "uses a board card" if blocked_by(place.cards)[combo] else "is not in range"
             raise NotFoundError(f"{PLAYERS[player]} cannot hold {combo_name(combo)}: it {reason}")
-        return dict(zip(place.actions(self.program), probability[hand].tolist(), strict=True))
+        return dict(zip(place.actions, probability[hand].tolist(), strict=True))
 
     def keys(self, player: int) -> Iterator[str]:
-        for line, cards in decisions(self.program, player):
-            yield from (f"{hand} {line}".rstrip() for hand in self._names(player, cards))
+        for place in decisions(self.program, player):
+            line = place.line
+            yield from (f"{hand} {line}".rstrip() for hand in self._names(place))
 
     def arrays(self, line: str) -> LineArrays:
         place, probability = self._at(line)
-        player, actions = place.actor(self.program), place.actions(self.program)
-        hands = self._names(player, place.cards)
-        return LineArrays(player, actions, hands, probability[self.live(player, place)])
-
-    def live(self, player: int, place: Place) -> Bool:
-        """[hands] whether the board leaves the hand possible."""
-        return ~blocked_by(place.cards)[self.program.hands[player]]
+        live = place.live(place.actor)
+        return LineArrays(place.actor, place.actions, self._names(place), probability[live])
 
     def locked(self, place: Place) -> Bool:
         """[the actor's hands]"""
-        hands = len(self.program.hands[place.actor(self.program)])
+        hands = len(self.program.hands[place.actor])
         locked: Bool = self._locks.get(place.line, np.zeros((hands, 1))).sum(axis=1) > 0
         return locked
 
     def reaches(self, places: list[Place]) -> list[Float64]:
         """[player][hands] the product of each hand's own probabilities along a line."""
-        reaches = [self.live(player, places[-1]).astype(np.float64) for player in (0, 1)]
+        reaches = [places[-1].live(player).astype(np.float64) for player in (0, 1)]
         for place, following in pairwise(places):
-            if actions := place.actions(self.program):
-                taken = actions.index(following.words[-1])
-                reaches[place.actor(self.program)] *= self.probability(place)[:, taken]
+            if place.actions:
+                taken = place.action_number(following.words[-1])
+                reaches[place.actor] *= self.probability(place)[:, taken]
         return reaches
 
     def probability(self, place: Place) -> Float64:
         """[the actor's hands, actions], with zeros for a hand that the board blocks."""
         return self._at(place.line)[1]
 
-    def _names(self, player: int, board: tuple[int, ...]) -> list[str]:
-        combos = self.program.hands[player]
-        return list(map(combo_name, combos[~blocked_by(board)[combos]]))
+    def _names(self, place: Place) -> list[str]:
+        return list(map(combo_name, self.program.hands[place.actor][place.live(place.actor)]))
 
     def _read(self, line: str) -> tuple[Place, Float64]:
         program, place = self.program, find_place(self.program, line)
-        player, actions = place.actor(program), len(place.actions(program))
+        player, actions = place.actor, len(place.actions)
         part = f"average.{place.street}.{player}"
         _, rows, width = self.average[part].shape
         first = place.board * rows + int(program.betting[place.street].first_row[place.node])
-        by_lane = self._items(part, first * width, (first + actions) * width).reshape(
-            actions, width
-        )
+        by_lane = self._items(part, first * width, (first + actions) * width)
         (lanes,) = program.public.lanes(place.street, player, slice(place.board, place.board + 1))
         stored = np.zeros((len(program.hands[player]), actions))
-        stored[lanes[lanes >= 0]] = by_lane.T[lanes >= 0]
-        weights = stored[place.stored_hands(program, player)]
+        stored[lanes[lanes >= 0]] = by_lane.reshape(actions, width).T[lanes >= 0]
+        weights = stored[program.swap_hands(player, place.suits)]
         if place.line in self._locks:
             weights = np.where(self.locked(place)[:, None], self._locks[place.line], weights)
         weights[~weights.any(axis=1)] = 1
-        return place, weights / weights.sum(axis=1)[:, None] * self.live(player, place)[:, None]
+        return place, weights / weights.sum(axis=1)[:, None] * place.live(player)[:, None]
 
     def _items(self, part: str, first: int, end: int) -> Array:
         """A file is decoded a whole chunk at a time, and nearby lines share one."""

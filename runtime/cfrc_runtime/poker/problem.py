@@ -84,15 +84,14 @@ class HoldemProblem(Problem[PublicInputs]):
         return changed
 
     def lock(self, player: int, key: str, strategy: Probabilities, hands: str | None) -> None:
-        program = self._contents.program
-        place = find_place(program, key)
-        actor, actions = place.actor(program), place.actions(program)
+        place = find_place(self._contents.program, key)
+        actor, actions = place.actor, place.actions
         if check_player(player) != actor:
             raise ArgumentError(f"{PLAYERS[actor]}, player {actor}, acts at the line {key!r}")
         if not isinstance(strategy, Mapping):
             numbers = as_numbers(strategy, len(actions), "the probabilities", "action")
             strategy = dict(zip(actions, numbers.tolist(), strict=True))
-        add_lock(program, self._locks, key, hands, strategy)
+        add_lock(self._locks, place, hands, strategy)
         self._node_locks = None
 
     def strategies(self) -> HoldemPolicy:

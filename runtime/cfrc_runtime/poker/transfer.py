@@ -8,10 +8,9 @@ from cfrc_formats.arrays import Array
 from cfrc_formats.container.section import LazyArray
 from cfrc_formats.contents import HoldemContents
 from cfrc_formats.errors import ArgumentError
-from cfrc_formats.poker.cards import COMBOS, card_name, combo_name, swap_combos
+from cfrc_formats.poker.cards import COMBOS, board_name, combo_name, swap_combos
 from cfrc_formats.poker.program import PLAYERS, SpotProgram
 from cfrc_runtime.poker.changes import node_locks
-from cfrc_runtime.poker.places import stored_board
 from cfrc_runtime.poker.policy import HoldemPolicy
 from cfrc_runtime.solve.ranks import State
 
@@ -45,7 +44,7 @@ class Transfer:
         here = [at for at in self._locks if at.street == street and tree.kind[at.node] == player]
         if not here:
             return part
-        rows = np.require(part.read(0, part.size), requirements="W").reshape(part.shape)
+        rows = np.require(part.whole(), requirements="W")
         for _, board, node, strategy in here:
             (hands,) = program.lanes(street, player, slice(board, board + 1))
             lanes = np.flatnonzero((hands >= 0) & strategy[hands].any(axis=1))
@@ -55,24 +54,24 @@ class Transfer:
 
     def _moved(self, part: LazyArray, street: int, player: int) -> LazyArray:
         source, target = self._source, self._target
-        rows = part.read(0, part.size).reshape(part.shape)
+        rows = part.whole()
         moved = np.zeros(target.public.sizes[street].state_shape(player), part.dtype)
         source_hands, target_hands = (
             program.public.lanes(street, player, slice(None)) for program in (source, target)
         )
         for board, cards in enumerate(target.boards[street].cards.tolist()):
-            stored, suits = stored_board(source, cards)
+            stored, suits = source.stored_board(cards)
             held, wanted = (h[h >= 0] for h in (source_hands[stored], target_hands[board]))
             lane_of = np.full(COMBOS, -1)
             lane_of[source.hands[player][held]] = np.arange(len(held))
-            lanes = lane_of[swap_combos(suits)[target.hands[player][wanted]]]
+            lanes = lane_of[swap_combos(target.hands[player][wanted], suits)]
             moved[board, :, : len(lanes)] = rows[stored][:, lanes] * (lanes >= 0)
         return LazyArray.of(moved)
 
 
 def _require_same_tree(source: SpotProgram, target: SpotProgram) -> None:
     if sorted(source.board) != sorted(target.board):
-        theirs, ours = (" ".join(map(card_name, each.board)) for each in (source, target))
+        theirs, ours = board_name(source.board), board_name(target.board)
         raise ArgumentError(f"the strategy is for the board {theirs}, not {ours}")
     for mine, other in zip(source.betting, target.betting, strict=True):
         fields = ("parent", "kind", "action")
@@ -86,7 +85,7 @@ def _require_same_tree(source: SpotProgram, target: SpotProgram) -> None:
 
 
 def _require_hands(source: SpotProgram, player: int, combos: Array) -> None:
-    if len(missing := combos[source.hand_of(player)[combos] < 0]):
+    if len(missing := combos[source.hand_of[player][combos] < 0]):
         named = ", ".join(map(combo_name, missing[:_MOST_NAMED]))
         rest = f" and {len(missing) - _MOST_NAMED:,} more" if len(missing) > _MOST_NAMED else ""
         raise ArgumentError(f"the strategy is missing {PLAYERS[player]}'s hands {named}{rest}")
