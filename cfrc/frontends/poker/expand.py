@@ -5,21 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cfrc.frontends.poker.labels import (
-    CARD_NAMES,
-    COMBO_NAMES,
-    deal_block,
-    infoset_block,
-    join_blocks,
-    sum_along_lines,
-    text_block,
-)
+from cfrc.frontends.poker.labels import infoset_block, join_blocks, name_actions, sum_along_lines
 from cfrc.frontends.poker.layout import count_nodes, lay_out
 from cfrc_formats.arrays import Array, Bool, Bytes, Float64, Int16, Int32
 from cfrc_formats.errors import ArgumentError
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.limits import Limits
-from cfrc_formats.poker.betting import ENTER, action_name
+from cfrc_formats.poker.betting import ENTER
 from cfrc_formats.poker.cards import COMBO_BITS, COMBO_CARDS, DECK, board_name, compatible
 from cfrc_formats.poker.lines import Place, find_place
 from cfrc_formats.poker.program import PLAYERS, Situation, SpotProgram
@@ -105,7 +97,7 @@ def _held(program: SpotProgram, pairs: Bool, street: int) -> _Held:
 
 def _check_lines(program: SpotProgram, held: list[_Held], deals: int, limits: Limits) -> None:
     limits.check_depth(1 + max(map(max, sum_along_lines(program, lambda word: 1, 0))))
-    name = COMBO_NAMES.shape[1]
+    name = len("AhKd")
     label_bytes = deals * (2 * name + 1)
     for street, lengths in enumerate(sum_along_lines(program, len, name)):
         for player in (0, 1):
@@ -149,7 +141,7 @@ def _shape(forest: _Forest, situation: Situation) -> tuple[Int32, Int16, Float64
 
 
 def _actions(forest: _Forest) -> tuple[Int32, Strings]:
-    """The labels are the 52 cards, then the betting actions, then the deals."""
+    """Numbered as `name_actions` lists them."""
     program, local = forest.program, np.zeros(forest.size, np.int32)
     moves = np.setdiff1d(np.concatenate([betting.action for betting in program.betting]), ENTER)
     for betting, position in zip(program.betting, forest.positions, strict=True):
@@ -159,9 +151,8 @@ def _actions(forest: _Forest) -> tuple[Int32, Strings]:
     for street in range(1, len(program.betting)):
         dealt = forest.positions[street][program.betting[street].roots]
         by_deal[:, dealt] = program.boards[street].cards[forest.boards[street], -1][:, None, :]
-    move_names = [text_block([action_name(move)]) for move in moves.tolist()]
-    deal_names = deal_block(program.hands[0][forest.hands[0]], program.hands[1][forest.hands[1]])
-    return action, join_blocks([CARD_NAMES, *move_names, deal_names])
+    oop, ip = (program.hands[player][forest.hands[player]] for player in (0, 1))
+    return action, name_actions(moves, oop, ip)
 
 
 def _payoffs(forest: _Forest, is_leaf: Bool) -> Float64:

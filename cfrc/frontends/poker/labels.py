@@ -16,13 +16,13 @@ Sum = TypeVar("Sum", int, str)
 _ANY_CARD = "??"
 
 
-def text_block(names: Iterable[str]) -> Bytes:
+def _text_block(names: Iterable[str]) -> Bytes:
     """[names, bytes] of names that are equally long."""
     return np.array([list(name.encode()) for name in names], np.uint8)
 
 
-CARD_NAMES = text_block(map(card_name, range(DECK)))  # [52, 2]
-COMBO_NAMES = text_block(map(combo_name, range(COMBOS)))  # [combos, 4]
+_CARD_NAMES = _text_block(map(card_name, range(DECK)))  # [52, 2]
+_COMBO_NAMES = _text_block(map(combo_name, range(COMBOS)))  # [combos, 4]
 
 
 def sum_along_lines(
@@ -52,15 +52,17 @@ def infoset_block(combos: Array, line: str, dealt: Array) -> Bytes:
     """[infosets, bytes] from [infosets] combos, a line, and the [infosets, cards] it deals."""
     pattern = np.frombuffer(line.encode(), np.uint8)
     block = pattern[None].repeat(len(combos), axis=0)
-    cards = CARD_NAMES[dealt].reshape(len(combos), 2 * dealt.shape[1])
+    cards = _CARD_NAMES[dealt].reshape(len(combos), 2 * dealt.shape[1])
     block[:, pattern == ord(_ANY_CARD[0])] = cards
-    return np.hstack([COMBO_NAMES[combos], block])
+    return np.hstack([_COMBO_NAMES[combos], block])
 
 
-def deal_block(oop: Array, ip: Array) -> Bytes:
-    """[deals, bytes] from each player's [deals] combos."""
+def name_actions(moves: Array, oop: Array, ip: Array) -> Strings:
+    """The 52 cards, then the betting actions, then the deals of each player's [deals] combos."""
     space = np.full((len(oop), 1), ord(" "), np.uint8)
-    return np.hstack([COMBO_NAMES[oop], space, COMBO_NAMES[ip]])
+    deals = np.hstack([_COMBO_NAMES[oop], space, _COMBO_NAMES[ip]])
+    betting = [_text_block([action_name(move)]) for move in moves.tolist()]
+    return join_blocks([_CARD_NAMES, *betting, deals])
 
 
 def join_blocks(blocks: list[Bytes]) -> Strings:

@@ -41,10 +41,7 @@ def summarise(program: SpotProgram, title: str) -> HoldemSummary:
 
 
 def program_section(program: SpotProgram) -> Section:
-    arrays: dict[str, Array] = {
-        "board": np.array(program.board, np.int16),
-        "symmetries": program.symmetries,
-    }
+    arrays = {"board": np.array(program.board, np.int16), "symmetries": program.symmetries}
     for player in (0, 1):
         arrays[f"hands.{player}"] = program.hands[player]
         arrays[f"strength.{player}"] = program.strength[player]

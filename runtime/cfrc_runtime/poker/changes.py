@@ -43,9 +43,8 @@ def node_locks(program: SpotProgram, locks: Iterable[Lock]) -> tuple[NodeLock, .
 def _hand_weights(program: SpotProgram, player: int, given: object) -> Float64:
     name = PLAYERS[player]
     try:
-        weights = (
-            parse_range(given) if isinstance(given, str) else np.asarray(on_host(given), np.float64)
-        )
+        numbers = parse_range(given) if isinstance(given, str) else on_host(given)
+        weights = np.asarray(numbers, np.float64)
     except GameError as error:
         raise ArgumentError(f"{name}'s range: {error}") from None
     except (TypeError, ValueError):
