@@ -146,3 +146,13 @@ def test_objects_say_what_they_are(tmp_path):
     solver.save(tmp_path / "a.cfrpack")
     assert repr(solver) == "<Solver of 'Kuhn': cfr+, fused on cpu, 1,200 iterations>"
     assert "'Kuhn': 1,200 iterations" in repr(Policy.load(tmp_path / "a.cfrpack"))
+
+
+def test_a_lock_from_a_callback_binds_the_rest_of_the_solve():
+    locked_early, locked_late = (
+        Solver(cfrc.compile("builtin:kuhn"), device="cpu") for _ in range(2)
+    )
+    locked_early.lock(0, "J", [0, 1])
+    once = [lambda: locked_late.lock(0, "J", [0, 1])]
+    locked_late.solve(iterations=20, on_check=lambda *_: once and once.pop()())
+    assert locked_late.value() == locked_early.solve(iterations=20).value

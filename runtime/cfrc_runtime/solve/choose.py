@@ -43,7 +43,7 @@ def choose_setup(
     elif wanted == "auto":
         wanted = "cuda" if _repays_a_gpu(problem, options, instances) else "cpu"
     device = wanted if wanted == "cpu" else devices.gpu_named(wanted, ranks.distributed)
-    threads, graph = options.get("threads"), options.get("graph") is not False
+    threads, graph = options.get("threads"), options.get("graph") in (None, True)
     return Setup(method, device, engine, instances, threads, graph, ranks.on(device))
 
 

@@ -5,12 +5,12 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from cfrc_formats.atomic import PathLike
 from cfrc_formats.container.section import Section
-from cfrc_formats.errors import ArgumentError, DeviceError, GameError
+from cfrc_formats.errors import ArgumentError, DeviceError, GameError, PackError
 from cfrc_formats.pack import Pack
 from cfrc_formats.solution import Outcome, read_state
 from cfrc_runtime.devices.choose import open_device
@@ -55,6 +55,8 @@ class Driver:
             if reads_engine and self._locks_are_new:
                 self.change(self.problems)
             yield self
+            if outer and self._locks_are_new:  # from a callback, so the engine is needed next
+                self.change(self.problems)
         finally:
             self._holder = outer
             self._lock.release()
@@ -115,7 +117,8 @@ class Driver:
         plan, pack = problem.plan_memory(setup), problem.pack
         plan.enforce(device := open_device(setup.device, setup.ranks.on_this_host))
         # Saving must not depend on the input file, which may be overwritten in the meantime.
-        pack.hold(set(pack.sections) - {"strategy", "state"})
+        with suppress(PackError):  # there is no room for it
+            pack.hold(set(pack.sections) - {"strategy", "state"})
         self.setup, self.engine = setup, problem.create_engine(setup, device)
         if resume:
             self.engine.schedules_zeros = pack.sections["state"].value("schedules_zeros", bool)

@@ -14,18 +14,15 @@ from cfrc_runtime.solve.driven import Driven
 from cfrc_runtime.solve.driver import Driver
 from cfrc_runtime.solve.numbers import check_player
 from cfrc_runtime.solve.options import Options
-from cfrc_runtime.solve.problem import Probabilities
+from cfrc_runtime.solve.problem import Evaluation, Probabilities
 from cfrc_runtime.solve.ranks import Ranks
-from cfrc_runtime.solve.stopping import Hooks, Stopping, Target
+from cfrc_runtime.solve.stopping import Stopping, Target
 
 Range = str | ArrayLike
 
 
 @dataclass(frozen=True, kw_only=True)
-class Result:
-    value: float  # player 0's, in the source's payoffs; in hold'em, OOP's EV
-    exploitability: float  # NashConv / 2, in the same unit
-    exploitability_percent: float  # of the pot in hold'em, else of the payoff range
+class Result(Evaluation):
     iterations: int  # resumed ones too
     seconds: float  # spent iterating in this call
     target: float | None  # in the game's payoffs
@@ -69,19 +66,12 @@ class Solver(Driven):
         `iterations` is a total, earlier ones included. `stop` is asked many times a second.
         `on_check` gets the iterations, seconds and exploitability at log-spaced points.
         """
-
-        def report() -> None:
-            if progress:
-                progress("Solving", driver.iterations, iterations)
-
-        def log(gaps: Float64) -> None:
-            if on_check:
-                on_check(driver.iterations, driver.seconds - before, float(gaps[0]))
-
-        saving = (checkpoint_seconds, lambda: self.save(checkpoint)) if checkpoint else None
-        hooks = Hooks(report, stop, log if on_check else None, saving)
+        callbacks = progress, stop, on_check, checkpoint, checkpoint_seconds
         with self._driver.turn() as driver:
-            before, stopping = driver.seconds, Stopping(driver, target, iterations, seconds, hooks)
+            before, stopping = (
+                driver.seconds,
+                Stopping(driver, target, iterations, seconds, *callbacks),
+            )
             reason, (gap,) = stopping.run()
             goals, problem = stopping.goals, driver.problem
             return Result(

@@ -3,13 +3,15 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from numbers import Real
 
 import numpy as np
 
 from cfrc_formats.arrays import Float64
+from cfrc_formats.atomic import PathLike
 from cfrc_formats.errors import ArgumentError
+from cfrc_formats.progress import Progress
 from cfrc_runtime.solve.driver import Driver
 from cfrc_runtime.solve.options import check_count
 
@@ -21,23 +23,19 @@ _LEAST_ITERATIONS_TO_STALL = 20_000
 _LOG_STEP = 2**0.25
 
 
-@dataclass(frozen=True)
-class Hooks:
-    """Each is called between bursts, when the solver is in a state to be read or saved."""
-
-    on_burst: Callable[[], None] | None = None
-    stop: Callable[[], bool] | None = None
-    on_check: Callable[[Float64], None] | None = None  # gets the exploitabilities
-    periodically: tuple[float, Callable[[], None]] | None = None  # seconds, and what to do
-
-
 @dataclass
 class Stopping:
+    """The arguments of `Solver.solve`. Callbacks run between bursts, when the solver is whole."""
+
     driver: Driver
     target: Target | None
     iterations: int | None
     seconds: float | None
-    hooks: Hooks = field(default_factory=Hooks)
+    progress: Progress | None = None
+    stop: Callable[[], bool] | None = None
+    on_check: Callable[[int, float, float], None] | None = None
+    checkpoint: PathLike | None = None
+    checkpoint_seconds: float = math.inf
 
     def __post_init__(self) -> None:
         self._unbounded = self.iterations is None and self.seconds is None
@@ -48,8 +46,8 @@ class Stopping:
         )
         if self.seconds is not None:
             _check_seconds("seconds", self.seconds)
-        if self.hooks.periodically:
-            _check_seconds("checkpoint_seconds", self.hooks.periodically[0])
+        if self.checkpoint:
+            _check_seconds("checkpoint_seconds", self.checkpoint_seconds)
         self.goals: Float64 | None = None  # [instances] the target in the game's payoffs
         if self.target is not None:
             number, is_percent = parse_target(self.target)
@@ -61,19 +59,19 @@ class Stopping:
 
     def run(self) -> tuple[str, Float64]:
         """Why it stopped, and [instances] exploitabilities."""
-        driver, hooks = self.driver, self.hooks
-        self._started = self._last_periodic = time.perf_counter()
+        driver, before = self.driver, self.driver.seconds
+        self._started = self._last_saved = time.perf_counter()
         check = 0
         while True:
             while check < driver.iterations:
                 check += self._gap(check)
             due = check if self.goals is not None else math.inf
-            logged = _next_logged(driver.iterations) if hooks.on_check else math.inf
+            logged = _next_logged(driver.iterations) if self.on_check else math.inf
             until = min(due, logged, self._end, 2**62)
             driver.advance(max(int(until) - driver.iterations, 0), self._interrupted)
             gaps = driver.engine.exploitabilities()
-            if hooks.on_check:
-                hooks.on_check(gaps)
+            if self.on_check:
+                self.on_check(driver.iterations, driver.seconds - before, float(gaps[0]))
             if driver.iterations >= self._end:
                 self._reason = "iterations"
             if self.goals is not None and (self._reason or driver.iterations == check):
@@ -94,19 +92,19 @@ class Stopping:
         return max(int(_ITERATING_PER_CHECK * cost), done // 32)
 
     def _interrupted(self) -> bool:
-        hooks, now = self.hooks, time.perf_counter()
-        if hooks.on_burst:
-            hooks.on_burst()
+        now = time.perf_counter()
+        if self.progress:
+            self.progress("Solving", self.driver.iterations, self.iterations)
         stopped, elapsed, idle = self.driver.setup.ranks.largest(
-            bool(hooks.stop and hooks.stop()), now - self._started, now - self._last_periodic
+            bool(self.stop and self.stop()), now - self._started, now - self._last_saved
         )
         if stopped:
             self._reason = "interrupted"
         elif self.seconds is not None and elapsed >= self.seconds:
             self._reason = "seconds"
-        elif hooks.periodically and idle >= hooks.periodically[0]:
-            hooks.periodically[1]()
-            self._last_periodic = time.perf_counter()
+        elif self.checkpoint and idle >= self.checkpoint_seconds:
+            self.driver.save(self.checkpoint, 0, with_state=True)
+            self._last_saved = time.perf_counter()
         return bool(self._reason)
 
     def _note_stall(self, excess: float) -> None:
