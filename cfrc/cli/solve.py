@@ -14,7 +14,7 @@ from cfrc.cli.flags import CompileFlags, SolveFlags, flags
 from cfrc.cli.packs import fingerprint, open_pack, with_solution_of
 from cfrc.cli.signals import INTERRUPTED, stop_requests
 from cfrc.cli.solving import solve_and_save
-from cfrc.cli.torchrun import Launch, joined
+from cfrc.cli.torchrun import agreed, joined
 from cfrc.cli.views import view_of
 from cfrc.cli.views.view import View
 from cfrc_formats.errors import ArgumentError
@@ -66,29 +66,29 @@ def solve(
     curve = Convergence()
 
     def prepare() -> Pack:
-        if launch.rank == 0:
+        if ranks.rank == 0:
             inputs = [] if _is_in_place(source, path, resume) else [source]
             check_outputs(inputs, (path, PACK), (convergence, CONVERGENCE), (plot, PLOT))
         pack = open_pack(source, compiling, output.progress)
         if resume:
             pack = _furthest(pack, path, output)
-            if launch.rank == 0 and convergence and "strategy" in pack.sections:
+            if ranks.rank == 0 and convergence and "strategy" in pack.sections:
                 curve.resume(convergence, _iterations(pack))
         return pack
 
-    with joined(output, solving.device, sharded=True) as launch:
-        pack = launch.agreed(prepare, lambda own: (fingerprint(own), resume and _iterations(own)))
+    with joined(output, solving.device, sharded=True) as ranks:
+        pack = agreed(ranks, prepare, lambda own: (fingerprint(own), resume and _iterations(own)))
         view, resume = view_of(pack, output), resume and "strategy" in pack.sections
-        size = _announce(view, solving, launch, resume) if view.announced else {}
+        size = _announce(view, solving, ranks, resume) if view.announced else {}
         output.progress("Loading the solver", 0, None)
-        solver = Solver(pack, resume=resume, distributed=launch.distributed, **solving.options())
-        run = {"resumed": solver.iterations, "ranks": launch.count, "output": path}
+        solver = Solver(pack, resume=resume, distributed=ranks.distributed, **solving.options())
+        run = {"resumed": solver.iterations, "ranks": ranks.count, "output": path}
         on_check = curve.add if convergence or plot else None
         with stop_requests() as stop:
             record = solve_and_save(solver, view, solving, stop, path, path, on_check)
-            if convergence and launch.rank == 0:
+            if convergence and ranks.rank == 0:
                 curve.write_csv(convergence)
-            if plot and launch.rank == 0:
+            if plot and ranks.rank == 0:
                 curve.plot(plot, Path(source).name, solver.rule, view.unit, record["target"])
             _report(view, record | run | size)
 
@@ -125,12 +125,12 @@ def _iterations(pack: Pack) -> int:
     return Outcome.from_section(strategy).iterations if strategy else -1
 
 
-def _announce(view: View, flags: SolveFlags, launch: Launch, resume: bool) -> dict[str, Any]:
+def _announce(view: View, flags: SolveFlags, ranks: Ranks, resume: bool) -> dict[str, Any]:
     """Say how large a game is before anything is allocated. Returns the same as JSON keys."""
     problem = open_problem(view.pack)
-    setup = choose_setup(problem, flags.options(), 1, Ranks(launch.distributed), resume)
+    setup = choose_setup(problem, flags.options(), 1, ranks, resume)
     needed = problem.plan_memory(setup).total
-    memory = size_text(needed) + (" on each rank" if launch.count > 1 else "")
+    memory = size_text(needed) + (" on each rank" if ranks.count > 1 else "")
     view.output.say(facts(view.facts() | {"Memory needed": memory}), "")
     return {key: view.record()[key] for key in view.announced} | {"memory_bytes": needed}
 

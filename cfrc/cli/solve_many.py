@@ -18,7 +18,7 @@ from cfrc.cli.jobs import Job, claimed, list_jobs, read_boards
 from cfrc.cli.packs import SOLUTION, compile_source, fingerprint, open_pack, with_solution_of
 from cfrc.cli.signals import INTERRUPTED, stop_requests
 from cfrc.cli.solving import solve_and_save
-from cfrc.cli.torchrun import joined
+from cfrc.cli.torchrun import agreed, gather, joined
 from cfrc.cli.views import view_of
 from cfrc_formats.atomic import replacing_text
 from cfrc_formats.container.writer import canonical
@@ -63,7 +63,7 @@ def solve_many(
 
     def prepare() -> list[Job]:
         listed = read_boards(boards) if boards else [None]
-        if launch.rank:
+        if ranks.rank:
             return list_jobs(sources, listed, folder)
         held.enter_context(claimed(folder))
         jobs = list_jobs(sources, listed, folder)
@@ -71,20 +71,19 @@ def solve_many(
         check_outputs([*sources, boards], (summary, SUMMARY), *((job.solved, None) for job in jobs))
         return jobs
 
-    with ExitStack() as held, joined(output, solving.device, sharded=False) as launch:
-        jobs = launch.agreed(prepare, lambda jobs: tuple(job.solved.name for job in jobs))
+    with ExitStack() as held, joined(output, solving.device, sharded=False) as ranks:
+        jobs = agreed(ranks, prepare, lambda jobs: tuple(job.solved.name for job in jobs))
         finished = {}
         with suppress(KeyboardInterrupt):
-            for number in range(launch.rank, len(jobs), launch.count):
+            for number in range(ranks.rank, len(jobs), ranks.count):
                 output.stage = f"{number + 1} of {len(jobs)}: "
                 finished[number] = _attempt(jobs[number], solving, compiling, output)
         with stop_requests():
-            for share in launch.gather(finished):
+            for share in gather(ranks, finished):
                 finished |= share
             # torchrun ends all ranks when one fails, so only the one that reports may fail.
-            if launch.rank == 0:
-                rows = [_row(job, finished.get(n)) for n, job in enumerate(jobs)]
-                _report(output, rows, summary)
+            if ranks.rank == 0:
+                _report(output, {job: finished.get(n, {}) for n, job in enumerate(jobs)}, summary)
 
 
 def _attempt(job: Job, solving: SolveFlags, compiling: CompileFlags, output: Output) -> Row:
@@ -145,20 +144,20 @@ def _request(pack: Pack, flags: SolveFlags) -> str:
     return hashlib.sha256(canonical(asked)).hexdigest()
 
 
-def _row(job: Job, outcome: Row | None) -> Row:
-    known = {"source": job.source, "board": job.board, "status": "pending"} | (outcome or {})
+def _row(job: Job, outcome: Row) -> Row:
+    known = {"source": job.source, "board": job.board, "status": "pending"} | outcome
     return {column: known.get(column) for column in _COLUMNS}
 
 
-def _report(output: Output, rows: list[Row], summary: Path) -> None:
+def _report(output: Output, outcomes: dict[Job, Row], summary: Path) -> None:
+    rows = [_row(job, outcome) for job, outcome in outcomes.items()]
     with replacing_text(summary) as stream:
         cells = ([_cell(value) for value in row.values()] for row in rows)
         csv.writer(stream).writerows([_COLUMNS, *cells])
     counts = {status: sum(row["status"] == status for row in rows) for status in _STATUSES}
-    for row in rows:
-        if row["status"] == "failed":
-            where = " on ".join(filter(None, (row["source"], row["board"])))
-            output.notice(f"error: {where}: {row['error']}", "red")
+    for job, outcome in outcomes.items():
+        if "error" in outcome:
+            output.notice(f"error: {job}: {outcome['error']}", "red")
     totals = ", ".join(f"{count:,} {status}" for status, count in counts.items() if count)
     output.result(
         counts | {"summary": summary, "results": rows}, printable(f"{totals}; see {summary}")

@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeVar
 
@@ -12,6 +11,7 @@ from cfrc.cli.common import Output, refusal
 from cfrc_formats.errors import ArgumentError, DeviceError
 from cfrc_formats.memory import usable_cores
 from cfrc_runtime.devices.choose import has_gpu
+from cfrc_runtime.solve.ranks import Ranks
 
 Item = TypeVar("Item")
 
@@ -20,56 +20,14 @@ SHARD_TIMEOUT = timedelta(minutes=5)
 LIST_TIMEOUT = timedelta(days=30)  # ranks with lists of their own may finish far apart
 
 
-@dataclass(frozen=True)
-class Launch:
-    distributed: bool = False
-    rank: int = 0
-    count: int = 1
-
-    def agreed(self, prepare: Callable[[], Item], key: Callable[[Item], Hashable]) -> Item:
-        """Ranks start together on what has the same key, or else stop with a single message."""
-        if self.count == 1:
-            return prepare()
-        try:
-            mine = key(prepared := prepare())
-        except Exception as error:
-            if refusal(error) and self.gather(None).index(None) != self.rank:
-                sys.exit(1)
-            raise
-        everyone = self.gather(mine)
-        if None in everyone and self.rank:
-            sys.exit(1)
-        if len(set(everyone)) > 1:
-            raise ArgumentError("the ranks differ: each must find the same input and the same -o")
-        return prepared
-
-    def gather(self, item: Item) -> list[Item]:
-        """[ranks] each one's item. It waits for them all."""
-        items: list[Any] = [item] * self.count
-        if self.distributed:
-            import torch.distributed as group
-
-            with self.in_contact():
-                group.all_gather_object(items, item)
-        return items
-
-    @contextmanager
-    def in_contact(self) -> Iterator[None]:
-        try:
-            yield
-        except RuntimeError as error:
-            raise DeviceError(f"rank {self.rank} lost contact with another rank: {error}") from None
-
-
 @contextmanager
-def joined(output: Output, device: str, *, sharded: bool) -> Iterator[Launch]:
+def joined(output: Output, device: str, *, sharded: bool) -> Iterator[Ranks]:
     """Take this rank's GPU and share of the cores, and be in the default process group."""
     names = ("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE")
     if not all(name in os.environ for name in (*names, "MASTER_ADDR")):
-        yield Launch()
+        yield Ranks()
         return
-    output.rank, count, local_rank, local_count = (int(os.environ[name]) for name in names)
-    launch = Launch(True, output.rank, count)
+    output.rank, _, local_rank, local_count = (int(os.environ[name]) for name in names)
     import torch
     import torch.distributed as group
 
@@ -85,12 +43,49 @@ def joined(output: Output, device: str, *, sharded: bool) -> Iterator[Launch]:
             f"this machine has {local_count} ranks and {gpus} GPU(s): "
             "start one rank for each GPU, or give --device cpu"
         )
-    with launch.in_contact():
+    with _contact(output.rank):
         group.init_process_group(
             "nccl" if sharded and gpus else "gloo",
             timeout=SHARD_TIMEOUT if sharded else LIST_TIMEOUT,
         )
     try:
-        yield launch
+        yield Ranks(distributed=True)
     finally:
         group.destroy_process_group()
+
+
+def agreed(ranks: Ranks, prepare: Callable[[], Item], key: Callable[[Item], Hashable]) -> Item:
+    """Ranks start together on what has the same key, or else stop with a single message."""
+    if ranks.count == 1:
+        return prepare()
+    try:
+        mine = key(prepared := prepare())
+    except Exception as error:
+        if refusal(error) and gather(ranks, None).index(None) != ranks.rank:
+            sys.exit(1)
+        raise
+    everyone = gather(ranks, mine)
+    if None in everyone and ranks.rank:
+        sys.exit(1)
+    if len(set(everyone)) > 1:
+        raise ArgumentError("the ranks differ: each must find the same input and the same -o")
+    return prepared
+
+
+def gather(ranks: Ranks, item: Item) -> list[Item]:
+    """[ranks] each one's item. It waits for them all."""
+    items: list[Any] = [item] * ranks.count
+    if ranks.distributed:
+        import torch.distributed as group
+
+        with _contact(ranks.rank):
+            group.all_gather_object(items, item)
+    return items
+
+
+@contextmanager
+def _contact(rank: int) -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise DeviceError(f"rank {rank} lost contact with another rank: {error}") from None

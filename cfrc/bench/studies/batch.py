@@ -4,7 +4,6 @@ Only a sample is solved alone, in one reused solver, and its time is scaled to t
 """
 
 from functools import partial
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from cfrc.bench.solvers import warmed
 from cfrc.bench.study import Rows, Setup, UnsuitedError
 from cfrc.bench.timing import medians, timed
 from cfrc_formats import ArgumentError
+from cfrc_formats.poker.cards import COMBO_CARDS, COMBOS, combo_name
 from cfrc_runtime import Batch, Policy, Solver
 
 _ITERATIONS = 200
@@ -64,13 +64,10 @@ def spot_ranges(solver: Solver, size: int, scratch: Path) -> list[NDArray[np.flo
     """Random weights for the pack's hands. They go by rank, so that merged suits stay equal."""
     solver.save(scratch / "hands.cfrpack", state=False)
     policy, rng, ranges = Policy.load(scratch / "hands.cfrpack"), np.random.default_rng(0), []
-    deck = [rank + suit for rank in "23456789TJQKA" for suit in "shdc"]
-    low_rank, high_rank = np.array(np.triu_indices(len(deck), 1)) // 4
+    low_rank, high_rank = COMBO_CARDS.T // 4
     for first_decision in ("", "x"):
         hands = set(policy.line_arrays(first_decision).hands)
-        held = [
-            one + other in hands or other + one in hands for one, other in combinations(deck, 2)
-        ]
+        held = [combo_name(combo) in hands for combo in range(COMBOS)]
         ranges.append(rng.uniform(0.1, 1, (size, 13, 13))[:, low_rank, high_rank] * held)
     return ranges
 

@@ -16,8 +16,9 @@ from cfrc.bench.solvers import CUSTOMARY
 from cfrc.bench.study import Row, Rows, Setup, UnsuitedError
 from cfrc.bench.timing import REPEATS, Step, micros_each, timed
 from cfrc.cli.common import PATH, Output, command
-from cfrc.cli.torchrun import Launch, joined
+from cfrc.cli.torchrun import gather, joined
 from cfrc_runtime import Solver
+from cfrc_runtime.solve.ranks import Ranks
 
 
 def measure(game: Game, setup: Setup) -> Rows:
@@ -34,24 +35,24 @@ def measure(game: Game, setup: Setup) -> Rows:
 @click.argument("repeat_seconds", type=float)
 def on_each_rank(output: Output, path: Path, repeat_seconds: float) -> None:
     timing.REPEAT_SECONDS = repeat_seconds
-    with joined(output, "cpu", sharded=True) as launch:
-        output.result(_compare(path, launch))
+    with joined(output, "cpu", sharded=True) as ranks:
+        output.result(_compare(path, ranks))
 
 
-def _compare(path: Path, launch: Launch) -> Row:
+def _compare(path: Path, ranks: Ranks) -> Row:
     from cfrc.bench.operations import count_in_iteration
 
     options = CUSTOMARY["holdem"] | {"device": "cpu", "threads": 1}
     share = Solver(path, distributed=True, **options)
-    whole = None if launch.rank else Solver(path, **options)
+    whole = None if ranks.rank else Solver(path, **options)
     steps: dict[str, Step] = {
         "one_rank_us": whole.step if whole else lambda _: None,
         "two_ranks_us": share.step,
     }
     # Both ranks go by the slower one's time, and so choose the same counts.
-    micros = micros_each(steps, REPEATS, lambda call: max(launch.gather(timed(call))))
-    all_bytes = max(launch.gather(whole.memory_bytes if whole else 0))
-    share_bytes = max(launch.gather(share.memory_bytes))
+    micros = micros_each(steps, REPEATS, lambda call: max(gather(ranks, timed(call))))
+    all_bytes = max(gather(ranks, whole.memory_bytes if whole else 0))
+    share_bytes = max(gather(ranks, share.memory_bytes))
     return micros | {
         "speedup": micros["one_rank_us"] / micros["two_ranks_us"],
         "one_rank_bytes": all_bytes,
