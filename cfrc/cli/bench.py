@@ -10,11 +10,13 @@ import click
 
 import cfrc
 from cfrc.bench.studies import STUDIES
-from cfrc.cli.common import PATH, Output, command
+from cfrc.cli.common import PATH, Output, command, printable, tabulate
 from cfrc.cli.files import PLOT, ROWS, check_outputs
 from cfrc.cli.flags import BenchFlags, flags
 from cfrc_formats import ArgumentError, DeviceError
 from cfrc_runtime import Solver
+
+_IN_TITLE = ("study", "kind", "device")
 
 
 @command
@@ -50,7 +52,6 @@ def bench(
     from cfrc.bench.environment import environment
     from cfrc.bench.games import find_games
     from cfrc.bench.study import run_study
-    from cfrc.bench.tables import show_tables
 
     if plot and "convergence" not in studies:
         raise click.UsageError("--plot goes with --study convergence")
@@ -66,7 +67,7 @@ def bench(
                     with path.open("a", encoding="utf-8") as out:
                         out.write(json.dumps(row | {"environment": machine}) + "\n")
             own = [row for row in rows if row["study"] == study]
-            show_tables(own, output)
+            _show_tables(own, output)
             if plot and (points := [row for row in own if row["kind"] == "point"]):
                 _plot(points, plot)
     if not rows:
@@ -76,6 +77,36 @@ def bench(
         pairs = ", ".join(f"{row['peer']} on {row['game']}" for row in failed)
         output.notice(f"error: the value certificate fails with {pairs}", "red")
         raise SystemExit(1)
+
+
+def _show_tables(rows: list[dict[str, Any]], output: Output) -> None:
+    """One for each kind of row, but for the points of a curve, which are too many to read."""
+    console = output.stdout
+    for kind in dict.fromkeys(row["kind"] for row in rows if row["kind"] != "point"):
+        own = [row for row in rows if row["kind"] == kind]
+        columns = {key: value for row in own for key, value in row.items() if key not in _IN_TITLE}
+        words = [key for key, value in columns.items() if isinstance(value, str)]
+        numbers = [key for key in columns if key not in words]
+        cells = ([_cell(row.get(key)) for key in words + numbers] for row in own)
+        table = tabulate(words, [key.replace("_", "\n") for key in numbers], cells)
+        # A narrow console would cut digits off.
+        needed = console.measure(table, options=console.options.update_width(10_000)).maximum
+        console.width = max(console.width, needed)
+        title = "{study} on {device}" if kind == "game" else "{study} on {device}: {kind}"
+        output.say(title.format_map(own[0]), table, "")
+
+
+def _cell(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return "yes" if value else "no"
+        case int():
+            return f"{value:,}"
+        case float():
+            return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"
+    return printable(value)
 
 
 def _plot(points: list[dict[str, Any]], path: Path) -> None:
