@@ -1,41 +1,24 @@
 """Build a big game from whole arrays of nodes."""
 
 from array import array
-from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cfrc.frontends.numbering import number_within_players
-from cfrc.frontends.walking.moves import describe_path
-from cfrc_formats.arrays import Array, Bool, Float64, Int32
+from cfrc.frontends.arrays import number_within_players, with_room
+from cfrc.frontends.walking.moves import describe_node
+from cfrc_formats.arrays import Array, Float64, Int32
 from cfrc_formats.errors import GameError
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.limits import MOST_NODES, Limits
 from cfrc_formats.strings import Strings
 
-_OPEN = -1
+_OPEN = min(CHANCE, LEAF) - 1
 # An infoset's actions are the `width` entries of `_menus` from `menu` on.
 _INFOSET = np.dtype([("player", np.int16), ("menu", np.int32), ("width", np.int32)])
-
-
-@dataclass(frozen=True)
-class _Forks:
-    """The nodes of one call to `chance` or `decision`. Their children are numbered in a row."""
-
-    nodes: Int32  # [forks] -> node
-    first_child: int
-    actions: Int32  # [*nodes' shape, width] -> action label
-    probabilities: Float64 | float = 1.0  # [*nodes' shape, width], for chance
-    infosets: Int32 | int = -1  # [forks] -> infoset, for decisions
-
-    def of_children(self, values: Array) -> Array:
-        """[nodes] to a [forks, width] view."""
-        return values[self.first_child :][: self.actions.size].reshape(-1, self.actions.shape[-1])
 
 
 class TreeBuilder:
@@ -51,14 +34,16 @@ class TreeBuilder:
     def __init__(self, title: str = "") -> None:
         self._title = title
         self._size = 1
-        self._forks: list[_Forks] = []
+        self._forks: list[tuple[Int32, slice, tuple[int, ...]]] = []  # nodes, children, their shape
+        # For the nodes that each call made, in order: the parent, action label and probability.
+        self._edges: list[Sequence[ArrayLike]] = [(np.int32(-1), np.int32(-1), 1.0)]
         self._leaves: list[tuple[Int32, Float64]] = []  # nodes, and player 0's payoffs
         self._action_label_of: dict[str, int] = {}
         self._infoset_labels: list[str] = []  # [infosets]
         self._labels_taken: tuple[set[str], set[str]] = set(), set()  # [players]
         self._menus = array("i")  # -> action label; a run for each call to `infosets`
         # These two have room to spare at the end.
-        self._place = np.full(1, _OPEN, np.int32)  # [nodes] position in its call, or _OPEN
+        self._role = np.full(1, _OPEN, np.int32)  # [nodes] -> infoset, or CHANCE, LEAF or _OPEN
         self._infosets = np.empty(0, _INFOSET)  # [infosets]
 
     def infosets(self, player: int, labels: Iterable[str], actions: Iterable[str]) -> Int32:
@@ -71,7 +56,7 @@ class TreeBuilder:
         first = len(self._infoset_labels)
         end = first + len(labels)
         self._infoset_labels += labels
-        self._infosets = _with_room(self._infosets, end)
+        self._infosets = with_room(self._infosets, end)
         self._infosets[first:end] = player, len(self._menus), len(menu)
         self._menus.extend(menu)
         return np.arange(first, end, dtype=np.int32)
@@ -80,20 +65,17 @@ class TreeBuilder:
         """Put nodes into infosets, which must have equally many actions. Returns the children."""
         nodes = _indices("nodes", nodes, self._size)
         infosets = _indices("infosets", infosets, len(self._infoset_labels))
-        widths = self._infosets["width"][infosets]
+        declared = self._infosets[infosets]
+        infosets, widths = _broadcast("infosets", infosets, nodes.shape), declared["width"]
         if not widths.size:
-            _broadcast("infosets", infosets, nodes.shape)
             return np.empty((*nodes.shape, 0), np.int32)  # with no infoset, the width is unknown
         if widths.min() != widths.max():
             raise GameError(
                 f"the infosets of one call must have equally many actions, "
                 f"not {widths.min()} and {widths.max()}"
             )
-        entries = self._infosets["menu"][infosets][..., None] + np.arange(widths.max())
-        infosets = _broadcast("infosets", infosets, nodes.shape).ravel()
-        actions = np.frombuffer(self._menus, np.int32)[entries]
-        actions = np.broadcast_to(actions, (*nodes.shape, widths.max()))
-        return self._branch(_Forks(nodes.ravel(), self._size, actions, infosets=infosets))
+        entries = declared["menu"][..., None] + np.arange(widths.max())
+        return self._branch(nodes, infosets, np.frombuffer(self._menus, np.int32)[entries], 1.0)
 
     def chance(
         self,
@@ -118,44 +100,39 @@ class TreeBuilder:
         if (odds < 0).any():
             raise GameError(f"probabilities must not be negative, as {odds.min()} is")
         shape = (*nodes.shape, width)
-        outcomes, odds = (
-            _broadcast("among", outcomes, shape),
-            _broadcast("probabilities", odds, shape),
-        )
-        return self._branch(_Forks(nodes.ravel(), self._size, outcomes, odds))
+        outcomes = _broadcast("among", outcomes, shape)
+        return self._branch(nodes, CHANCE, outcomes, _broadcast("probabilities", odds, shape))
 
     def leaf(self, nodes: ArrayLike, payoffs: ArrayLike) -> None:
         """End the game at nodes. Player 0 wins `payoffs` from player 1."""
         nodes = _indices("nodes", nodes, self._size)
         payoffs = _broadcast("payoffs", _numbers("payoffs", payoffs), nodes.shape)
-        self._close(nodes.ravel())
+        self._close(nodes, LEAF)
         self._leaves.append((nodes, payoffs))
 
     def build(self) -> GameSpec:
         """The finished game. Infosets that no node is in are left out."""
         self._require_all_closed()
+        parent, action, probability = self._columns()
         position = self._preorder()
-        parent, infoset, action = np.full((3, self._size), -1, np.int32)
-        actor, probability = np.full(self._size, LEAF, np.int16), np.ones(self._size)
+        order = np.empty(self._size, np.intp)  # [positions] -> node
+        order[position] = np.arange(self._size)
+        role = self._role.take(order)
         player = self._infosets["player"][: len(self._infoset_labels)]
-        used = np.zeros(len(player) + 1, np.bool_)  # the last stands for chance's -1
-        for forks in self._forks:
-            used[forks.infosets] = True
-        used = used[:-1]
-        actor_of, renumbered = np.append(player, CHANCE), np.append(np.cumsum(used) - 1, -1)
-        for forks in self._forks:
-            above, below = position[forks.nodes], forks.of_children(position)
-            actor[above], infoset[above] = actor_of[forks.infosets], renumbered[forks.infosets]
-            parent[below] = above[:, None]
-            below = below.reshape(forks.actions.shape)
-            action[below], probability[below] = forks.actions, forks.probabilities
+        used = np.zeros(len(player), np.bool_)
+        used[role[role >= 0]] = True
+        won = np.empty(self._size)  # [nodes] by player 0, at leaves
+        for nodes, payoffs in self._leaves:
+            won[nodes] = payoffs
+        won = won.take(order.compress(role == LEAF))
+        # As indices, LEAF and CHANCE pick the two items that are appended here.
         return GameSpec(
-            parent=parent,
-            actor=actor,
-            infoset=infoset,
-            action=action,
-            probability=probability,
-            payoffs=self._payoffs(position, actor == LEAF),
+            parent=np.append(np.int32(-1), position.take(parent.take(order[1:]))),
+            actor=np.append(player, [LEAF, CHANCE]).astype(np.int16).take(role),
+            infoset=np.append(np.cumsum(used) - 1, [-1, -1]).astype(np.int32).take(role),
+            action=action.take(order),
+            probability=probability.take(order),
+            payoffs=np.column_stack([won, 0.0 - won]),  # negation would write -0.0
             infoset_labels=Strings.of(compress(self._infoset_labels, used)),
             infoset_numbers=number_within_players(player)[used],
             action_labels=Strings.of(self._action_label_of),
@@ -181,29 +158,30 @@ class TreeBuilder:
                 )
         taken.update(counts)
 
-    def _branch(self, forks: _Forks) -> Int32:
-        end = self._size + forks.actions.size
+    def _branch(self, nodes: Int32, role: ArrayLike, actions: Int32, odds: ArrayLike) -> Int32:
+        edges = np.broadcast_arrays(nodes[..., None], actions, odds)
+        first, end = self._size, self._size + edges[0].size
         Limits(max_nodes=MOST_NODES).check_nodes(end)
-        self._close(forks.nodes)
-        self._place = _with_room(self._place, end)
-        self._place[self._size : end] = _OPEN
+        self._close(nodes, role)
+        self._role = with_room(self._role, end)
+        self._role[first:end] = _OPEN
         self._size = end
-        self._forks.append(forks)
-        return np.arange(forks.first_child, end, dtype=np.int32).reshape(forks.actions.shape)
+        self._forks.append((nodes, slice(first, end), edges[0].shape))
+        self._edges.append(edges)
+        return np.arange(first, end, dtype=np.int32).reshape(edges[0].shape)
 
-    def _close(self, nodes: Int32) -> None:
-        again = self._place[nodes] != _OPEN
+    def _close(self, nodes: Int32, role: ArrayLike) -> None:
+        again = self._role[nodes] != _OPEN
         if not again.any():
-            places = np.arange(len(nodes), dtype=np.int32)
-            self._place[nodes] = places
-            again = self._place[nodes] != places  # a node listed twice keeps only one place
-            if not again.any():
-                return
-            self._place[nodes] = _OPEN
-        raise GameError(f"the node {self._locate(nodes[again.argmax()])} is defined twice")
+            places = np.arange(nodes.size, dtype=np.int32).reshape(nodes.shape)
+            self._role[nodes] = places
+            again = self._role[nodes] != places  # a node listed twice keeps only one place
+            self._role[nodes] = _OPEN if again.any() else role
+        for node in nodes[again][:1]:
+            raise GameError(f"the node {self._locate(node)} is defined twice")
 
     def _require_all_closed(self) -> None:
-        still_open = np.flatnonzero(self._place[: self._size] == _OPEN)
+        still_open = np.flatnonzero(self._role[: self._size] == _OPEN)
         if len(still_open):
             others = f", nor in {len(still_open) - 1:,} more places" if len(still_open) > 1 else ""
             raise GameError(
@@ -211,35 +189,25 @@ class TreeBuilder:
                 "pass each child on to chance(), decision() or leaf()"
             )
 
+    def _columns(self) -> list[Array]:
+        """[nodes] the parent, the action label and the probability."""
+        return [np.concatenate(column, axis=None) for column in zip(*self._edges, strict=True)]
+
     def _locate(self, node: int) -> str:
-        texts = list(self._action_label_of)
-        labels = []
-        while node != self.root:
-            forks = self._forks[bisect_right(self._forks, node, key=lambda f: f.first_child) - 1]
-            edge = node - forks.first_child
-            labels.append(texts[forks.actions.flat[edge]])
-            node = forks.nodes[edge // forks.actions.shape[-1]]
-        return describe_path(labels[::-1])
+        parent, action, _ = self._columns()
+        return describe_node(node, parent, action, list(self._action_label_of))
 
     def _preorder(self) -> Int32:
         """[nodes] -> position. A node's call always comes after its parent's."""
         size = np.ones(self._size, np.int32)  # [nodes] of its subtree
-        for forks in reversed(self._forks):
-            size[forks.nodes] += forks.of_children(size).sum(axis=1, dtype=np.int32)
+        for nodes, children, shape in reversed(self._forks):
+            size[nodes] += size[children].reshape(shape).sum(axis=-1, dtype=np.int32)
         position = np.zeros(self._size, np.int32)
-        for forks in self._forks:
-            sizes = forks.of_children(size)
-            before = np.cumsum(sizes, axis=1, dtype=np.int32) - sizes
-            forks.of_children(position)[:] = position[forks.nodes, None] + 1 + before
+        for nodes, children, shape in self._forks:
+            sizes = size[children].reshape(shape)
+            before = np.cumsum(sizes, axis=-1, dtype=np.int32) - sizes
+            position[children] = (position[nodes[..., None]] + 1 + before).ravel()
         return position
-
-    def _payoffs(self, position: Int32, is_leaf: Bool) -> Float64:
-        leaves_so_far = np.cumsum(is_leaf, dtype=np.int32)  # [positions]
-        payoffs = np.empty((leaves_so_far[-1], 2))
-        for nodes, won in self._leaves:
-            payoffs[leaves_so_far[position[nodes]] - 1, 0] = won
-        np.subtract(0.0, payoffs[:, 0], out=payoffs[:, 1])  # negation would write -0.0
-        return payoffs
 
 
 def _texts(name: str, texts: Iterable[str]) -> list[str]:
@@ -284,11 +252,3 @@ def _broadcast(name: str, values: Array, shape: tuple[int, ...]) -> Array:
         raise GameError(
             f"{name} has the shape {values.shape}, which does not fit {shape}"
         ) from None
-
-
-def _with_room(values: Array, size: int) -> Array:
-    if size <= len(values):
-        return values
-    grown = np.empty(max(size, 2 * len(values)), values.dtype)
-    grown[: len(values)] = values
-    return grown

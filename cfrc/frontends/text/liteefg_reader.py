@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cfrc.frontends.numbering import number_within_players
+from cfrc.frontends.arrays import number_within_players
 from cfrc.frontends.text import liteefg_names as names
 from cfrc.frontends.text.escapes import NOTICE, decode_labels
 from cfrc.frontends.text.grammar import Nodes, Parse

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfrc.frontends.numbering import number_within_players
+from cfrc.frontends.arrays import number_within_players
 from cfrc_formats.arrays import Int64, offsets
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.progress import Progress
 
 CACHE_SIZE = 2**14  # for labels and probabilities, which repeat from node to node
-_BATCH = 2**15
+_BATCH = 2**15  # nodes between reports of progress
 
 
 class Row(NamedTuple):
@@ -26,7 +26,7 @@ class Row(NamedTuple):
 
 
 def rows(game: GameSpec, escape: Callable[[str], str], progress: Progress) -> Iterator[Row]:
-    """The nodes in preorder. Only a batch at a time is held as Python objects."""
+    """The nodes in preorder."""
 
     @lru_cache(CACHE_SIZE)
     def name_actions(actions: tuple[int, ...]) -> tuple[str, ...]:
@@ -35,25 +35,18 @@ def rows(game: GameSpec, escape: Callable[[str], str], progress: Progress) -> It
     nodes = len(game.parent)
     child = np.argsort(game.parent, kind="stable")[1:]  # [edges] -> node
     start = offsets(np.bincount(game.parent[1:], minlength=nodes))  # [nodes + 1] -> edge
-    leaves = 0
+    action, probability = game.action[child], game.probability[child]  # [edges]
+    payoffs = iter(game.payoffs)
     for first in range(0, nodes, _BATCH):
-        end = min(first + _BATCH, nodes)
-        actors, infosets = game.actor[first:end].tolist(), game.infoset[first:end].tolist()
-        bounds = (start[first : end + 1] - start[first]).tolist()
-        below = child[start[first] : start[end]]
-        children, actions = below.tolist(), game.action[below].tolist()
-        probabilities = game.probability[below].tolist()
-        payoffs = iter(game.payoffs[leaves : leaves + actors.count(LEAF)].tolist())
-        leaves += actors.count(LEAF)
-        for index, actor in enumerate(actors):
+        for node, actor in enumerate(game.actor[first : first + _BATCH].tolist(), first):
             if actor == LEAF:
-                yield Row(first + index, actor, -1, [], (), tuple(next(payoffs)))
+                yield Row(node, actor, -1, [], (), tuple(next(payoffs).tolist()))
                 continue
-            edges = slice(bounds[index], bounds[index + 1])
-            names = name_actions(tuple(actions[edges]))
-            numbers = tuple(probabilities[edges]) if actor == CHANCE else ()
-            yield Row(first + index, actor, infosets[index], children[edges], names, numbers)
-        progress("writing", end, nodes)
+            edges = slice(start.item(node), start.item(node + 1))
+            names = name_actions(tuple(action[edges].tolist()))
+            numbers = tuple(probability[edges].tolist()) if actor == CHANCE else ()
+            yield Row(node, actor, game.infoset.item(node), child[edges].tolist(), names, numbers)
+        progress("writing", min(first + _BATCH, nodes), nodes)
 
 
 def infoset_ranks(game: GameSpec) -> tuple[Int64, Int64]:

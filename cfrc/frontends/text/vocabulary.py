@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from cfrc.frontends.arrays import with_room
 from cfrc.frontends.text.prefetch import prefetch
 from cfrc_formats.arrays import Array, Bytes, Int32, Int64
 from cfrc_formats.errors import GameError
@@ -25,9 +26,9 @@ class Vocabulary:
 
     def __init__(self, keywords: Iterable[str], room: int = 0) -> None:
         self._count = 0
-        self._text = np.empty(1024 + room, np.uint8)  # [room for bytes] free until touched
-        self._start = np.zeros(257, np.int64)  # [room for words + 1] -> byte
-        self._slots = np.full((512, 2), -1, np.int64)  # [2 * room for words] -> word, digest
+        self._text = np.empty(1 + room, np.uint8)  # [room for bytes] free until touched
+        self._start = np.zeros(1, np.int64)  # [room for words + 1] -> byte
+        self._slots = np.empty((0, 2), np.int64)  # [a power of two, at most half used] word, digest
         self._integers = np.empty(0, np.int64)  # [words read so far]
         self.add_strings(Strings.of(keywords))
 
@@ -42,18 +43,15 @@ class Vocabulary:
         return int(self._start[self._count])
 
     def add(self, text: Bytes, first: Int64, end: Int64) -> Int32:
-        """The word for each text[first[i] : end[i]]."""
+        """The word for each text[first[i] : end[i]]. These must not overlap."""
         words, digests = np.empty(len(first), np.int32), np.empty(len(first), np.int64)
         _digest(text, first, end, digests)
-        done = 0
-        while True:
-            todo = first[done:], end[done:], digests[done:], words[done:]
-            table = self._text, self._start, self._slots, self._count
-            added, self._count = _intern(text, *todo, *table)
-            done += added
-            if done == len(words):
-                return words
-            self._make_room(int(end[done] - first[done]))
+        self._make_room(self._count + len(first), self.total_bytes + len(text))
+        table = self._text, self._start, self._slots, self._count
+        self._count = _intern(text, first, end, digests, words, *table)
+        if self._count > _MOST_WORDS:
+            raise GameError(f"the file has over {_MOST_WORDS:,} distinct words", "too-large")
+        return words
 
     def add_strings(self, strings: Strings) -> Int32:
         # A read-only array would cost a second compilation of the loop.
@@ -112,17 +110,11 @@ class Vocabulary:
         rank[distinct] = np.arange(len(distinct))
         return distinct, rank.take(words)
 
-    def _make_room(self, length: int) -> None:
-        used = self.total_bytes
-        if used + length > len(self._text):
-            text = np.empty(2 * (used + length), np.uint8)
-            text[:used] = self._text[:used]
-            self._text = text
-        if self._count == len(self._start) - 1:
-            if self._count >= _MOST_WORDS:
-                raise GameError(f"the file has over {_MOST_WORDS:,} distinct words", "too-large")
-            self._start = np.pad(self._start, (0, min(self._count, _MOST_WORDS - self._count)))
-            slots = np.full((2 * len(self._slots), 2), -1, np.int64)
+    def _make_room(self, words: int, size: int) -> None:
+        self._text = with_room(self._text, size)
+        self._start = with_room(self._start, words + 1)
+        if 2 * words > len(self._slots):
+            slots = np.full((2 << words.bit_length(), 2), -1, np.int64)
             _rehash(self._slots, slots)
             self._slots = slots
 
@@ -175,8 +167,8 @@ def _intern(
     start: Int64,
     slots: Int64,
     count: int,
-) -> tuple[int, int]:
-    """Fill `words` until out of room. Returns how many are filled, and the new `count`."""
+) -> int:
+    """Fill `words`, given room for all to be new. Returns the new `count`."""
     size = len(slots)
     for index in range(len(first)):
         ahead = digests[np.uint64(min(index + _LOOK_AHEAD, len(first) - 1))]
@@ -199,15 +191,13 @@ def _intern(
             slot = _next(slot, size)
         if slots[slot, 0] < 0:
             held = start[count]
-            if count == len(start) - 1 or held + length > len(text):
-                return index, count
             for offset in range(length):
                 text[np.uint64(held + offset)] = source[np.uint64(begin + offset)]
             start[count + 1] = held + length
             slots[slot, 0], slots[slot, 1] = count, digest
             count += 1
         words[index] = slots[slot, 0]
-    return len(first), count
+    return count
 
 
 @jit

@@ -3,10 +3,13 @@
 from collections.abc import Hashable, Sequence
 from typing import Protocol, TypeVar
 
+from cfrc_formats.arrays import Array
 from cfrc_formats.errors import GameError
 
 StateT = TypeVar("StateT")
 ActionT = TypeVar("ActionT")
+# The actions that reach a state, as a linked list from the last: (earlier ones, action).
+Trail = tuple["Trail[ActionT]", ActionT] | None
 
 _MOST_MOVES_SHOWN = 40
 _MOST_CHARACTERS_SHOWN = 300
@@ -52,14 +55,27 @@ class Rules(Protocol[StateT, ActionT]):
 
 
 def refusal(
-    rules: Rules[StateT, ActionT], error: BaseException, state: StateT, path: Sequence[ActionT]
+    rules: Rules[StateT, ActionT], error: BaseException, state: StateT, trail: Trail[ActionT]
 ) -> GameError:
     """The error to raise for what went wrong at a state."""
     if isinstance(error, GameError):
         return error
+    path = []
+    while trail is not None:
+        trail, action = trail
+        path.append(action)
     problem = str(error) if isinstance(error, Fault) else rules.explain(error)
-    message = f"{problem}\n  {rules.locate(state, path)}"
+    message = f"{problem}\n  {rules.locate(state, path[::-1])}"
     return GameError(message, "too-large" if isinstance(error, MemoryError) else "malformed")
+
+
+def describe_node(node: int, parent: Array, action: Array, texts: Sequence[str]) -> str:
+    """Where a node is in an unfinished tree, given [nodes] -> its parent and its action's text."""
+    labels = []
+    while node > 0:
+        labels.append(texts[action[node]])
+        node = parent[node]
+    return describe_path(labels[::-1])
 
 
 def describe_path(labels: Sequence[str]) -> str:

@@ -15,12 +15,12 @@ import random
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import Generic, NamedTuple
+from typing import Generic
 
 import numpy as np
 
 from cfrc.frontends.walking.growth import GrowthWatch
-from cfrc.frontends.walking.moves import GAME_FAILURES, ActionT, Rules, StateT, refusal
+from cfrc.frontends.walking.moves import GAME_FAILURES, ActionT, Rules, StateT, Trail, refusal
 from cfrc_formats.game import CHANCE, LEAF
 from cfrc_formats.limits import MOST_NODES, Limits
 
@@ -32,15 +32,6 @@ _STAKES = np.array([0.5, 0.02])
 _FAR_OVER = 1e3 * _PROOF
 # Listing this many actions costs about as much as visiting a state.
 _ACTIONS_PER_VISIT = 32
-
-# The actions that reach a state, as a linked list from the last: (earlier ones, action).
-_Trail = tuple["_Trail[ActionT]", ActionT] | None
-
-
-class _Fork(NamedTuple, Generic[StateT, ActionT]):
-    state: StateT
-    actions: Sequence[ActionT]
-    trail: _Trail[ActionT]
 
 
 class Prober(Generic[StateT, ActionT]):
@@ -77,22 +68,21 @@ class Prober(Generic[StateT, ActionT]):
 
     def _probe(self, width: int) -> float:
         """Estimate the number of nodes. What the probe really meets is held to the limits too."""
-        level: list[tuple[StateT, _Trail[ActionT]]] = [(self._root, None)]
+        level: list[tuple[StateT, Trail[ActionT]]] = [(self._root, None)]
         weight = estimate = 1.0  # each state in `level` stands for `weight` nodes
         nodes_met, depth = 1, 0
         label_hashes: set[int] = set()  # not the labels: an endless game's can be huge
         label_bytes = 0
         while level and estimate <= _FAR_OVER * self._most_nodes:
             self._limits.check_depth(depth)
-            forks = []
+            menus = []  # [level] each state's actions
             for state, trail in level:
                 actions, label = self._inspect(state, trail)
-                if len(actions):
-                    forks.append(_Fork(state, actions, trail))
+                menus.append(actions)
                 if hash(label) not in label_hashes:
                     label_hashes.add(hash(label))
                     label_bytes += len(label)
-            starts = list(accumulate((len(fork.actions) for fork in forks), initial=0))
+            starts = list(accumulate(map(len, menus), initial=0))
             children = starts[-1]
             self._visits += len(level) + children // _ACTIONS_PER_VISIT
             nodes_met += children
@@ -104,11 +94,14 @@ class Prober(Generic[StateT, ActionT]):
                 picks = self._random.sample(picks, width)
                 weight *= children / width
             depth += 1
-            level = [self._descend(forks, starts, pick, depth) for pick in picks]
+            above, level = level, []
+            for pick in picks:
+                at = bisect_right(starts, pick) - 1
+                level.append(self._descend(*above[at], menus[at][pick - starts[at]], depth))
         self._saw_everything = weight == 1 and not level
         return estimate
 
-    def _inspect(self, state: StateT, trail: _Trail[ActionT]) -> tuple[Sequence[ActionT], str]:
+    def _inspect(self, state: StateT, trail: Trail[ActionT]) -> tuple[Sequence[ActionT], str]:
         """A state's actions and infoset label, each empty where it has none."""
         rules = self._rules
         try:
@@ -119,26 +112,14 @@ class Prober(Generic[StateT, ActionT]):
                 return rules.outcomes(state)[0], ""
             return rules.actions(state), rules.infoset(state)
         except GAME_FAILURES as error:
-            raise refusal(rules, error, state, _path(trail)) from error
+            raise refusal(rules, error, state, trail) from error
 
     def _descend(
-        self, forks: list[_Fork[StateT, ActionT]], starts: list[int], pick: int, depth: int
-    ) -> tuple[StateT, _Trail[ActionT]]:
-        """The child that comes `pick`-th among those of all the forks."""
-        at = bisect_right(starts, pick) - 1
-        state, actions, trail = forks[at]
+        self, state: StateT, trail: Trail[ActionT], action: ActionT, depth: int
+    ) -> tuple[StateT, Trail[ActionT]]:
         try:
-            action = actions[pick - starts[at]]
             if depth > self._growth.depth:
                 self._growth.check(state, action)
             return self._rules.child(state, action), (trail, action)
         except GAME_FAILURES as error:
-            raise refusal(self._rules, error, state, _path(trail)) from error
-
-
-def _path(trail: _Trail[ActionT]) -> list[ActionT]:
-    actions = []
-    while trail is not None:
-        trail, action = trail
-        actions.append(action)
-    return actions[::-1]
+            raise refusal(self._rules, error, state, trail) from error

@@ -4,14 +4,12 @@ import logging
 import math
 import time
 from array import array
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import repeat
 from typing import Generic, NamedTuple
 
 import numpy as np
 
-from cfrc.frontends.numbering import number_within_players
 from cfrc.frontends.walking.growth import GrowthWatch
 from cfrc.frontends.walking.moves import (
     GAME_FAILURES,
@@ -19,7 +17,8 @@ from cfrc.frontends.walking.moves import (
     Fault,
     Rules,
     StateT,
-    describe_path,
+    Trail,
+    describe_node,
     refusal,
     shorten,
 )
@@ -37,6 +36,9 @@ _FIRST_PROBE_VISITS = 5_000
 _NODES_PER_PROBE_VISIT = 32
 _SECONDS_TIMED = 0.5  # before the walk's pace is trusted
 _LONG_SECONDS = 10
+
+# A node's edges still to come: how many more follow each, and its action, label and probability.
+_Edges = Iterator[tuple[int, ActionT, int, float]]
 
 
 def walk(
@@ -71,17 +73,6 @@ class _Menu(NamedTuple):
     labels: tuple[int, ...]  # [actions] -> action label
 
 
-@dataclass(slots=True)
-class _Frame(Generic[StateT, ActionT]):
-    """A node above the one being visited."""
-
-    node: int
-    state: StateT
-    edges: Iterator[tuple[ActionT, int, float]]  # action, action label and probability, to come
-    remaining: int
-    taken: ActionT = field(init=False)
-
-
 class _Walker(Generic[StateT, ActionT]):
     def __init__(self, rules: Rules[StateT, ActionT], limits: Limits) -> None:
         self._rules = rules
@@ -97,7 +88,7 @@ class _Walker(Generic[StateT, ActionT]):
 
         self._infoset_of: dict[int, dict[str, int]] = {}  # by player, then label
         self._infoset_labels: list[str] = []  # [infosets]
-        self._infoset_player = array("h")  # [infosets]
+        self._infoset_numbers = array("q")  # [infosets]
         self._infoset_menu: list[_Menu] = []  # [infosets]
         self._menus: dict[_Menu, _Menu] = {}
         self._action_label_of: dict[tuple[str, int | None], int] = {}
@@ -109,10 +100,12 @@ class _Walker(Generic[StateT, ActionT]):
         add_parent, add_actor = self._parent.append, self._actor.append
         add_action, add_probability = self._action.append, self._probability.append
         growth = GrowthWatch(self._rules, self._limits)
-        stack: list[_Frame[StateT, ActionT]] = []
-        state, node, parent, label, probability = root, 0, -1, -1, 1.0
-        while True:
-            try:
+        # The nodes with edges to come, each with the depth that those lead to.
+        stack: list[tuple[int, int, StateT, Trail[ActionT], _Edges[ActionT]]] = []
+        trail: Trail[ActionT] = None
+        state, node, depth, parent, label, probability = root, 0, 0, -1, -1, 1.0
+        try:
+            while True:
                 actor = actor_of(state)
                 add_parent(parent)
                 add_actor(actor)
@@ -121,35 +114,24 @@ class _Walker(Generic[StateT, ActionT]):
                 if actor == LEAF:
                     self._leaf(state)
                 else:
-                    stack.append(self._fork(node, state, actor))
-            except GAME_FAILURES as error:
-                raise refusal(
-                    self._rules, error, state, [above.taken for above in stack]
-                ) from error
-            node += 1
-            if len(stack) > self._limits.max_depth:
-                self._limits.check_depth(len(stack))
-            while stack and not stack[-1].remaining:
-                stack.pop()
-            if not stack:
-                yield node
-                return
-            if node % _NODES_PER_STRETCH == 0:
-                yield node
+                    stack.append((node, depth + 1, state, trail, self._fork(node, state, actor)))
+                    if depth >= self._limits.max_depth:
+                        self._limits.check_depth(depth + 1)
+                node += 1
+                if not stack or node % _NODES_PER_STRETCH == 0:
+                    yield node
+                if not stack:
+                    return
 
-            frame = stack[-1]
-            parent = frame.node
-            try:
-                frame.taken, label, probability = next(frame.edges)
-                if len(stack) > growth.depth:
-                    growth.check(frame.state, frame.taken)
-                state = child_of(frame.state, frame.taken)
-            except GAME_FAILURES as error:
-                path = [above.taken for above in stack[:-1]]
-                raise refusal(self._rules, error, frame.state, path) from error
-            frame.remaining -= 1
-            if not frame.remaining:  # a state often holds its history, so a stack of them is big
-                del frame.state
+                parent, depth, state, trail, edges = stack[-1]
+                more, action, label, probability = next(edges)
+                if not more:  # a state often holds its history, so a stack of them is big
+                    stack.pop()
+                if depth > growth.depth:
+                    growth.check(state, action)
+                state, trail = child_of(state, action), (trail, action)
+        except GAME_FAILURES as error:
+            raise refusal(self._rules, error, state, trail) from error
 
     def spec(self, title: str) -> GameSpec:
         texts = [text for text, _ in self._action_label_of]
@@ -162,7 +144,7 @@ class _Walker(Generic[StateT, ActionT]):
             probability=np.frombuffer(self._probability, np.float64),
             payoffs=np.frombuffer(self._payoffs, np.float64).reshape(-1, self._players),
             infoset_labels=Strings.of(self._infoset_labels),
-            infoset_numbers=number_within_players(np.frombuffer(self._infoset_player, np.int16)),
+            infoset_numbers=np.frombuffer(self._infoset_numbers, np.int64),
             action_labels=Strings.of(texts),
             action_ids=np.array(ids, np.int64) if ids else None,
             title=title,
@@ -171,7 +153,7 @@ class _Walker(Generic[StateT, ActionT]):
         node = int(spec.actor.argmax())
         if spec.actor[node] >= self._players:
             raise GameError(
-                f"player {spec.actor[node]} moves {describe_path(spec.path(node))}, but leaves pay "
+                f"player {spec.actor[node]} moves {self._locate(node)}, but leaves pay "
                 f"only {self._players} (players count from 0)"
             )
         return spec
@@ -190,23 +172,23 @@ class _Walker(Generic[StateT, ActionT]):
         self._infoset.append(-1)
         self._payoffs.extend(payoffs)
 
-    def _fork(self, node: int, state: StateT, actor: int) -> _Frame[StateT, ActionT]:
-        edges: Iterator[tuple[ActionT, int, float]]
+    def _fork(self, node: int, state: StateT, actor: int) -> _Edges[ActionT]:
+        probabilities: Iterable[float]
         if actor == CHANCE:
             actions, probabilities = self._rules.outcomes(state)
             self._check_width(node, actions)
             for probability in probabilities:
                 if not 0 <= probability < math.inf:
                     raise Fault(f"chance has a probability of {probability}")
-            self._infoset.append(-1)
-            edges = zip(actions, self._label_actions(state, actions), probabilities, strict=True)
+            infoset, labels = -1, self._label_actions(state, actions)
         else:
             actions = self._rules.actions(state)
             self._check_width(node, actions)
             infoset = self._find_infoset(state, actor, actions)
-            self._infoset.append(infoset)
-            edges = zip(actions, self._infoset_menu[infoset].labels, repeat(1.0))
-        return _Frame(node, state, edges, len(actions))
+            labels, probabilities = self._infoset_menu[infoset].labels, repeat(1.0)
+        self._infoset.append(infoset)
+        more = range(len(actions) - 1, -1, -1)
+        return zip(more, actions, labels, probabilities, strict=False)
 
     def _check_width(self, node: int, actions: Sequence[ActionT]) -> None:
         if not len(actions):
@@ -224,12 +206,12 @@ class _Walker(Generic[StateT, ActionT]):
             infoset = known[label] = len(self._infoset_labels)
             menu = _Menu(identity, self._label_actions(state, actions))
             self._infoset_labels.append(label)
-            self._infoset_player.append(player)
+            self._infoset_numbers.append(len(known) - 1)
             self._infoset_menu.append(self._menus.setdefault(menu, menu))
         elif identity != (first := self._infoset_menu[infoset].identity):
             raise Fault(
                 f"player {player}'s infoset {shorten(label)!r} has the actions "
-                f"{shorten(str(list(first)))} {self._first_visit(infoset)}, "
+                f"{shorten(str(list(first)))} {self._locate(self._infoset.index(infoset))}, "
                 f"but {shorten(str(list(identity)))}"
             )
         return infoset
@@ -249,11 +231,6 @@ class _Walker(Generic[StateT, ActionT]):
         self._label_bytes += len(label.encode(errors="backslashreplace"))
         self._limits.check_label_bytes(self._label_bytes)
 
-    def _first_visit(self, infoset: int) -> str:
+    def _locate(self, node: int) -> str:
         texts = [text for text, _ in self._action_label_of]
-        labels = []
-        node = self._infoset.index(infoset)
-        while node > 0:
-            labels.append(texts[self._action[node]])
-            node = self._parent[node]
-        return describe_path(labels[::-1])
+        return describe_node(node, np.array(self._parent), np.array(self._action), texts)

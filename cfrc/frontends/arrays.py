@@ -1,4 +1,4 @@
-"""Infoset numbers for sources that have none of their own."""
+"""Array operations that several front ends share."""
 
 import numpy as np
 
@@ -12,3 +12,12 @@ def number_within_players(player: Array) -> Int64:
         owned = np.flatnonzero(player == owner)
         numbers[owned] = np.arange(len(owned))
     return numbers
+
+
+def with_room(values: Array, size: int) -> Array:
+    """The array, or if it is shorter than `size`, a copy with room to spare at the end."""
+    if size <= len(values):
+        return values
+    grown = np.empty(max(size, 2 * len(values)), values.dtype)
+    grown[: len(values)] = values
+    return grown
