@@ -1,12 +1,10 @@
 """Recognise a source and hand it to its front end."""
 
-import importlib.util
 import os
 import sys
 import traceback
-from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from types import ModuleType
 
 from cfrc.frontends.native.states import State, is_state, read_native
 from cfrc.frontends.openspiel.load import SpielGame
@@ -22,7 +20,6 @@ from cfrc_formats.limits import Limits
 from cfrc_formats.progress import Progress
 
 Source = str | os.PathLike[str] | GameSpec | Spot | State | SpielGame
-Result = TypeVar("Result")
 
 _KINDS = "x.efg, x.game, spot.toml, openspiel:STRING, file.py:NAME or builtin:NAME"
 
@@ -64,29 +61,28 @@ def _read_named(name: str, limits: Limits, progress: Progress) -> GameSpec | Spo
 
 
 def _read_script(path: Path, name: str, limits: Limits, progress: Progress) -> GameSpec | Spot:
-    """NAME is a game, or a function or class that makes one when called with no arguments."""
-    code = path.read_bytes()
-    module = importlib.util.module_from_spec(importlib.machinery.ModuleSpec("cfrc_game", None))
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module  # dataclasses look their module up here
     folder = str(path.resolve().parent)
     sys.path.insert(0, folder)  # as for any script, so that it can import its neighbours
     try:
-        _run(path, lambda: exec(compile(code, path, "exec"), vars(module)))
-        if not hasattr(module, name):
-            raise GameError(f"{path} defines nothing named {name!r}")
-        game = getattr(module, name)
-        made = _run(path, game) if callable(game) and not is_state(game) else game
-        if isinstance(made, str | os.PathLike):
+        game = _run(path, name)
+        if isinstance(game, str | os.PathLike):
             raise GameError(f"{path}:{name} is text, not a game")
-        return read_source(made, limits, progress)
+        return read_source(game, limits, progress)
     finally:
         sys.path.remove(folder)
 
 
-def _run(script: Path, call: Callable[[], Result]) -> Result:
+def _run(script: Path, name: str) -> Source:
+    """NAME is a game, or a function or class that makes one when called with no arguments."""
+    code = script.read_bytes()
+    module = sys.modules["cfrc_game"] = ModuleType("cfrc_game")  # dataclasses look it up there
+    module.__file__ = str(script)
     try:
-        return call()
+        exec(compile(code, script, "exec"), vars(module))
+        if not hasattr(module, name):
+            raise GameError(f"{script} defines nothing named {name!r}")
+        game: Source = getattr(module, name)
+        return game() if callable(game) and not is_state(game) else game
     except (GameError, MemoryError):
         raise
     except GAME_FAILURES as error:

@@ -1,7 +1,7 @@
 """Walk an OpenSpiel game."""
 
 import random
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Sequence
 from operator import methodcaller
 
 from cfrc.frontends.openspiel.labels import Labeller, infoset_labeller
@@ -69,12 +69,14 @@ class _SpielRules:
     # Calls made at every node go straight to C++, with no Python frame between.
     actions = staticmethod(methodcaller("legal_actions"))
     payoffs = staticmethod(methodcaller("returns"))
+    identify = staticmethod(tuple)
 
     def __init__(self, root: SpielState, labeller: Labeller) -> None:
         player_id = import_pyspiel().PlayerId
         self._actor_of = {0: 0, 1: 1, int(player_id.CHANCE): CHANCE, int(player_id.TERMINAL): LEAF}
         self._root = root
-        self._labeller = labeller
+        self.child: Callable[[SpielState, int], SpielState] = type(root).child
+        self.infoset = labeller
 
     def actor(self, state: SpielState) -> int:
         return LEAF if state.is_terminal() else self._actor_of[state.current_player()]
@@ -83,21 +85,12 @@ class _SpielRules:
         outcomes = state.chance_outcomes()
         return [action for action, _ in outcomes], [probability for _, probability in outcomes]
 
-    def child(self, state: SpielState, action: int) -> SpielState:
-        return state.child(action)
-
-    def infoset(self, state: SpielState) -> str:
-        return self._labeller(state)
-
-    def identify(self, actions: Sequence[int]) -> tuple[Hashable, ...]:
-        return tuple(actions)
-
     def label(self, state: SpielState, action: int) -> tuple[str, int]:
         """A game written in Python may name an action without its player, or not at all."""
-        for method, *arguments in (
-            ("action_to_string", state.current_player(), action),
-            ("action_to_string", action),
-            ("_action_to_string", action),
+        for method, arguments in (
+            ("action_to_string", (state.current_player(), action)),
+            ("action_to_string", (action,)),
+            ("_action_to_string", (action,)),
         ):
             try:
                 return str(getattr(state, method)(*arguments)), action
