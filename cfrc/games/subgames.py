@@ -14,17 +14,12 @@ from itertools import combinations
 import numpy as np
 
 from cfrc.frontends.native.builder import TreeBuilder
-from cfrc_formats.arrays import Array, Int16, Int32, Int64
+from cfrc.frontends.poker.strength import rank_hands
+from cfrc_formats.arrays import Int16, Int32, Int64
 from cfrc_formats.errors import GameError
 from cfrc_formats.game import GameSpec
-from cfrc_formats.poker.cards import (
-    COMBO_CARDS,
-    COMBO_OF,
-    DECK,
-    card_name,
-    combo_name,
-    parse_cards,
-)
+from cfrc_formats.poker.cards import COMBO_BITS, COMBO_OF, DECK, card_name, combo_name, parse_cards
+from cfrc_formats.progress import no_progress
 
 _POT = 20
 _STACK = 100
@@ -48,7 +43,6 @@ class _Line:
     nodes: Int32  # [deals, runouts]; there is one runout until a river card falls
     views: Int64  # [players, deals, runouts] -> position in that player's `seen`
     seen: tuple[list[str], ...]  # [players][views] the infoset labels so far
-    showdown: Array | None  # [deals, runouts] 1, 0 or -1 for player 0; None before the river
     paid: float  # by each player
 
     def after(self, action: str, nodes: Int32) -> "_Line":
@@ -59,27 +53,31 @@ class _Line:
 class _Subgame:
     def __init__(self, board: str, hands: int, seed: int) -> None:
         self._tree = TreeBuilder(f"Hold'em on {board}, {hands} hands each")
-        self._board = parse_cards(board)
+        cards = parse_cards(board)
         # Suits run c, d, h, s here. The order decides which hands a seed draws.
         deck = sorted(range(DECK), key=lambda card: (card // 4, -card))
-        self._deck = [card for card in deck if card not in self._board]
+        self._deck = [card for card in deck if card not in cards]
         self._ranges = _draw_ranges(self._deck, hands, seed)  # [players, hands] -> combo
-        cards = COMBO_CARDS[self._ranges]  # [players, hands, 2]
-        clash = (cards[0, :, None, :, None] == cards[1, None, :, None, :]).any(axis=(2, 3))
-        self._deals = np.stack(np.nonzero(~clash))  # [players, deals] -> hand
+        first, second = COMBO_BITS[self._ranges]
+        self._deals = np.argwhere((first[:, None] & second) == 0).T  # [players, deals] -> hand
         if not self._deals.size:
             raise GameError("the two ranges block each other in full; take more hands")
-
-        self._held = np.hstack([cards[0, self._deals[0]], cards[1, self._deals[1]]])  # [deals, 4]
+        if len(cards) == 5:
+            boards, self._runouts = [cards], np.zeros((1, 1), np.int64)
+        else:
+            boards = [[*cards, card] for card in self._deck]
+            held = first[self._deals[0]] | second[self._deals[1]]  # [deals] a bit for each card
+            live = (held[:, None] >> self._deck & 1) == 0  # [deals, deck]
+            self._runouts = np.nonzero(live)[1].reshape(len(live), -1)  # [deals, runouts] -> deck
+        ranks = rank_hands(np.array(boards, np.int16), tuple(self._ranges), no_progress)
+        ours, theirs = (ranks[p][self._runouts, self._deals[p, :, None]] for p in (0, 1))
+        self._showdown = np.sign(ours - theirs)  # [deals, runouts] 1, 0 or -1 for player 0
 
     def build(self) -> GameSpec:
         names = tuple([combo_name(combo) for combo in combos] for combos in self._ranges)
         deals = [f"{names[0][first]} {names[1][second]}" for first, second in self._deals.T]
         nodes = self._tree.chance(self._tree.root, deals)
-        line = _Line(nodes[:, None], self._deals[:, :, None], names, None, _POT / 2)
-        if len(self._board) == 5:
-            line = replace(line, showdown=self._showdown([self._board], line.views))
-        self._open(line, player=0)
+        self._open(_Line(nodes[:, None], self._deals[:, :, None], names, _POT / 2), player=0)
         return self._tree.build()
 
     def _open(self, line: _Line, player: int) -> None:
@@ -102,26 +100,14 @@ class _Subgame:
         return [line.after(action, children[..., at]) for at, action in enumerate(actions)]
 
     def _end_street(self, line: _Line) -> None:
-        if line.showdown is not None:
-            self._tree.leaf(line.nodes, line.paid * line.showdown)
+        if line.nodes.shape == self._showdown.shape:  # the river card has fallen
+            self._tree.leaf(line.nodes, line.paid * self._showdown)
             return
-        live = (self._held[:, :, None] != self._deck).all(axis=1)  # [deals, deck]
-        rivers = np.nonzero(live)[1].reshape(len(live), -1)  # [deals, runouts] -> deck
         names = [card_name(card) for card in self._deck]
-        nodes = self._tree.chance(line.nodes[:, 0], names, among=rivers)
-        views = line.views * len(names) + rivers
+        nodes = self._tree.chance(line.nodes[:, 0], names, among=self._runouts)
+        views = line.views * len(names) + self._runouts
         seen = tuple([f"{old} {name}" for old in labels for name in names] for labels in line.seen)
-        showdown = self._showdown([[*self._board, card] for card in self._deck], views)
-        self._open(_Line(nodes, views, seen, showdown, line.paid), player=0)
-
-    def _showdown(self, boards: list[list[int]], views: Int64) -> Array:
-        """[deals, runouts] who wins, where a view is a hand and then one of the boards."""
-        first, second = (
-            np.array([_rank(combo, board) for combo in combos for board in boards])[view]
-            for combos, view in zip(self._ranges, views, strict=True)
-        )
-        won: Array = np.sign(second - first)
-        return won
+        self._open(_Line(nodes, views, seen, line.paid), player=0)
 
 
 def _draw_ranges(deck: list[int], hands: int, seed: int) -> Int16:
@@ -131,12 +117,3 @@ def _draw_ranges(deck: list[int], hands: int, seed: int) -> Int16:
         raise GameError(f"a player can have 1 to {len(combos):,} hands on this board, not {hands}")
     draw = random.Random(seed)
     return np.array([draw.sample(combos, hands) for _ in range(2)])
-
-
-def _rank(combo: int, board: list[int]) -> int:
-    """Lower is better. A hand that the board blocks is never dealt, and gets 0."""
-    from phevaluator import evaluate_cards  # its tables are slow to load
-
-    cards = {*COMBO_CARDS[combo].tolist(), *board}
-    # phevaluator also numbers cards as 4 * rank + suit, and no suit outranks another.
-    return int(evaluate_cards(*cards)) if len(cards) == 7 else 0
