@@ -171,12 +171,13 @@ class TreeBuilder:
         return np.arange(first, end, dtype=np.int32).reshape(edges[0].shape)
 
     def _close(self, nodes: Int32, role: ArrayLike) -> None:
-        again = self._role[nodes] != _OPEN
+        at = nodes.astype(np.intp)  # once, and not at each use as an index
+        again = self._role[at] != _OPEN
         if not again.any():
-            places = np.arange(nodes.size, dtype=np.int32).reshape(nodes.shape)
-            self._role[nodes] = places
-            again = self._role[nodes] != places  # a node listed twice keeps only one place
-            self._role[nodes] = _OPEN if again.any() else role
+            places = np.arange(at.size, dtype=np.int32).reshape(at.shape)
+            self._role[at] = places
+            again = self._role[at] != places  # a node listed twice keeps only one place
+            self._role[at] = _OPEN if again.any() else role
         for node in nodes[again][:1]:
             raise GameError(f"the node {self._locate(node)} is defined twice")
 
