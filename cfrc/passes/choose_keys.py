@@ -1,20 +1,18 @@
 """Keys: a label where it is non-blank and unique, else `#` and a number."""
 
 from collections import Counter
-from dataclasses import dataclass
 
 import numpy as np
 
 from cfrc.passes.lay_out_slots import SlotLayout
 from cfrc.passes.validate import ValidGame
-from cfrc_formats.arrays import Bool, Int32, Int64
+from cfrc_formats.arrays import Bool, Int32, Int64, Record
 from cfrc_formats.strings import Strings
 from cfrc_formats.tree.labels import Labels
 from cfrc_runtime.devices.cpu.jit import jit
 
 
-@dataclass(frozen=True, eq=False)
-class Keys:
+class Keys(Record):
     labels: Labels
     node_action: Int32  # [nodes] -> action key of the edge from the parent; -1 at the root
 

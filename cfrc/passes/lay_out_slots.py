@@ -1,17 +1,14 @@
 """Pass 2: number the infosets by player and level, and give each of their actions a slot."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from cfrc.passes.validate import ValidGame
-from cfrc_formats.arrays import Int32, Int64, offsets, run_starts
+from cfrc_formats.arrays import Int32, Int64, Record, offsets, run_starts
 from cfrc_formats.tree.slots import Slots
 from cfrc_runtime.devices.cpu.jit import jit
 
 
-@dataclass(frozen=True, eq=False)
-class SlotLayout:
+class SlotLayout(Record):
     slots: Slots
     source_infoset: Int64  # [infosets] -> the GameSpec's infoset
     node_infoset: Int32  # [nodes] -> infoset; -1 off decisions

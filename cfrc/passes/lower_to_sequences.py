@@ -1,19 +1,16 @@
 """The sequence form: merge the leaves that follow the same pair of sequences into one entry."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from cfrc.passes.lay_out_slots import SlotLayout
 from cfrc.passes.validate import ValidGame
-from cfrc_formats.arrays import Int32
+from cfrc_formats.arrays import Int32, Record
 from cfrc_formats.game import LEAF
 from cfrc_formats.tree.leaves import Leaves
 from cfrc_formats.tree.sequence import SequenceProgram
 
 
-@dataclass(frozen=True, eq=False)
-class SequenceForm:
+class SequenceForm(Record):
     program: SequenceProgram
     leaf_entry: Int32  # [leaves] -> entry
 

@@ -1,17 +1,14 @@
 """Pass 3: renumber the nodes breadth first, and list the edges."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from cfrc.passes.lay_out_slots import SlotLayout
 from cfrc.passes.validate import ValidGame
-from cfrc_formats.arrays import Int16, Int32
+from cfrc_formats.arrays import Int16, Int32, Record
 from cfrc_formats.game import LEAF
 
 
-@dataclass(frozen=True, eq=False)
-class Graph:
+class Graph(Record):
     owner: Int16  # [nodes] 0, 1, CHANCE or LEAF
     depth: Int32  # [nodes] never falling
     leaf_node: Int32  # [leaves] -> node, for leaves in the source's preorder

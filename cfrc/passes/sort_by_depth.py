@@ -1,15 +1,12 @@
 """Pass 4: sort the edges into one block per depth, the fewest that any schedule can have."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from cfrc.passes.number_breadth_first import Graph
-from cfrc_formats.arrays import Int32, offsets
+from cfrc_formats.arrays import Int32, Record, offsets
 
 
-@dataclass(frozen=True, eq=False)
-class Blocks:
+class Blocks(Record):
     parent: Int32  # [edges] -> node
     child: Int32  # [edges] -> node
     slot: Int32  # [edges] -> slot; the sentinel for chance

@@ -1,11 +1,11 @@
 """Pass 1: refuse a game that is not well formed, two-player, constant-sum and of perfect recall."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NoReturn
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Float64, Int16, Int32, Int64, offsets
+from cfrc_formats.arrays import Array, Float64, Int16, Int32, Int64, Record, offsets
 from cfrc_formats.errors import GameError
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.limits import Limits
@@ -16,8 +16,7 @@ CHANCE_TOLERANCE = 1e-4
 SUM_TOLERANCE = 1e-9  # of the largest absolute payoff
 
 
-@dataclass(frozen=True, eq=False)
-class Shape:
+class Shape(Record):
     depth: Int32  # [nodes]
     position: Int32  # [nodes] which of its parent's actions leads to it
     children: Int32  # [nodes] how many
@@ -25,8 +24,7 @@ class Shape:
     text: Int32  # [action labels] -> the first label with the same text
 
 
-@dataclass(frozen=True, eq=False)
-class ValidGame:
+class ValidGame(Record):
     spec: GameSpec
     shape: Shape
     last_move: Int32  # [2, nodes] -> the node just after that player's last action; 0 if none

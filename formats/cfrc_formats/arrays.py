@@ -1,6 +1,7 @@
-"""Array types, and the index arithmetic that several layers share."""
+"""Array types, records of arrays, and the index arithmetic that several layers share."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, dataclass_transform
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,14 @@ Int16 = NDArray[np.int16]
 Int32 = NDArray[np.int32]
 Int64 = NDArray[np.int64]
 Float64 = NDArray[np.float64]
+
+
+@dataclass_transform(frozen_default=True, eq_default=False)
+class Record:
+    """A subclass is a frozen dataclass that equals only itself, since arrays have no plain `==`."""
+
+    def __init_subclass__(cls, kw_only: bool = False) -> None:
+        dataclass(frozen=True, eq=False, kw_only=kw_only)(cls)
 
 
 def offsets(counts: Array) -> Int64:

@@ -1,16 +1,13 @@
 """The game tree that every front end produces and the compiler consumes."""
 
-from dataclasses import dataclass
-
-from cfrc_formats.arrays import Float64, Int16, Int32, Int64
+from cfrc_formats.arrays import Float64, Int16, Int32, Int64, Record
 from cfrc_formats.strings import Strings
 
 CHANCE = -1
 LEAF = -2
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class GameSpec:
+class GameSpec(Record, kw_only=True):
     """An extensive-form game as flat arrays, with nodes in depth-first preorder.
 
     A node's children, in order, are its actions. Any number of players and any payoffs can be

@@ -1,16 +1,14 @@
 """A list of strings held as two arrays, so that millions of labels cost no Python objects."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from cfrc_formats.arrays import Bytes, Int64, offsets
+from cfrc_formats.arrays import Bytes, Int64, Record, offsets
 
 
-@dataclass(frozen=True, eq=False)
-class Strings:
+class Strings(Record):
     text: Bytes  # [bytes] UTF-8, one string after another
     start: Int64  # [strings + 1] -> byte
 

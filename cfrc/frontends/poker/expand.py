@@ -1,13 +1,12 @@
 """Write a spot out as an explicit tree: a chance root, then the public tree once for each deal."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 
 import numpy as np
 
 from cfrc.frontends.poker.labels import infoset_block, join_blocks, name_actions, sum_along_lines
 from cfrc.frontends.poker.layout import count_nodes, lay_out
-from cfrc_formats.arrays import Array, Bool, Bytes, Float64, Int16, Int32
+from cfrc_formats.arrays import Array, Bool, Bytes, Float64, Int16, Int32, Record
 from cfrc_formats.errors import ArgumentError
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.limits import Limits
@@ -24,8 +23,7 @@ _Held = tuple[Bool, Bool]
 _Locks = list[tuple[Place, Float64]]  # each with its [hands, actions] strategy
 
 
-@dataclass(frozen=True, eq=False)
-class _Forest:
+class _Forest(Record):
     """The trees of all the deals, which have one shape."""
 
     program: SpotProgram

@@ -13,7 +13,7 @@ import numpy as np
 
 from cfrc.frontends.poker.libratus import parse_libratus
 from cfrc.frontends.poker.sizes import Size, Sizes, parse_size
-from cfrc_formats.arrays import Float64
+from cfrc_formats.arrays import Float64, Record
 from cfrc_formats.atomic import PathLike
 from cfrc_formats.errors import GameError
 from cfrc_formats.naming import naming, warn
@@ -34,8 +34,7 @@ class SpotLock:
     strategy: Mapping[str, float]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Spot:
+class Spot(Record, kw_only=True):
     """Only `board` depends on the board, so replacing it gives the same spot on other cards."""
 
     board: tuple[int, ...]  # 3, 4 or 5 cards

@@ -1,14 +1,13 @@
 """Check tokens against a grammar given as a table of states, and find each node's fields."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from cfrc.frontends.text.numbers import read_players
 from cfrc.frontends.text.tokens import Tokens
-from cfrc_formats.arrays import Array, Bool, Bytes, Int32, Int64
+from cfrc_formats.arrays import Array, Bool, Bytes, Int32, Int64, Record
 from cfrc_formats.game import CHANCE, LEAF
 from cfrc_runtime.devices.cpu.jit import jit
 
@@ -20,8 +19,7 @@ _KINDS = 16
 _FAULT = 255
 
 
-@dataclass(frozen=True, eq=False)
-class Lists:
+class Lists(Record):
     """A list of tokens for each node or line."""
 
     items: Int64  # [items] -> token, one list after another
@@ -39,8 +37,7 @@ class Lists:
         return _differ(values, self.start, these.astype(np.int64), those.astype(np.int64))
 
 
-@dataclass(frozen=True, eq=False)
-class Nodes:
+class Nodes(Record):
     """In the order of the file."""
 
     token: Int64  # [nodes] -> the token that says which kind of node it is

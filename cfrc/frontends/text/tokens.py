@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from cfrc.frontends.text.vocabulary import Vocabulary
-from cfrc_formats.arrays import Bool, Bytes, Int32, Int64
+from cfrc_formats.arrays import Bool, Bytes, Int32, Int64, Record
 from cfrc_formats.atomic import PathLike
 from cfrc_formats.errors import GameError
 from cfrc_formats.limits import Limits
@@ -29,8 +29,7 @@ class Syntax:
     opens_node: Callable[[Int32], Bool]  # of some tokens' words; it may leave out the first
 
 
-@dataclass(frozen=True, eq=False)
-class Tokens:
+class Tokens(Record):
     """A string's word is its opening quote, then its text with the escapes resolved."""
 
     vocabulary: Vocabulary

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NoReturn, TypeVar, cast, get_args, get_origin
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from cfrc_formats.arrays import Array
+from cfrc_formats.arrays import Array, Record
 from cfrc_formats.errors import PackError
 from cfrc_formats.memory import free_host_bytes, size_text
 
@@ -47,8 +47,7 @@ class LazyArray:
         return LazyArray.of, (self.whole(),)
 
 
-@dataclass(frozen=True, eq=False)
-class Section:
+class Section(Record):
     name: str
     arrays: Mapping[str, Array | LazyArray]
     meta: Mapping[str, Any] = field(default_factory=dict)

@@ -1,7 +1,5 @@
 """The betting of one street: a public tree with chips in it."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from cfrc_formats.arrays import Float64, Int64
@@ -14,7 +12,6 @@ FOLD = -2
 CALL = -3
 
 
-@dataclass(frozen=True, eq=False)
 class Betting(PublicTree):
     """Player 0 is OOP, and a FOLDED node's parent is where the fold was made."""
 

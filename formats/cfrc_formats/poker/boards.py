@@ -1,7 +1,5 @@
 """The boards of each street, one for every class of cards that the suit symmetries merge."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from cfrc_formats.arrays import Int16
@@ -9,7 +7,6 @@ from cfrc_formats.poker.cards import DECK, swap_cards
 from cfrc_formats.public.program import Boards
 
 
-@dataclass(frozen=True, eq=False)
 class CardBoards(Boards):
     """A blocker is a card, and so is a deal. Siblings are sorted by their last card."""
 

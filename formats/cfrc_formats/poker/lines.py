@@ -1,18 +1,17 @@
 """Follow a line such as `x b45 c 2h b38` through a program's public tree."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import accumulate
 
-from cfrc_formats.arrays import Bool, Int16
+from cfrc_formats.arrays import Bool, Int16, Record
 from cfrc_formats.errors import NotFoundError
 from cfrc_formats.poker.cards import DECK, blocked_by, card_name, parse_cards
 from cfrc_formats.poker.program import SpotProgram
 from cfrc_formats.public.tree import DEAL
 
 
-@dataclass(frozen=True, eq=False)
-class Place:
+class Place(Record):
     """A public node. Under suit isomorphism the stored board may have other suits than `cards`."""
 
     program: SpotProgram

@@ -1,12 +1,11 @@
 """A hold'em spot as a pack holds it, and the public program that it stands for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from cfrc_formats.arrays import Float64, Int16, Int64
+from cfrc_formats.arrays import Float64, Int16, Int64, Record
 from cfrc_formats.poker.betting import Betting
 from cfrc_formats.poker.boards import CardBoards, deal_boards
 from cfrc_formats.poker.cards import COMBO_CARDS, COMBOS, DECK, blocked_by, swap_combos
@@ -15,22 +14,19 @@ from cfrc_formats.public.program import Hands, PublicProgram, Street
 PLAYERS = ("OOP", "IP")
 
 
-@dataclass(frozen=True, eq=False)
-class Lock:
+class Lock(Record):
     line: str  # as `find_place` spells it
     strategy: Float64  # [the actor's hands, actions]; a row of zeros leaves that hand free
 
 
-@dataclass(frozen=True, eq=False)
-class Situation:
+class Situation(Record):
     """What can change between two solves of one program."""
 
     weights: tuple[Float64, Float64]  # [hands] of each player, not normalised; zeros are fine
     locks: tuple[Lock, ...] = ()  # at most one for each line
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class SpotProgram:
+class SpotProgram(Record, kw_only=True):
     board: tuple[int, ...]  # 3, 4 or 5 cards
     pot: int
     stack: int

@@ -6,20 +6,18 @@ array [boards, rows, width]: a row for each of the player's actions in the stree
 lane for each hand that the board leaves possible.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.arrays import Bool, Float64, Int16, Int32
+from cfrc_formats.arrays import Bool, Float64, Int16, Int32, Record
 from cfrc_formats.public.tree import PublicTree
 
 LANE_MULTIPLE = 16
 
 
-@dataclass(frozen=True, eq=False)
-class Hands:
+class Hands(Record):
     """One player's."""
 
     names: Int16  # [hands] -> the game's own list of hands, in which results are given
@@ -30,8 +28,7 @@ class Hands:
         return len(self.names)
 
 
-@dataclass(frozen=True, eq=False)
-class Boards:
+class Boards(Record):
     """Those of one street, sorted by their parent: one for each class that symmetries merge."""
 
     parent: Int32  # [boards] -> board of the street before; 0 on the first street
@@ -48,8 +45,7 @@ class Boards:
         return np.asarray(self.holds[boards][:, blockers.T].any(axis=1))
 
 
-@dataclass(frozen=True, eq=False)
-class Street:
+class Street(Record):
     tree: PublicTree
     boards: Boards
     payoffs: Float64  # [nodes, players, 3] for a win, a tie and a loss; a fold's are equal
@@ -71,8 +67,7 @@ class StreetSize(NamedTuple):
         return self.boards, self.rows[player], self.widths[player]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class PublicProgram:
+class PublicProgram(Record, kw_only=True):
     hands: tuple[Hands, Hands]
     streets: tuple[Street, ...]
     # [last street's boards, hands] from 0, higher wins, comparable between the players

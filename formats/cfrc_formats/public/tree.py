@@ -1,11 +1,10 @@
 """The public tree of one street, which every board of that street shares."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from cfrc_formats.arrays import Int16, Int32, Int64, offsets
+from cfrc_formats.arrays import Int16, Int32, Int64, Record, offsets
 
 # Node kinds, beside 0 and 1, where that player acts.
 FOLDED = 2  # the end of the game, which pays the same whatever the hands
@@ -13,8 +12,7 @@ SHOWDOWN = 3  # the end of the game, where the stronger hand wins; on the last s
 DEAL = 4  # the end of any other street
 
 
-@dataclass(frozen=True, eq=False)
-class PublicTree:
+class PublicTree(Record):
     """A forest in preorder, with one tree for each way to enter the street.
 
     The first street has one tree. Tree k of a later street follows the k-th DEAL node of the

@@ -1,16 +1,13 @@
 """The dataflow program of the GPU-CFR paper: the whole tree as blocks of edges, one per depth."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from cfrc_formats.arrays import Float64, Int32, owners
+from cfrc_formats.arrays import Float64, Int32, Record, owners
 from cfrc_formats.container.section import Section
 from cfrc_formats.summary import TreeSummary
 
 
-@dataclass(frozen=True, eq=False)
-class DataflowProgram:
+class DataflowProgram(Record):
     """Nodes are numbered breadth first. The sentinel, one past the last slot, always holds 1."""
 
     parent: Int32  # [edges] -> node

@@ -1,18 +1,15 @@
 """The keys that look-ups and exports know infosets and actions by."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from cfrc_formats.arrays import Array, Int32, Int64
+from cfrc_formats.arrays import Array, Int32, Int64, Record
 from cfrc_formats.container.section import Section
 from cfrc_formats.strings import Strings
 from cfrc_formats.summary import TreeSummary
 from cfrc_formats.tree.slots import Slots
 
 
-@dataclass(frozen=True, eq=False)
-class Labels:
+class Labels(Record):
     players: tuple[str, ...]
     infoset_keys: Strings  # [infosets] unique within a player
     action_keys: Strings  # [action keys]

@@ -1,10 +1,8 @@
 """What folding and merging lose of each leaf, kept so that payoffs and ranges can change."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from cfrc_formats.arrays import Array, Float64, Int32
+from cfrc_formats.arrays import Array, Float64, Int32, Record
 from cfrc_formats.container.section import Section
 from cfrc_formats.summary import TreeSummary
 from cfrc_formats.tree.sequence import Coefficients
@@ -13,8 +11,7 @@ from cfrc_formats.tree.sequence import Coefficients
 MOST_PAYOFF = 1e290
 
 
-@dataclass(frozen=True, eq=False)
-class Leaves:
+class Leaves(Record):
     """Leaves in the source's preorder. A root that is not chance counts as one sure branch."""
 
     payoff: Float64  # [leaves] player 0's

@@ -1,11 +1,11 @@
 """The source tree as a pack keeps it, for export and for finding leaves by their path."""
 
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from functools import cached_property
 
 import numpy as np
 
-from cfrc_formats.arrays import Float64, Int16, Int32, Int64, offsets
+from cfrc_formats.arrays import Float64, Int16, Int32, Int64, Record, offsets
 from cfrc_formats.container.section import Section
 from cfrc_formats.game import CHANCE, LEAF
 from cfrc_formats.summary import TreeSummary
@@ -13,8 +13,7 @@ from cfrc_formats.tree.leaves import Leaves
 from cfrc_formats.tree.slots import Slots
 
 
-@dataclass(frozen=True, eq=False)
-class Tree:
+class Tree(Record):
     """Nodes in preorder. Depths alone fix the shape, so a stored tree cannot hold a cycle."""
 
     depth: Int32  # [nodes]

@@ -1,16 +1,13 @@
 """The sequence program: the payoff matrix over pairs of sequences, which the fused engine runs."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from cfrc_formats.arrays import Float64, Int32
+from cfrc_formats.arrays import Float64, Int32, Record
 from cfrc_formats.container.section import Section
 from cfrc_formats.summary import MOST_SUM, TreeSummary
 
 
-@dataclass(frozen=True, eq=False)
-class Coefficients:
+class Coefficients(Record):
     """The numbers of a payoff matrix: all that new payoffs or ranges change."""
 
     payoff: Float64  # [entries] the sum of chance * player 0's payoff over the entry's leaves
@@ -26,8 +23,7 @@ class Coefficients:
         return bool(max(payoffs.max(), -payoffs.min()) <= 2 * self.magnitude.max())
 
 
-@dataclass(frozen=True, eq=False)
-class SequenceProgram:
+class SequenceProgram(Record):
     """Entries are sorted by row, then column. Those that pay 0 stay, as payoffs may change."""
 
     row: Int32  # [entries] -> player 0's sequence

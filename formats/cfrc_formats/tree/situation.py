@@ -1,18 +1,15 @@
 """What a user has changed in an explicit game since it was compiled."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from cfrc_formats.arrays import Float64
+from cfrc_formats.arrays import Float64, Record
 from cfrc_formats.container.section import Section
 from cfrc_formats.summary import TreeSummary
 from cfrc_formats.tree.leaves import MOST_PAYOFF, read_root
 from cfrc_formats.tree.slots import Slots
 
 
-@dataclass(frozen=True, eq=False)
-class TreeSituation:
+class TreeSituation(Record):
     """None stands for what was compiled."""
 
     payoffs: Float64 | None = None  # [leaves] player 0's

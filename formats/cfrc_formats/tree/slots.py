@@ -1,17 +1,15 @@
 """The numbering of infosets and slots that both programs, and every saved state, share."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Bool, Float64, Int32, owners
+from cfrc_formats.arrays import Array, Bool, Float64, Int32, Record, owners
 from cfrc_formats.container.section import Section
 from cfrc_formats.summary import TreeSummary
 
 
-@dataclass(frozen=True, eq=False)
-class Slots:
+class Slots(Record):
     """Each player's forest of infosets, level by level, player 0's first.
 
     A slot is one action of one infoset. A sequence is a slot, or `count + player` for that

@@ -1,13 +1,12 @@
 """The strategy of a hold'em spot, read one public node at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Bool, Float64
+from cfrc_formats.arrays import Array, Bool, Float64, Record
 from cfrc_formats.container.section import CHUNK_ITEMS
 from cfrc_formats.contents import HoldemContents
 from cfrc_formats.errors import GameError, NotFoundError
@@ -21,8 +20,7 @@ _LINES_REMEMBERED = 256
 _CHUNKS_REMEMBERED = 8
 
 
-@dataclass(frozen=True, eq=False)
-class LineArrays:
+class LineArrays(Record):
     player: int  # who acts
     actions: list[str]
     hands: list[str]  # the combos that the pack allows this player and the board leaves

@@ -8,7 +8,6 @@ the opponent's realization plan, and the pass adds it to the opponent's average.
 import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, partial
 from itertools import pairwise, product
@@ -39,8 +38,7 @@ class NodeLock(NamedTuple):
     strategy: Float64  # [the actor's hands, actions]; a row of zeros leaves that hand free
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class PublicInputs(Inputs):
+class PublicInputs(Inputs, kw_only=True):
     weights: tuple[Float64, Float64]  # [hands] of each player, not normalised
     locks: tuple[NodeLock, ...]  # a batch shares them
 

@@ -1,10 +1,8 @@
 """Which hand each lane holds on each board, and how lanes map between streets and players."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from cfrc_formats.arrays import Array, Int16, Int32
+from cfrc_formats.arrays import Array, Int16, Int32, Record
 from cfrc_formats.errors import GameError
 from cfrc_formats.public.program import PublicProgram, StreetSize
 
@@ -14,8 +12,7 @@ CHILD_SHIFT = 16
 Window = list[range]  # [streets] the boards that an engine holds
 
 
-@dataclass(frozen=True, eq=False)
-class Lanes:
+class Lanes(Record):
     """One player's lanes on one street. Each array is [boards, width], with -1 for padding.
 
     Hands that a board's symmetries make alike all take their values from one of them, their

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from cfrc_formats.arrays import Float64
+from cfrc_formats.arrays import Float64, Record
 from cfrc_runtime.devices.arrays import Buffer
 from cfrc_runtime.devices.device import Device
 from cfrc_runtime.rules.trace import WINDOW, trace, write_factors
@@ -34,8 +34,7 @@ class Setup:
         return self.device != "cpu"
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Inputs:
+class Inputs(Record, kw_only=True):
     """The numbers of one instance. A player's payoff is an engine's, times scale, plus offset."""
 
     scale: float

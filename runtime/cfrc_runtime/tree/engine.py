@@ -1,7 +1,6 @@
 """What every engine for explicit games is given, and what they answer alike."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,8 +15,7 @@ from cfrc_runtime.tree.sequence_form import SequenceForm
 LOCKED = -1.0
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class TreeInputs(Inputs):
+class TreeInputs(Inputs, kw_only=True):
     """The scale is a power of two, so that float32 holds any game and nothing is rounded."""
 
     payoffs: tuple[Float64, ...]  # [players][entries]; if zero-sum, player 0's alone

@@ -1,10 +1,8 @@
 """The sequence program as the fused engine schedules it: real choices, and nonzero payoffs."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from cfrc_formats.arrays import Array, Bool, Float64, Int32, Int64, offsets, spans
+from cfrc_formats.arrays import Array, Bool, Float64, Int32, Int64, Record, offsets, spans
 from cfrc_formats.errors import GameError
 from cfrc_formats.tree.sequence import SequenceProgram
 from cfrc_formats.tree.slots import Slots
@@ -14,8 +12,7 @@ from cfrc_runtime.devices.cpu.jit import jit
 UNIT_PAYOFF, NO_PAYOFF = -2, -1
 
 
-@dataclass(frozen=True, eq=False)
-class Forest:
+class Forest(Record):
     """A choice is an infoset with several actions and a payoff below; parents come first.
 
     Under a rule whose result is the mean, any other infoset matters to nobody, and hands what

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cfrc_formats.arrays import Bool, Float64, Int32
+from cfrc_formats.arrays import Bool, Float64, Int32, Record
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.pack import Pack
 from cfrc_formats.solution import read_state
@@ -14,16 +14,14 @@ from cfrc_runtime.tree.keys import KeyIndex
 from cfrc_runtime.tree.sequence_form import SequenceForm
 
 
-@dataclass(frozen=True, eq=False)
-class PlayerArrays:
+class PlayerArrays(Record):
     """A slot is one action of one of the player's infosets."""
 
     first: Int32  # [infosets + 1] -> slot
     probability: Float64  # [slots]
 
 
-@dataclass(frozen=True, eq=False)
-class PlayerValues:
+class PlayerValues(Record):
     reach: Float64  # [infosets] the probability that play gets there
     counterfactual_reach: Float64  # [infosets] chance's and the opponent's part of that
     counterfactual_value: Float64  # [slots] counterfactual reach * the player's expected payoff

@@ -2,10 +2,10 @@
 
 import ctypes
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from cfrc_formats.arrays import Record
 from cfrc_runtime.devices.arrays import Buffer
 
 WARP = 32
@@ -14,8 +14,7 @@ _REALS = {"float32": "float", "float64": "double"}
 _SCALARS = {"int": ctypes.c_int, "unsigned": ctypes.c_uint, "double": ctypes.c_double}
 
 
-@dataclass(frozen=True, eq=False)
-class KernelFiles:
+class KernelFiles(Record):
     folder: Path
     files: tuple[str, ...]  # in order
     kernels: tuple[str, ...]

@@ -7,13 +7,12 @@ same opposing sequences, as the hands of one betting line do. A *gathered* term 
 each lane.
 """
 
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Int32, Int64, offsets, owners, run_starts, spans
+from cfrc_formats.arrays import Array, Int32, Int64, Record, offsets, owners, run_starts, spans
 from cfrc_runtime.devices.cpu.jit import jit
 from cfrc_runtime.tree.forest import UNIT_PAYOFF, Forest, require_32_bits
 
@@ -41,8 +40,7 @@ class Tables(NamedTuple):
     values_at: int  # -> work
 
 
-@dataclass(frozen=True, eq=False)
-class CpuSchedule:
+class CpuSchedule(Record):
     tables: Tables
     cell_slot: Int64  # [cells] -> slot, or the slot count
     unit_infoset: Int64  # [units] -> infoset, or the infoset count

@@ -1,10 +1,8 @@
 """Give each block's units their cells, in tiles of like units that a warp takes at once."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from cfrc_formats.arrays import Array, Int32, Int64, offsets, owners, run_starts
+from cfrc_formats.arrays import Array, Int32, Int64, Record, offsets, owners, run_starts
 from cfrc_runtime.devices.cuda.source import WARP
 from cfrc_runtime.tree.forest import Forest
 from cfrc_runtime.tree.gpu.partition import Partition
@@ -13,8 +11,7 @@ PLAN_LEVELS = 4  # that one stage of planning covers
 ONE = 0  # the cell of every block whose plan and strategy are 1
 
 
-@dataclass(frozen=True, eq=False)
-class Cells:
+class Cells(Record):
     """Units are in tile order. Action a of a unit is the cell `first + a * stride` of its block."""
 
     forest: Forest

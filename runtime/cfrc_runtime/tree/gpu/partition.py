@@ -5,11 +5,9 @@ every block that holds a part of the tree keeps a copy of that. The blocks send 
 the top's actions to all the copies, which so stay equal to the last bit.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from cfrc_formats.arrays import Bool, Float64, Int64, spans
+from cfrc_formats.arrays import Bool, Float64, Int64, Record, spans
 from cfrc_runtime.devices.cpu.jit import jit
 from cfrc_runtime.tree.forest import Forest
 
@@ -17,8 +15,7 @@ WORK_PER_ACTION = 6  # beside 1 for each term
 _LARGEST_SUBTREE = 0.75  # of a block's share
 
 
-@dataclass(frozen=True, eq=False)
-class Partition:
+class Partition(Record):
     """A unit is one block's copy of a choice."""
 
     blocks: int

@@ -4,12 +4,12 @@ A row has payoff terms, over the opponent's plan, and unit terms, over the share
 below it or over partial sums from other blocks. A share is an action's probability * value.
 """
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from enum import IntEnum
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Bool, Int64, offsets, spans
+from cfrc_formats.arrays import Array, Bool, Int64, Record, offsets, spans
 from cfrc_runtime.tree.gpu.cells import Cells, chop, numbered_within
 from cfrc_runtime.tree.gpu.partition import Partition
 
@@ -23,8 +23,7 @@ class Role(IntEnum):
     RESULT = 3  # a part of a player's payoff
 
 
-@dataclass(frozen=True, eq=False)
-class Rows:
+class Rows(Record):
     """All [rows]. A row may run once those of its phase with a lower stage have."""
 
     role: Int64
@@ -41,15 +40,13 @@ class Rows:
         return Rows(*(getattr(self, field.name)[index] for field in fields(self)))
 
 
-@dataclass(frozen=True, eq=False)
-class Listed:
+class Listed(Record):
     rows: Rows
     unit_cell: Int64  # [unit terms] block * cells + cell of a share, or ~that of a partial sum
     cells: int  # of every block
 
 
-@dataclass(frozen=True, eq=False)
-class _Actions:
+class _Actions(Record):
     """Every action of every unit; all [actions]. The first rows are theirs, in this order."""
 
     choice: Int64

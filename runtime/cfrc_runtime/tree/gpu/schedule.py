@@ -4,12 +4,11 @@ The operations of one stage are independent, and a barrier follows it. There are
 START makes the plans, ITERATE is one iteration, and EVALUATE scores the average strategies.
 """
 
-from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Bool, Int32, Int64, offsets, owners, run_starts
+from cfrc_formats.arrays import Array, Bool, Int32, Int64, Record, offsets, owners, run_starts
 from cfrc_runtime.devices.cuda.source import WARP
 from cfrc_runtime.rules.trace import Trace
 from cfrc_runtime.tree.forest import Forest
@@ -40,8 +39,7 @@ class Phase(IntEnum):
     NEXT_PLAN = 7
 
 
-@dataclass(frozen=True, eq=False)
-class GpuSchedule:
+class GpuSchedule(Record):
     blocks: int
     turns: int
     operations: Int32  # [operations, 4] sorted by block, program and stage

@@ -3,12 +3,11 @@
 A block's work array holds its cells' plans, then their shares, then its imports.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Int32, Int64, offsets, owners, run_starts, spans
+from cfrc_formats.arrays import Array, Int32, Int64, Record, offsets, owners, run_starts, spans
 from cfrc_runtime.devices.cuda.source import WARP
 from cfrc_runtime.tree.forest import NO_PAYOFF, UNIT_PAYOFF, require_32_bits
 from cfrc_runtime.tree.gpu.cells import ONE, Cells, chop, numbered_within
@@ -18,8 +17,7 @@ from cfrc_runtime.tree.gpu.rows import Listed, Role, Rows, list_rows
 GROUP = 4  # terms that a lane loads at once
 
 
-@dataclass(frozen=True, eq=False)
-class Imports:
+class Imports(Record):
     """All [imports], sorted. The plans of a turn come before its partial sums."""
 
     block: Int64
@@ -29,8 +27,7 @@ class Imports:
     work: Int64
 
 
-@dataclass(frozen=True, eq=False)
-class Sums:
+class Sums(Record):
     cells: int  # of every block
     work_size: int
     rows: Rows  # in tile order
