@@ -6,11 +6,16 @@ from typing import Any
 
 from open_spiel.python.policy import Policy as SpielPolicy
 
-from cfrc.frontends.openspiel import infoset_labeller, load_turn_based
-from cfrc.frontends.openspiel.load import SpielGame, SpielState, import_pyspiel
-from cfrc_formats.atomic import PathLike
+from cfrc.frontends.openspiel.load import (
+    SpielGame,
+    SpielState,
+    import_pyspiel,
+    infoset_labeller,
+    load_turn_based,
+)
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.errors import ArgumentError, NotFoundError
+from cfrc_formats.files import PathLike
 from cfrc_formats.pack import Pack, as_pack
 from cfrc_runtime.solve.policy import Policy
 from cfrc_runtime.tree.by_keys import gather

@@ -21,7 +21,7 @@ from cfrc_formats.game import GameSpec
 from cfrc_formats.limits import Limits
 from cfrc_formats.pack import Pack
 from cfrc_formats.poker.sections import program_section, situation_section, summarise
-from cfrc_formats.progress import Progress, no_progress
+from cfrc_formats.reporting import Progress, no_progress
 from cfrc_formats.tree.nodes import Tree
 
 

@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Protocol
 
 from cfrc.bench.commands import ask_cfrc
-from cfrc.bench.games import Game
-from cfrc.bench.study import Row, UnsuitedError
+from cfrc.bench.study import Game, Row, UnsuitedError
 from cfrc_runtime import Solver
 
 _STDOUT = 1

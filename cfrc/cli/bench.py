@@ -50,8 +50,7 @@ def bench(
     dark-hex, leduc, goofspiel, river, turn, liars-dice and battleship.
     """
     from cfrc.bench.environment import environment
-    from cfrc.bench.games import find_games
-    from cfrc.bench.study import run_study
+    from cfrc.bench.study import find_games, run_study
 
     if plot and "convergence" not in studies:
         raise click.UsageError("--plot goes with --study convergence")

@@ -3,9 +3,8 @@
 import csv
 from pathlib import Path
 
-from cfrc_formats.atomic import replacing_text
 from cfrc_formats.errors import ArgumentError
-from cfrc_formats.text import read_text
+from cfrc_formats.files import read_text, replacing_text
 
 
 class Convergence:

@@ -8,9 +8,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from cfrc_formats.atomic import real_file
 from cfrc_formats.container.header import MAGIC
 from cfrc_formats.errors import ArgumentError, DeviceError
+from cfrc_formats.files import real_file
 
 SUFFIX = ".cfrpack"
 _BYTES_SEEN = 2**16

@@ -3,12 +3,13 @@
 import functools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 from typing import Any, cast
 
 import click
 from click import Choice, IntRange
 
+from cfrc_formats.arrays import Record
 from cfrc_formats.errors import ArgumentError
 from cfrc_formats.limits import Limits
 from cfrc_formats.solution import DTYPES
@@ -66,8 +67,7 @@ def _limit(default: int, what: str) -> Any:
     return flag(description, IntRange(1), "N", default=default)
 
 
-@dataclass(frozen=True)
-class CompileFlags:
+class CompileFlags(Record):
     no_labels: bool = flag("Leave out the keys of infosets and actions.")
     no_tree: bool = flag("Leave out the tree, which export and new payoffs need.")
     no_dataflow: bool = flag("Leave out the dataflow engine's program.")
@@ -80,8 +80,7 @@ class CompileFlags:
     max_label_bytes: int = _limit(Limits.max_label_bytes, "bytes of labels")
 
 
-@dataclass(frozen=True)
-class SolveFlags:
+class SolveFlags(Record):
     target: str | None = flag(
         "Stop at this exploitability: in payoffs, or in % of the pot or payoff range.",
         _target,
@@ -115,8 +114,7 @@ class SolveFlags:
         return cast(Options, {key: given[key] for key in given if key in Options.__annotations__})
 
 
-@dataclass(frozen=True)
-class BenchFlags:
+class BenchFlags(Record):
     """The flags that studies read. By then the device is cpu or cuda."""
 
     device: str = flag("auto is a GPU if there is one.", Choice(DEVICES), default="auto")

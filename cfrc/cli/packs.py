@@ -14,14 +14,12 @@ from cfrc.passes.runner import PassReport
 from cfrc_formats.container.writer import canonical
 from cfrc_formats.errors import ArgumentError
 from cfrc_formats.limits import Limits
-from cfrc_formats.pack import Pack
-from cfrc_formats.progress import Progress
+from cfrc_formats.pack import SOLUTION, Pack, with_solution
+from cfrc_formats.reporting import Progress
 from cfrc_formats.summary import summary_record
 
 if TYPE_CHECKING:
     from cfrc.frontends.sources import Source
-
-SOLUTION = ("strategy", "state")  # the sections that iterating adds
 
 
 def compile_source(
@@ -70,5 +68,4 @@ def fingerprint(pack: Pack, sections: Iterable[str] = ("situation",)) -> str:
 
 def with_solution_of(solved: Pack, pack: Pack) -> Pack:
     """`pack`, whose labels and optional sections may be newer, with what `solved` has reached."""
-    sections = pack.sections | {name: solved.sections[name] for name in SOLUTION}
-    return Pack(pack.summary, sections.values())
+    return with_solution(pack, *(solved.sections[name] for name in SOLUTION))

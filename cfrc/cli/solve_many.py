@@ -15,15 +15,15 @@ from cfrc.cli.common import PATH, Output, command, printable, refusal
 from cfrc.cli.files import PACK, SUMMARY, check_outputs
 from cfrc.cli.flags import CompileFlags, SolveFlags, flags
 from cfrc.cli.jobs import Job, claimed, list_jobs, read_boards
-from cfrc.cli.packs import SOLUTION, compile_source, fingerprint, open_pack, with_solution_of
+from cfrc.cli.packs import compile_source, fingerprint, open_pack, with_solution_of
 from cfrc.cli.signals import INTERRUPTED, stop_requests
 from cfrc.cli.solving import solve_and_save
 from cfrc.cli.torchrun import agreed, gather, joined
 from cfrc.cli.views import view_of
-from cfrc_formats.atomic import replacing_text
 from cfrc_formats.container.writer import canonical
 from cfrc_formats.errors import ArgumentError
-from cfrc_formats.pack import Pack
+from cfrc_formats.files import replacing_text
+from cfrc_formats.pack import SOLUTION, Pack
 from cfrc_formats.poker.cards import parse_cards
 from cfrc_runtime.solve.choose import open_problem
 from cfrc_runtime.solve.options import choose_method

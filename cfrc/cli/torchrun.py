@@ -11,7 +11,7 @@ from cfrc.cli.common import Output, refusal
 from cfrc_formats.errors import ArgumentError, DeviceError
 from cfrc_formats.memory import usable_cores
 from cfrc_runtime.devices.choose import has_gpu
-from cfrc_runtime.solve.ranks import Ranks
+from cfrc_runtime.solve.ranks import Ranks, contact
 
 Item = TypeVar("Item")
 
@@ -43,7 +43,7 @@ def joined(output: Output, device: str, *, sharded: bool) -> Iterator[Ranks]:
             f"this machine has {local_count} ranks and {gpus} GPU(s): "
             "start one rank for each GPU, or give --device cpu"
         )
-    with _contact(output.rank):
+    with contact(output.rank):
         group.init_process_group(
             "nccl" if sharded and gpus else "gloo",
             timeout=SHARD_TIMEOUT if sharded else LIST_TIMEOUT,
@@ -78,14 +78,6 @@ def gather(ranks: Ranks, item: Item) -> list[Item]:
     if ranks.distributed:
         import torch.distributed as group
 
-        with _contact(ranks.rank):
+        with contact(ranks.rank):
             group.all_gather_object(items, item)
     return items
-
-
-@contextmanager
-def _contact(rank: int) -> Iterator[None]:
-    try:
-        yield
-    except RuntimeError as error:
-        raise DeviceError(f"rank {rank} lost contact with another rank: {error}") from None

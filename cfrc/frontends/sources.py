@@ -17,7 +17,7 @@ from cfrc.games import BUILTIN
 from cfrc_formats.errors import GameError
 from cfrc_formats.game import GameSpec
 from cfrc_formats.limits import Limits
-from cfrc_formats.progress import Progress
+from cfrc_formats.reporting import Progress
 
 Source = str | os.PathLike[str] | GameSpec | Spot | State | SpielGame
 

@@ -8,18 +8,18 @@ player's hand and all that is public, as in `AhKd bet10 call 2s check`.
 """
 
 import random
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from cfrc.frontends.native.builder import TreeBuilder
 from cfrc.frontends.poker.strength import rank_hands
-from cfrc_formats.arrays import Int16, Int32, Int64
+from cfrc_formats.arrays import Int16, Int32, Int64, Record
 from cfrc_formats.errors import GameError
 from cfrc_formats.game import GameSpec
 from cfrc_formats.poker.cards import COMBO_BITS, COMBO_OF, DECK, card_name, combo_name, parse_cards
-from cfrc_formats.progress import no_progress
+from cfrc_formats.reporting import no_progress
 
 _POT = 20
 _STACK = 100
@@ -36,8 +36,7 @@ def turn(hands: int = 12, *, seed: int = 0) -> GameSpec:
     return _Subgame("Ks Js Th 7d", hands, seed).build()
 
 
-@dataclass(frozen=True)
-class _Line:
+class _Line(Record):
     """One sequence of bets, in all the deals (and under all the river cards) at once."""
 
     nodes: Int32  # [deals, runouts]; there is one runout until a river card falls

@@ -8,7 +8,8 @@ from typing import ParamSpec, TypeVar
 
 import numpy as np
 
-from cfrc_formats.progress import Progress
+from cfrc_formats.arrays import Record
+from cfrc_formats.reporting import Progress
 from cfrc_formats.strings import Strings
 
 Arguments = ParamSpec("Arguments")
@@ -27,8 +28,7 @@ class PassReport:
         return "\n".join(_lines(self.name, self._result, ""))
 
 
-@dataclass(frozen=True)
-class Runner:
+class Runner(Record):
     on_pass: Callable[[PassReport], None] | None
     progress: Progress
 

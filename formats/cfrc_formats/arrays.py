@@ -17,7 +17,7 @@ Float64 = NDArray[np.float64]
 
 @dataclass_transform(frozen_default=True, eq_default=False)
 class Record:
-    """A subclass is a frozen dataclass that equals only itself, since arrays have no plain `==`."""
+    """A subclass is a frozen dataclass that equals only itself, as arrays have no plain `==`."""
 
     def __init_subclass__(cls, kw_only: bool = False) -> None:
         dataclass(frozen=True, eq=False, kw_only=kw_only)(cls)
@@ -49,3 +49,21 @@ def run_starts(*keys: Array) -> Int64:
     for key in keys:
         changes[1:-1] |= key[1:] != key[:-1]
     return np.flatnonzero(changes)
+
+
+def numbered_within(group: Array) -> Int64:
+    """0, 1, 2, ... among the items with the same group, in their order."""
+    order = np.argsort(group, kind="stable")
+    runs = run_starts(group[order])
+    number = np.empty(len(group), np.int64)
+    number[order] = np.arange(len(group)) - runs[owners(runs)]
+    return number
+
+
+def with_room(values: Array, size: int) -> Array:
+    """The array, or if it is shorter than `size`, a copy with room to spare at the end."""
+    if size <= len(values):
+        return values
+    grown = np.empty(max(size, 2 * len(values)), values.dtype)
+    grown[: len(values)] = values
+    return grown

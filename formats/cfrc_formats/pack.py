@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from cfrc_formats.atomic import PathLike
 from cfrc_formats.container import codec
 from cfrc_formats.container.chunks import StoredArray
 from cfrc_formats.container.header import MAJOR, MINOR
@@ -16,15 +15,14 @@ from cfrc_formats.container.section import Section
 from cfrc_formats.container.writer import canonical, write_container
 from cfrc_formats.contents import HoldemContents, Sections, TreeContents
 from cfrc_formats.errors import PackError
-from cfrc_formats.progress import Progress, no_progress
+from cfrc_formats.files import PathLike
+from cfrc_formats.reporting import Progress, no_progress
 from cfrc_formats.solution import Outcome, read_state
 from cfrc_formats.summary import Summary, TreeSummary, read_summary, summary_record
 
+SOLUTION = ("strategy", "state")  # the sections that iterating adds
 # In the order of the file.
-SECTIONS = (
-    *("slots", "sequence", "dataflow", "tree", "labels", "holdem"),
-    *("situation", "strategy", "state"),
-)
+SECTIONS = ("slots", "sequence", "dataflow", "tree", "labels", "holdem", "situation", *SOLUTION)
 
 
 class Pack:
@@ -110,6 +108,12 @@ class Pack:
         for part in read_state(self.sections[section], self.summary, name).values():
             for _ in part.pieces():
                 pass
+
+
+def with_solution(pack: Pack, *sections: Section) -> Pack:
+    """The pack with these sections, in place of their namesakes and of any solution that it had."""
+    kept = {name: section for name, section in pack.sections.items() if name not in SOLUTION}
+    return Pack(pack.summary, (kept | {section.name: section for section in sections}).values())
 
 
 def as_pack(pack: Pack | PathLike) -> Pack:

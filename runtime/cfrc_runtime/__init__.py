@@ -5,8 +5,7 @@ Torch and Numba are imported only when a solver needs them, so `Policy` runs wit
 
 from cfrc_formats import Pack, __version__
 from cfrc_runtime.solve.batch import Batch
-from cfrc_runtime.solve.evaluation import evaluate
-from cfrc_runtime.solve.policy import Policy
+from cfrc_runtime.solve.policy import Policy, evaluate
 from cfrc_runtime.solve.solver import Result, Solver
 
 __all__ = ["Batch", "Pack", "Policy", "Result", "Solver", "__version__", "evaluate"]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import cfrc
-from cfrc.bench import games
+from cfrc.bench import study
 from support.paths import EXAMPLES
 from support.spots import spot_text
 
@@ -42,7 +42,7 @@ def test_suite_packs_are_kept_and_then_need_no_openspiel(run, measure, monkeypat
     pytest.importorskip("pyspiel")
     run("kuhn", *THREADS, "--packs", "kept")
     made = Path("kept/kuhn.cfrpack").stat()
-    monkeypatch.setattr(games, "find_spec", lambda _: None)
+    monkeypatch.setattr(study, "find_spec", lambda _: None)
     result = run("kuhn", "leduc", *THREADS, "--packs", "kept", "--json")
     assert [row["game"] for row in json.loads(result.stdout)["rows"]] == ["kuhn"]
     assert "leduc, which needs OpenSpiel" in result.stderr

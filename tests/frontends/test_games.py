@@ -8,7 +8,7 @@ from scipy.optimize import linprog
 
 import cfrc
 from cfrc.frontends.native.states import read_native
-from cfrc.frontends.openspiel import read_openspiel
+from cfrc.frontends.openspiel.read import read_openspiel
 from cfrc.frontends.text.efg_reader import read_efg
 from cfrc.games import BUILTIN
 from cfrc.games.subgames import river, turn

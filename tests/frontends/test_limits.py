@@ -11,7 +11,7 @@ from cfrc.frontends.walking import walk
 from cfrc_formats.errors import GameError
 from cfrc_formats.game import LEAF
 from cfrc_formats.limits import Limits
-from cfrc_formats.progress import no_progress
+from cfrc_formats.reporting import no_progress
 
 ENDLESS = 10**18
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from cfrc_formats import Pack, atomic
+from cfrc_formats import Pack, files
 from cfrc_formats.errors import PackError
 from support.plain_pack import COMMITTED
 
@@ -43,7 +43,7 @@ def save_failing_at(step, pack, path, error):
 @pytest.fixture(params=["nameless", "hidden"])
 def _either_scratch_file(request, monkeypatch, tmp_path):
     if request.param == "hidden":
-        monkeypatch.setattr(atomic, "_OPEN_FILES", tmp_path / "absent")
+        monkeypatch.setattr(files, "_OPEN_FILES", tmp_path / "absent")
 
 
 @pytest.mark.usefixtures("_either_scratch_file")

@@ -11,7 +11,7 @@ from open_spiel.python.algorithms import expected_game_score, exploitability
 from open_spiel.python.policy import TabularPolicy, UniformRandomPolicy
 
 import cfrc
-from cfrc.frontends.openspiel import load_turn_based
+from cfrc.frontends.openspiel.load import load_turn_based
 from cfrc.openspiel_policy import from_openspiel, to_openspiel
 from cfrc_formats import ArgumentError, NotFoundError
 from cfrc_runtime import Policy, evaluate

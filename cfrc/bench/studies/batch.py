@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cfrc.bench.games import Game
 from cfrc.bench.solvers import warmed
-from cfrc.bench.study import Rows, Setup, UnsuitedError
+from cfrc.bench.study import Game, Rows, Setup, UnsuitedError
 from cfrc.bench.timing import medians, timed
 from cfrc_formats import ArgumentError
-from cfrc_formats.poker.cards import COMBO_CARDS, COMBOS, combo_name
+from cfrc_formats.poker.cards import COMBO_RANKS, COMBOS, combo_name
 from cfrc_runtime import Batch, Policy, Solver
 
 _ITERATIONS = 200
@@ -64,11 +63,10 @@ def spot_ranges(solver: Solver, size: int, scratch: Path) -> list[NDArray[np.flo
     """Random weights for the pack's hands. They go by rank, so that merged suits stay equal."""
     solver.save(scratch / "hands.cfrpack", state=False)
     policy, rng, ranges = Policy.load(scratch / "hands.cfrpack"), np.random.default_rng(0), []
-    low_rank, high_rank = COMBO_CARDS.T // 4
     for first_decision in ("", "x"):
         hands = set(policy.line_arrays(first_decision).hands)
         held = [combo_name(combo) in hands for combo in range(COMBOS)]
-        ranges.append(rng.uniform(0.1, 1, (size, 13, 13))[:, low_rank, high_rank] * held)
+        ranges.append(rng.uniform(0.1, 1, (size, 13, 13))[:, *COMBO_RANKS] * held)
     return ranges
 
 

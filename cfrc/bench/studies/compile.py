@@ -6,9 +6,8 @@ once, by `cfrc compile`, whose time includes loading the compiler's kernels.
 
 import cfrc
 from cfrc.bench.commands import ask_python
-from cfrc.bench.games import Game
 from cfrc.bench.peers import LiteEfg, certificate, export, has_liteefg
-from cfrc.bench.study import Rows, Setup, UnsuitedError, mean_ratios, tree_counts
+from cfrc.bench.study import Game, Rows, Setup, UnsuitedError, mean_ratios, tree_counts
 from cfrc.bench.timing import Call, seconds_each
 from cfrc_runtime import Solver
 

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
@@ -24,7 +23,6 @@ _FIRST_PAGE = 8  # infosets of each player
 _INFOSETS_BETWEEN_REPORTS = 4096
 
 
-@dataclass(frozen=True)
 class TreeView(View):
     unit = "payoffs"
     keys = ("nodes", "leaves", "depth", "infosets", "sequences", "constant_sum", "payoff_range")

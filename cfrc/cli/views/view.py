@@ -1,17 +1,16 @@
 """All that the commands say or write differently for each kind of game."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, TextIO
 
 from cfrc.cli.common import Output
+from cfrc_formats.arrays import Record
 from cfrc_formats.pack import Pack
 from cfrc_formats.summary import summary_record
 
 
-@dataclass(frozen=True)
-class View(ABC):
+class View(Record, ABC):
     unit: ClassVar[str]  # of payoffs
     keys: ClassVar[tuple[str, ...]]  # of the summary, that describe the game in JSON
     announced: ClassVar[tuple[str, ...]] = ()  # those that a solve gives before it allocates

@@ -8,9 +8,8 @@ from itertools import compress
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cfrc.frontends.arrays import number_within_players, with_room
 from cfrc.frontends.walking.moves import describe_node
-from cfrc_formats.arrays import Array, Float64, Int32
+from cfrc_formats.arrays import Array, Float64, Int32, numbered_within, with_room
 from cfrc_formats.errors import GameError
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.limits import MOST_NODES, Limits
@@ -134,7 +133,7 @@ class TreeBuilder:
             probability=probability.take(order),
             payoffs=np.column_stack([won, 0.0 - won]),  # negation would write -0.0
             infoset_labels=Strings.of(compress(self._infoset_labels, used)),
-            infoset_numbers=number_within_players(player)[used],
+            infoset_numbers=numbered_within(player)[used],
             action_labels=Strings.of(self._action_label_of),
             title=self._title,
         )

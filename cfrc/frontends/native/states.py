@@ -13,7 +13,7 @@ from cfrc.frontends.walking.walk import walk
 from cfrc_formats.errors import GameError
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.limits import Limits
-from cfrc_formats.progress import Progress, no_progress
+from cfrc_formats.reporting import Progress, no_progress
 
 _FRONT_ENDS = Path(__file__).parents[1]
 _MOST_PLAYERS = 2**15

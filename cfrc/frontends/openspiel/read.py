@@ -4,21 +4,14 @@ import random
 from collections.abc import Callable, Sequence
 from operator import methodcaller
 
-from cfrc.frontends.openspiel.labels import Labeller, infoset_labeller
-from cfrc.frontends.openspiel.load import (
-    SpielGame,
-    SpielState,
-    game_name,
-    import_pyspiel,
-    load_turn_based,
-    summarise,
-)
+from cfrc.frontends.openspiel import load
+from cfrc.frontends.openspiel.load import Labeller, SpielGame, SpielState, game_name, summarise
 from cfrc.frontends.walking.moves import describe_path
 from cfrc.frontends.walking.walk import walk
 from cfrc_formats.errors import CfrcError, GameError
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.limits import Limits
-from cfrc_formats.progress import Progress, no_progress
+from cfrc_formats.reporting import Progress, no_progress
 
 _PLAYOUTS = 50
 _MOST_PLAYOUT_MOVES = 2_000
@@ -31,10 +24,10 @@ def read_openspiel(
 ) -> GameSpec:
     """List the tree of a game string, such as `leduc_poker`, or of a `pyspiel.Game`."""
     try:
-        turn_based = load_turn_based(game)
+        turn_based = load.load_turn_based(game)
         root = turn_based.new_initial_state()
         _refuse_general_sum(turn_based, game_name(game))
-        rules = _SpielRules(root, infoset_labeller(turn_based))
+        rules = _SpielRules(root, load.infoset_labeller(turn_based))
     except CfrcError:
         raise
     except Exception as error:
@@ -44,7 +37,7 @@ def read_openspiel(
 
 def _refuse_general_sum(game: SpielGame, name: str) -> None:
     """Spare the walk if the type says general-sum and random plays bear that out."""
-    utility = import_pyspiel().GameType.Utility
+    utility = load.import_pyspiel().GameType.Utility
     if game.get_type().utility in (utility.ZERO_SUM, utility.CONSTANT_SUM):
         return
     draw = random.Random(0)
@@ -72,7 +65,7 @@ class _SpielRules:
     identify = staticmethod(tuple)
 
     def __init__(self, root: SpielState, labeller: Labeller) -> None:
-        player_id = import_pyspiel().PlayerId
+        player_id = load.import_pyspiel().PlayerId
         self._actor_of = {0: 0, 1: 1, int(player_id.CHANCE): CHANCE, int(player_id.TERMINAL): LEAF}
         self._root = root
         self.child: Callable[[SpielState, int], SpielState] = type(root).child

@@ -14,8 +14,8 @@ from cfrc_formats.poker.betting import ENTER
 from cfrc_formats.poker.cards import COMBO_BITS, COMBO_CARDS, DECK, board_name, compatible
 from cfrc_formats.poker.lines import Place, find_place
 from cfrc_formats.poker.program import PLAYERS, Situation, SpotProgram
-from cfrc_formats.progress import Progress, no_progress
 from cfrc_formats.public.tree import DEAL, FOLDED, SHOWDOWN
+from cfrc_formats.reporting import Progress, no_progress
 from cfrc_formats.strings import Strings
 
 # [boards, hands] of each player: whether some deal has the hand together with the board.

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Literal
 
 from cfrc_formats.errors import GameError
-from cfrc_formats.naming import warn
+from cfrc_formats.reporting import warn
 
 _SIZE = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+))([%xc]?)", re.ASCII)
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from cfrc.frontends.arrays import number_within_players
 from cfrc.frontends.text import liteefg_names as names
 from cfrc.frontends.text.escapes import NOTICE, decode_labels
 from cfrc.frontends.text.grammar import Nodes, Parse
@@ -10,11 +9,11 @@ from cfrc.frontends.text.liteefg_syntax import SYNTAX, parse_liteefg, read_heade
 from cfrc.frontends.text.numbers import read_chances, read_players, read_reals
 from cfrc.frontends.text.tokens import BLANK, Tokens, read_tokens
 from cfrc.frontends.text.tree import link, require_few_players
-from cfrc_formats.arrays import Float64, Int32, Int64, offsets, owners
-from cfrc_formats.atomic import PathLike
+from cfrc_formats.arrays import Float64, Int32, Int64, numbered_within, offsets, owners
+from cfrc_formats.files import PathLike
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.limits import Limits
-from cfrc_formats.progress import Progress, no_progress
+from cfrc_formats.reporting import Progress, no_progress
 from cfrc_runtime.devices.cpu.jit import jit
 
 
@@ -49,7 +48,7 @@ def read_liteefg(
         probability=np.append(probabilities, 1).take(edge),
         payoffs=payoffs,
         infoset_labels=vocabulary.spell(labels),
-        infoset_numbers=number_within_players(nodes.actor[first_node]) + 1,
+        infoset_numbers=numbered_within(nodes.actor[first_node]) + 1,
         action_labels=vocabulary.spell(action_labels),
         players=tuple(f"Player {player + 1}" for player in range(payoffs.shape[1])),
         lines=tokens.line[nodes.token[order]],

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfrc.frontends.arrays import number_within_players
-from cfrc_formats.arrays import Int64, offsets
+from cfrc_formats.arrays import Int64, numbered_within, offsets
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
-from cfrc_formats.progress import Progress
+from cfrc_formats.reporting import Progress
 
 CACHE_SIZE = 2**14  # for labels and probabilities, which repeat from node to node
 _BATCH = 2**15  # nodes between reports of progress
@@ -55,7 +54,7 @@ def infoset_ranks(game: GameSpec) -> tuple[Int64, Int64]:
     decisions = game.actor >= 0
     owner[game.infoset[decisions]] = game.actor[decisions]
     order = np.lexsort((game.infoset_numbers, owner))
-    rank[order] = number_within_players(owner[order])
+    rank[order] = numbered_within(owner[order])
     return order, rank
 
 

@@ -1,17 +1,16 @@
 """Stream a text file into tokens, so that the readers work on arrays of integers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from cfrc.frontends.text.vocabulary import Vocabulary
 from cfrc_formats.arrays import Bool, Bytes, Int32, Int64, Record
-from cfrc_formats.atomic import PathLike
 from cfrc_formats.errors import GameError
+from cfrc_formats.files import PathLike
 from cfrc_formats.limits import Limits
-from cfrc_formats.progress import Progress
+from cfrc_formats.reporting import Progress
 from cfrc_runtime.devices.cpu.jit import jit
 
 BLOCK = 2**18  # characters read at a time
@@ -22,8 +21,7 @@ _PLAIN, _SPACE, _MARK, _STRING = range(4)
 _BACKSLASH, _NEWLINE = b"\\\n"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Syntax:
+class Syntax(Record, kw_only=True):
     keywords: tuple[str, ...]  # words 1, 2, ... of the vocabulary
     marks: bytes  # tokens even with no space around them; a quote among them opens a string
     opens_node: Callable[[Int32], Bool]  # of some tokens' words; it may leave out the first

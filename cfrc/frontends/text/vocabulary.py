@@ -4,12 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from cfrc.frontends.arrays import with_room
-from cfrc.frontends.text.prefetch import prefetch
-from cfrc_formats.arrays import Array, Bytes, Int32, Int64
+from cfrc_formats.arrays import Array, Bytes, Int32, Int64, with_room
 from cfrc_formats.errors import GameError
 from cfrc_formats.strings import Strings
 from cfrc_runtime.devices.cpu.jit import jit
+from cfrc_runtime.devices.cpu.vectors import prefetch
 
 MOST_DIGITS = 18
 NOT_DIGITS = -1

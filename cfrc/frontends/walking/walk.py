@@ -10,23 +10,14 @@ from typing import Generic, NamedTuple
 
 import numpy as np
 
+from cfrc.frontends.walking import moves
 from cfrc.frontends.walking.growth import GrowthWatch
-from cfrc.frontends.walking.moves import (
-    GAME_FAILURES,
-    ActionT,
-    Fault,
-    Rules,
-    StateT,
-    Trail,
-    describe_node,
-    refusal,
-    shorten,
-)
+from cfrc.frontends.walking.moves import ActionT, Fault, Rules, StateT, Trail, shorten
 from cfrc.frontends.walking.probes import Prober
 from cfrc_formats.errors import GameError
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.limits import Limits
-from cfrc_formats.progress import Progress
+from cfrc_formats.reporting import Progress
 from cfrc_formats.strings import Strings
 
 _TASK = "walking the game"
@@ -130,8 +121,8 @@ class _Walker(Generic[StateT, ActionT]):
                 if depth > growth.depth:
                     growth.check(state, action)
                 state, trail = child_of(state, action), (trail, action)
-        except GAME_FAILURES as error:
-            raise refusal(self._rules, error, state, trail) from error
+        except moves.GAME_FAILURES as error:
+            raise moves.refusal(self._rules, error, state, trail) from error
 
     def spec(self, title: str) -> GameSpec:
         texts = [text for text, _ in self._action_label_of]
@@ -233,4 +224,4 @@ class _Walker(Generic[StateT, ActionT]):
 
     def _locate(self, node: int) -> str:
         texts = [text for text, _ in self._action_label_of]
-        return describe_node(node, np.array(self._parent), np.array(self._action), texts)
+        return moves.describe_node(node, np.array(self._parent), np.array(self._action), texts)

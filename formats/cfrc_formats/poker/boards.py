@@ -31,8 +31,6 @@ def deal_boards(board: tuple[int, ...], symmetries: Int16) -> list[CardBoards]:
         streets.append(CardBoards(parent, holds, kept_by, child, swap, cards))
         above, card = np.nonzero(stands)
         cards = np.column_stack([cards[above], card]).astype(np.int16)
-        parent, kept_by = (
-            above.astype(np.int32),
-            kept_by[above] & (card[:, None] == image[:, card].T),
-        )
+        parent = above.astype(np.int32)
+        kept_by = kept_by[above] & (card[:, None] == image[:, card].T)
     return streets

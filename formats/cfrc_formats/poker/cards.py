@@ -21,6 +21,8 @@ COMBO_CARDS: Int16 = np.array(list(combinations(range(DECK), 2)), np.int16)  # [
 COMBO_OF: Int16 = np.full((DECK, DECK), -1, np.int16)  # [card, card] -> combo, in either order
 COMBO_OF[tuple(COMBO_CARDS.T)] = COMBO_OF[tuple(COMBO_CARDS.T[::-1])] = np.arange(COMBOS)
 COMBO_BITS: Int64 = (1 << COMBO_CARDS.astype(np.int64)).sum(axis=1)  # [combos] a bit for each card
+COMBO_RANKS = (COMBO_CARDS // 4).T  # [2, combos] the lower, and the higher
+SUITED: Bool = COMBO_CARDS[:, 0] % 4 == COMBO_CARDS[:, 1] % 4  # [combos]
 _MOST_BLOCKED = 101  # the combos that share a card with any one combo, itself included
 
 

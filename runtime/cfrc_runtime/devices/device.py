@@ -2,12 +2,11 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from cfrc_formats.arrays import Array
+from cfrc_formats.arrays import Array, Record
 from cfrc_formats.errors import GameError
 from cfrc_formats.memory import free_host_bytes, size_text
 from cfrc_runtime.devices.arrays import Buffer
@@ -68,8 +67,7 @@ class Blank(NamedTuple):
         return math.prod(self.shape) * np.dtype(self.dtype).itemsize
 
 
-@dataclass(frozen=True)
-class MemoryPlan:
+class MemoryPlan(Record):
     blanks: dict[str, Blank]  # the parts of one buffer are named `buffer.part`
     tables: int = 0  # bytes of what a schedule adds: indices, coefficients and temporaries
 

@@ -5,26 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from cfrc_formats.arrays import Array, Float64
+from cfrc_formats.poker import cards
 from cfrc_formats.poker.betting import FOLD, action_name
-from cfrc_formats.poker.cards import (
-    COMBO_CARDS,
-    RANKS,
-    blocked_by,
-    board_name,
-    combo_name,
-    compatible,
-)
 from cfrc_formats.poker.lines import Place, follow_line
 from cfrc_runtime.poker.equity import showdown_shares
 from cfrc_runtime.poker.policy import HoldemPolicy
 
-SIDE = len(RANKS)
+SIDE = len(cards.RANKS)
 # Blocked hands are subtracted from totals, so a smaller remainder gives an EV of rounding noise.
 _LEAST_UNBLOCKED = 1e-11
 
-_LOW, _HIGH = (SIDE - 1 - COMBO_CARDS // 4).T  # [combos] places counted from the ace
-_SUITED = COMBO_CARDS[:, 0] % 4 == COMBO_CARDS[:, 1] % 4  # [combos]
-_CELL = np.where(_SUITED, _HIGH * SIDE + _LOW, _LOW * SIDE + _HIGH)  # [combos] -> cell, by rows
+_LOW, _HIGH = SIDE - 1 - cards.COMBO_RANKS  # [combos] places counted from the ace
+_CELL = np.where(
+    cards.SUITED, _HIGH * SIDE + _LOW, _LOW * SIDE + _HIGH
+)  # [combos] -> cell, by rows
 
 
 @dataclass(frozen=True)
@@ -75,7 +69,7 @@ def report_line(policy: HoldemPolicy, line: str) -> LineReport:
     combos, ranges = program.hands[player], policy.situation.weights
     reaches = policy.reaches(places)
     dealt = [weights / weights.max() * place.live(p) for p, weights in enumerate(ranges)]
-    meets = compatible(combos, program.hands[1 - player])  # [hands, the opponent's hands]
+    meets = cards.compatible(combos, program.hands[1 - player])  # [hands, the opponent's hands]
     meets &= place.live(player)[:, None]
     opponent = dealt[1 - player] * reaches[1 - player]
     against = meets @ opponent  # [hands] the opponent's reach that each does not block
@@ -90,7 +84,7 @@ def report_line(policy: HoldemPolicy, line: str) -> LineReport:
 
     def describe(hand: int) -> HandReport:
         return HandReport(
-            hand=combo_name(combos[hand]),
+            hand=cards.combo_name(combos[hand]),
             weight=float(weight[hand]),
             share=float(share[hand]),
             equity=float(equity[hand]) if against[hand] else None,
@@ -104,7 +98,7 @@ def report_line(policy: HoldemPolicy, line: str) -> LineReport:
     paid, played = place.paid, bool(share.any())
     return LineReport(
         line=place.line,
-        board=board_name(place.cards),
+        board=cards.board_name(place.cards),
         pot=program.pot + sum(paid),
         to_call=paid[1 - player] - paid[player],
         stack=program.stack - paid[player],
@@ -133,7 +127,7 @@ def _grid(
     place: Place, weight: Float64, share: Float64, strategy: Float64
 ) -> list[list[Cell | None]]:
     actions, combos = place.actions, place.program.hands[place.actor]
-    possible = np.bincount(_CELL, ~blocked_by(place.cards))  # [cells] combos
+    possible = np.bincount(_CELL, ~cards.blocked_by(place.cards))  # [cells] combos
 
     def cell(row: int, column: int) -> Cell | None:
         inside = _CELL[combos] == row * SIDE + column
@@ -151,7 +145,7 @@ def _grid(
 
 
 def cell_name(row: int, column: int) -> str:
-    ranks = "".join(RANKS[-1 - place] for place in sorted((row, column)))
+    ranks = "".join(cards.RANKS[-1 - place] for place in sorted((row, column)))
     return ranks if row == column else ranks + ("s" if row < column else "o")
 
 

@@ -8,11 +8,10 @@ import numpy as np
 
 from cfrc_formats.arrays import Bool, Float64
 from cfrc_formats.errors import GameError
-from cfrc_formats.naming import warn
-from cfrc_formats.poker.cards import COMBO_CARDS, COMBO_OF, COMBOS, RANKS, parse_cards
+from cfrc_formats.poker.cards import COMBO_OF, COMBO_RANKS, COMBOS, RANKS, SUITED, parse_cards
+from cfrc_formats.reporting import warn
 
-_LOW, _HIGH = (COMBO_CARDS // 4).T  # [combos] ranks
-_SUITED = COMBO_CARDS[:, 0] % 4 == COMBO_CARDS[:, 1] % 4  # [combos]
+_LOW, _HIGH = COMBO_RANKS
 _ACE = len(RANKS) - 1
 
 _CLASS = "([2-9tjqka][2-9tjqka][so]?)"
@@ -148,5 +147,5 @@ def _span(first: tuple[int, int, str], last: tuple[int, int, str]) -> Bool:
         )
     combos: Bool = on_line & (low <= _LOW) & (top_low >= _LOW)
     if suits:
-        combos &= _SUITED if suits == "s" else ~_SUITED
+        combos &= SUITED if suits == "s" else ~SUITED
     return combos

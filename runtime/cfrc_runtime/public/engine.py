@@ -245,10 +245,8 @@ class PublicEngine(Engine[PublicInputs]):
         rows, used = [np.zeros(16)], 16
         for street, board, node, strategy in locks:
             if board in self._window[street]:
-                held, actor = (
-                    board - self._window[street].start,
-                    self._program.streets[street].tree.kind[node],
-                )
+                held = board - self._window[street].start
+                actor = self._program.streets[street].tree.kind[node]
                 hand = self._lanes[street][actor].hand[held]
                 fixed = (hand >= 0) & strategy[hand].any(axis=1)
                 rows.append(np.where(fixed, strategy[hand].T, -1).ravel())

@@ -1,12 +1,11 @@
 """What a rule is written in: arithmetic on one infoset's vectors, which records itself."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from cfrc_formats.arrays import Array
+from cfrc_formats.arrays import Array, Record
 from cfrc_formats.errors import ArgumentError
 
 # NumPy's numbers, which is what t and the parameters are, reach a kernel through its table of
@@ -58,8 +57,7 @@ class Term:
 _Operator = Callable[[Term, Term | Factor], Term]
 
 
-@dataclass(frozen=True)
-class Above:
+class Above(Record):
     left: Term | Factor
     right: Term | Factor
 

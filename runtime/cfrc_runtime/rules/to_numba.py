@@ -8,7 +8,8 @@ from numba import types
 from numba.extending import NativeValue, models, overload, register_model, unbox
 
 from cfrc_runtime.devices.cpu import vectors
-from cfrc_runtime.devices.cpu.vectors import INLINED, Vector
+from cfrc_runtime.devices.cpu.jit import INLINED
+from cfrc_runtime.devices.cpu.vectors import Vector
 from cfrc_runtime.rules import builtin
 from cfrc_runtime.rules.loops import write_loops
 from cfrc_runtime.rules.trace import Trace

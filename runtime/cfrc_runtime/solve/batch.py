@@ -5,8 +5,8 @@ from typing import Unpack
 
 import numpy as np
 
-from cfrc_formats.atomic import PathLike
 from cfrc_formats.errors import ArgumentError, CfrcError
+from cfrc_formats.files import PathLike
 from cfrc_formats.pack import Pack, as_pack
 from cfrc_runtime.devices.arrays import Buffer, on_host
 from cfrc_runtime.solve.driven import Driven
@@ -30,7 +30,7 @@ class Batch(Driven):
     def __init__(
         self, pack: Pack | PathLike, size: int, *, tensors: bool = False, **options: Unpack[Options]
     ) -> None:
-        self._driver = Driver(as_pack(pack), options, check_count("size", size, 1), Ranks())
+        super().__init__(Driver(as_pack(pack), options, check_count("size", size, 1), Ranks()))
         self._tensors = tensors
 
     def __len__(self) -> int:

@@ -7,7 +7,11 @@ from cfrc_runtime.solve.options import check_count
 class Driven:
     """Calls from several threads wait their turn."""
 
-    _driver: Driver
+    def __init__(self, driver: Driver) -> None:
+        self._driver = driver
+        self.rule = driver.setup.method.name
+        self.engine = driver.setup.engine  # fused or dataflow
+        self.device = driver.engine.device.name.partition(":")[0]  # cpu or cuda
 
     def __repr__(self) -> str:
         title, done = self._driver.problem.pack.summary.title, self.iterations
@@ -17,20 +21,6 @@ class Driven:
     @property
     def iterations(self) -> int:
         return self._driver.iterations
-
-    @property
-    def rule(self) -> str:
-        return self._driver.setup.method.name
-
-    @property
-    def engine(self) -> str:
-        """`fused` or `dataflow`."""
-        return self._driver.setup.engine
-
-    @property
-    def device(self) -> str:
-        """`cpu` or `cuda`."""
-        return self._driver.engine.device.name.partition(":")[0]
 
     @property
     def schedule(self) -> str:

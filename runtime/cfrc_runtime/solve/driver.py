@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from cfrc_formats.atomic import PathLike
 from cfrc_formats.container.section import Section
 from cfrc_formats.errors import ArgumentError, DeviceError, GameError, PackError
-from cfrc_formats.pack import Pack
+from cfrc_formats.files import PathLike
+from cfrc_formats.pack import SOLUTION, Pack, with_solution
 from cfrc_formats.solution import Outcome, read_state
 from cfrc_runtime.devices.choose import open_device
 from cfrc_runtime.rules.trace import WINDOW
@@ -22,7 +22,6 @@ from cfrc_runtime.solve.problem import Probabilities, Problem
 from cfrc_runtime.solve.ranks import Ranks, State
 
 _BURST_SECONDS = 0.05  # no engine call takes much longer, unless one iteration does
-_SOLUTION_SECTIONS = ("situation", "strategy", "state")
 
 
 class Driver:
@@ -96,8 +95,7 @@ class Driver:
         engine, method, pack = self.engine, self.setup.method, self.problem.pack
         value, gap = engine.values()[instance, 0], engine.exploitabilities()[instance]
         outcome = Outcome(self.iterations, float(value), float(gap))
-        sections = [s for name, s in pack.sections.items() if name not in _SOLUTION_SECTIONS]
-        sections.append(self.problems[instance].section())
+        sections = [self.problems[instance].section()]
 
         def write(state: State) -> None:
             average = {name: part for name, part in state.items() if name.startswith("average")}
@@ -109,7 +107,7 @@ class Driver:
                     "schedules_zeros": engine.schedules_zeros,
                 }
                 sections.append(Section("state", rest, meta))
-            Pack(pack.summary, sections).save(path)
+            with_solution(pack, *sections).save(path)
 
         self.setup.ranks.collect(engine.export_state(instance), write)
 
@@ -118,7 +116,7 @@ class Driver:
         plan.enforce(device := open_device(setup.device, setup.ranks.on_this_host))
         # Saving must not depend on the input file, which may be overwritten in the meantime.
         with suppress(PackError):  # there is no room for it
-            pack.hold(set(pack.sections) - {"strategy", "state"})
+            pack.hold(set(pack.sections) - set(SOLUTION))
         self.setup, self.engine = setup, problem.create_engine(setup, device)
         if resume:
             self.engine.schedules_zeros = pack.sections["state"].value("schedules_zeros", bool)

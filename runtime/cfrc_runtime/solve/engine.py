@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -17,8 +17,7 @@ from cfrc_runtime.solve.ranks import Ranks, State
 _HALVES = np.array([0.5, 0.5])
 
 
-@dataclass(frozen=True)
-class Setup:
+class Setup(Record):
     """All that shapes an engine, beside the game."""
 
     method: Method

@@ -1,18 +1,20 @@
-"""Look a solved game's strategy up."""
+"""Look a solved game's strategy up, or score anyone's."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
-from cfrc_formats.atomic import PathLike
 from cfrc_formats.errors import ArgumentError, NotFoundError
+from cfrc_formats.files import PathLike
 from cfrc_formats.pack import Pack, as_pack
 from cfrc_formats.solution import Outcome
 from cfrc_runtime.poker.line_report import LineReport, report_line
 from cfrc_runtime.poker.policy import HoldemPolicy, LineArrays
 from cfrc_runtime.solve.choose import open_problem
 from cfrc_runtime.solve.numbers import check_player
+from cfrc_runtime.solve.problem import Evaluation, Scored
 from cfrc_runtime.tree.policy import InfosetReport, PlayerArrays, PlayerValues, TreePolicy
 
 
@@ -107,3 +109,25 @@ class Policy:
         if not isinstance(self._game, HoldemPolicy):
             raise ArgumentError("only a range-against-range hold'em spot has lines")
         return self._game
+
+
+Strategy = Policy | Pack | PathLike | Mapping[tuple[int, str], Mapping[str, float]]
+
+
+def evaluate(pack: Pack | PathLike, strategy: Strategy) -> Evaluation:
+    """Score both players' strategies under the pack's saved payoffs, ranges and locks.
+
+    `strategy` is a solved pack or its Policy, a `.json` or `.csv` file, or a mapping from
+    (player, key) to {action: probability}. A hold'em spot takes only a solved pack.
+    """
+    return open_problem(as_pack(pack)).evaluate(_opened(strategy))
+
+
+def _opened(strategy: Strategy) -> Scored:
+    if isinstance(strategy, Mapping):
+        return strategy
+    if isinstance(strategy, Policy):
+        return strategy._game
+    if not isinstance(strategy, Pack) and Path(strategy).suffix.lower() in (".json", ".csv"):
+        return Path(strategy)
+    return Policy.load(strategy)._game

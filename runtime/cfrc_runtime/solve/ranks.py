@@ -1,7 +1,8 @@
 """The processes that share one solve, on `torch.distributed`."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from copy import copy
 from functools import partial
 
@@ -105,9 +106,15 @@ class Ranks:
         tensor = torch.as_tensor(buffer)
         carrier = "cpu" if "cpu" in self._backends else self.device
         carried = tensor if tensor.device.type in self._backends else tensor.to(carrier)
-        try:
+        with contact(self.rank):
             group.all_reduce(carried, getattr(group.ReduceOp, operation))
-        except RuntimeError as error:
-            raise DeviceError(f"rank {self.rank} lost contact with another rank: {error}") from None
         if carried is not tensor:
             tensor.copy_(carried)
+
+
+@contextmanager
+def contact(rank: int) -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise DeviceError(f"rank {rank} lost contact with another rank: {error}") from None

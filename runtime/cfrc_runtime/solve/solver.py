@@ -7,9 +7,9 @@ from typing import Unpack
 from numpy.typing import ArrayLike
 
 from cfrc_formats.arrays import Float64
-from cfrc_formats.atomic import PathLike
+from cfrc_formats.files import PathLike
 from cfrc_formats.pack import Pack, as_pack
-from cfrc_formats.progress import Progress
+from cfrc_formats.reporting import Progress
 from cfrc_runtime.solve.driven import Driven
 from cfrc_runtime.solve.driver import Driver
 from cfrc_runtime.solve.numbers import check_player
@@ -47,7 +47,7 @@ class Solver(Driven):
         distributed: bool = False,
         **options: Unpack[Options],
     ) -> None:
-        self._driver = Driver(as_pack(pack), options, 1, Ranks(distributed), resume)
+        super().__init__(Driver(as_pack(pack), options, 1, Ranks(distributed), resume))
 
     def solve(
         self,
@@ -68,10 +68,8 @@ class Solver(Driven):
         """
         callbacks = progress, stop, on_check, checkpoint, checkpoint_seconds
         with self._driver.turn() as driver:
-            before, stopping = (
-                driver.seconds,
-                Stopping(driver, target, iterations, seconds, *callbacks),
-            )
+            before = driver.seconds
+            stopping = Stopping(driver, target, iterations, seconds, *callbacks)
             reason, (gap,) = stopping.run()
             goals, problem = stopping.goals, driver.problem
             return Result(

@@ -9,9 +9,9 @@ from numbers import Real
 import numpy as np
 
 from cfrc_formats.arrays import Float64
-from cfrc_formats.atomic import PathLike
 from cfrc_formats.errors import ArgumentError
-from cfrc_formats.progress import Progress
+from cfrc_formats.files import PathLike
+from cfrc_formats.reporting import Progress
 from cfrc_runtime.solve.driver import Driver
 from cfrc_runtime.solve.options import check_count
 

@@ -15,7 +15,7 @@ from cfrc_formats.arrays import Float64
 from cfrc_formats.container.section import Section
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.errors import ArgumentError
-from cfrc_formats.pack import Pack
+from cfrc_formats.pack import Pack, with_solution
 from cfrc_formats.solution import Outcome
 from cfrc_formats.tree.leaves import MOST_PAYOFF
 from cfrc_formats.tree.sequence import Coefficients
@@ -146,10 +146,7 @@ class TreeProblem(Problem[TreeInputs]):
         """The pack as if a solve of no iterations had found these [slots] probabilities."""
         score = self.score(probability)
         meta = vars(Outcome(0, score.value, score.exploitability)) | {"dtype": "float64"}
-        sections = self.pack.sections | {
-            "strategy": Section("strategy", {"average": probability}, meta)
-        }
-        return Pack(self.pack.summary, (each for each in sections.values() if each.name != "state"))
+        return with_solution(self.pack, Section("strategy", {"average": probability}, meta))
 
     @cached_property
     def _situation(self) -> TreeSituation:

@@ -87,10 +87,8 @@ class SequenceForm:
     def _run(
         self, rule: Trace, level: Level, value: Buffer, strategy: Buffer, plan: Buffer
     ) -> ArrayRun:
-        owner, actions = (
-            self._infoset[level.slots] - level.infosets.start,
-            self._actions[level.infosets],
-        )
+        owner = self._infoset[level.slots] - level.infosets.start
+        actions = self._actions[level.infosets]
         given = {
             VALUE: lambda: value,
             STRATEGY: lambda: strategy[level.slots],

@@ -2,7 +2,7 @@
 
 import csv
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import TextIO
 
@@ -18,7 +18,6 @@ from cfrc_runtime.solve.policy import Policy
 _PER_HAND = ("hand", "weight", "share", "equity", "ev")
 
 
-@dataclass(frozen=True)
 class PokerView(View):
     unit = "chips"
     keys = ("board", "pot", "stack", "hands", "decision_nodes", "boards", "symmetries", "cells")

@@ -20,6 +20,7 @@ from cfrc_runtime.devices.cache import cache_path, read_cached, write_cached
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+INLINED = {"forceinline": True, "error_model": "numpy", "_nrt": False}
 _VERSIONS = sys.version, numba.__version__, llvmlite.__version__, np.__version__
 
 
@@ -27,6 +28,17 @@ def jit(function: Function, **options: bool) -> Function:
     """Compile on first use, keep the result on disk, and run without the interpreter's lock."""
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     compiled._cache = _Cache(function)
+    return cast(Function, compiled)
+
+
+def kernel(function: Function) -> Function:
+    """An entry point. It allocates nothing, so reference counting is switched off."""
+    return jit(function, _nrt=False)
+
+
+def inlined(function: Function) -> Function:
+    """A piece of a kernel."""
+    compiled = numba.njit(function, **INLINED, no_cpython_wrapper=True, no_cfunc_wrapper=True)
     return cast(Function, compiled)
 
 

@@ -14,7 +14,8 @@ import numba
 from numba import types
 
 from cfrc_formats.arrays import Int64
-from cfrc_runtime.devices.cpu.vectors import Call, inlined, primitive
+from cfrc_runtime.devices.cpu.jit import inlined
+from cfrc_runtime.devices.cpu.vectors import Call, primitive
 
 _RUNS_ALONE = 20  # before the team gets another try
 _SPINS_BEFORE_YIELDING = 4000

@@ -16,22 +16,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from cfrc_runtime.devices.cpu.jit import Function, jit
+from cfrc_runtime.devices.cpu.jit import inlined
 
 Vector = Any  # a value of the Numba type below
 _INDEX = ir.IntType(32)
-INLINED = {"forceinline": True, "error_model": "numpy", "_nrt": False}
-
-
-def kernel(function: Function) -> Function:
-    """An entry point. It allocates nothing, so reference counting is switched off."""
-    return jit(function, _nrt=False)
-
-
-def inlined(function: Function) -> Function:
-    """A piece of a kernel."""
-    compiled = numba.njit(function, **INLINED, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-    return cast(Function, compiled)
 
 
 class Call(NamedTuple):
@@ -214,6 +202,15 @@ def mapped(call: Call) -> Any:
     kind = ir.FunctionType(call.result, [call.result])
     function = cgutils.get_or_insert_function(call.builder.module, kind, symbol)
     return call.builder.call(function, call.values[1:])
+
+
+@primitive(lambda array, index: types.void)
+def prefetch(call: Call) -> None:
+    """Start loading `array.flat[index]`, without waiting for it."""
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX])
+    function = call.builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+    address = call.builder.bitcast(call.address(), cgutils.voidptr_t)
+    call.builder.call(function, [address, *map(_INDEX, (0, 3, 1))])  # to read, keep close, as data
 
 
 @inlined

@@ -2,6 +2,7 @@
 
 constexpr int WARP = 32;
 constexpr unsigned WHOLE_WARP = 0xffffffffu;
+#define UNROLL(k, count) _Pragma("unroll") for (int k = 0; k < (count); k++)
 
 // One row of a rule's table.
 struct alignas(16) TableRow {
@@ -15,8 +16,7 @@ struct alignas(16) Factors {
 
   __device__ static Factors of(const TableRow& row) {
     Factors factors = {row.fade};
-#pragma unroll
-    for (int k = 0; k < COLUMNS - 1; k++) factors.at[k] = row.at[k];
+    UNROLL(k, COLUMNS - 1) factors.at[k] = row.at[k];
     return factors;
   }
 };
@@ -28,7 +28,7 @@ struct Action {
   Number value, strategy, plan, state[STATES ? STATES : 1], weight;
 };
 
-#define EACH_STATE _Pragma("unroll") for (int s = 0; s < STATES; s++)
+#define EACH_STATE UNROLL(s, STATES)
 
 // A Number is a real, or an engine's own vector of them, which has these too.
 template <class Number>
@@ -47,8 +47,7 @@ __device__ __forceinline__ T load_once(const T* from) {
     uint4 pieces[sizeof(T) / 16];
     T whole;
   } value;
-#pragma unroll
-  for (int k = 0; k < sizeof(T) / 16; k++) value.pieces[k] = __ldcs((const uint4*)from + k);
+  UNROLL(k, sizeof(T) / 16) value.pieces[k] = __ldcs((const uint4*)from + k);
   return value.whole;
 }
 
@@ -58,8 +57,7 @@ __device__ __forceinline__ void store_once(T* to, T whole) {
     T whole;
     uint4 pieces[sizeof(T) / 16];
   } value = {whole};
-#pragma unroll
-  for (int k = 0; k < sizeof(T) / 16; k++) __stcs((uint4*)to + k, value.pieces[k]);
+  UNROLL(k, sizeof(T) / 16) __stcs((uint4*)to + k, value.pieces[k]);
 }
 
 // The shuffle tells the compiler that all lanes agree, so that it branches on it without masks.

@@ -2,7 +2,6 @@
 
 import ctypes
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cfrc_formats.arrays import Array
+from cfrc_formats.arrays import Array, Record
 from cfrc_formats.errors import DeviceError
 from cfrc_runtime.devices.arrays import Buffer
 from cfrc_runtime.devices.cuda.graph import capture
@@ -18,8 +17,7 @@ from cfrc_runtime.devices.cuda.nvrtc import cached_machine_code, checked, import
 from cfrc_runtime.devices.cuda.source import KernelFiles
 
 
-@dataclass(frozen=True)
-class Shape:
+class Shape(Record):
     blocks: int
     threads: int
     shared_bytes: int = 0
@@ -27,8 +25,7 @@ class Shape:
     chained: bool = False  # the kernel calls `wait_for_previous_kernel`
 
 
-@dataclass(frozen=True)
-class Launch:
+class Launch(Record):
     """A kernel with its arguments, whose scalar fields may be changed between calls."""
 
     arguments: ctypes.Structure
@@ -83,8 +80,7 @@ class Gpu:
         torch.cuda.current_stream(self.name).synchronize()
 
 
-@dataclass(frozen=True)
-class Kernels:
+class Kernels(Record):
     """An engine's kernels, loaded together, as none can be while a graph is being recorded."""
 
     files: KernelFiles

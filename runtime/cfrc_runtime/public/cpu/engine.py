@@ -76,14 +76,10 @@ class CpuPublicEngine(PublicEngine):
         return values[:, :-1]
 
     def _gather(self, street: int, player: int) -> None:
-        from_child, chance = (
-            self._lanes[street][player].from_child,
-            self._program.streets[street].chance,
-        )
-        below, out = (
-            self._rows("values", street + 1, player),
-            self._rows("exit_value", street, player),
-        )
+        from_child = self._lanes[street][player].from_child
+        chance = self._program.streets[street].chance
+        below = self._rows("values", street + 1, player)
+        out = self._rows("exit_value", street, player)
         self._share_out(
             lambda _, taken: kernels.gather_exits(from_child, below, out, chance, taken),
             out.size // out.shape[-1],
@@ -116,10 +112,8 @@ class CpuPublicEngine(PublicEngine):
         self._team.run(lambda member: work(member, taken), min(self._team.size, tasks))
 
     def _street(self, street: int, player: int, mode: Mode, values: bool) -> Street:
-        buffers, opponent = (
-            self._pass_buffers(street, player, mode),
-            self._lanes[street][1 - player],
-        )
+        buffers = self._pass_buffers(street, player, mode)
+        opponent = self._lanes[street][1 - player]
         if street == 0:
             buffers["root_reach"] = np.ones((self._instances, 1, 1, 1), self._real)
         return Street(

@@ -5,20 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from cfrc_formats.arrays import Array, Int16, Int32, Int64
+from cfrc_runtime.devices.cpu import vectors
+from cfrc_runtime.devices.cpu.jit import inlined, kernel
 from cfrc_runtime.devices.cpu.threads import fetch_add
-from cfrc_runtime.devices.cpu.vectors import (
-    Vector,
-    gather,
-    inlined,
-    item,
-    kernel,
-    larger,
-    load,
-    splat,
-    store,
-    where_above,
-    zeros,
-)
+from cfrc_runtime.devices.cpu.vectors import Vector, item, larger, load, splat, store, zeros
 from cfrc_runtime.public.cpu import schedule as codes
 from cfrc_runtime.public.cpu.schedule import LANES, Schedule
 from cfrc_runtime.public.cpu.terminals import Hands, Scratch, add_terminals
@@ -177,7 +167,7 @@ def _operate(sweep: Sweep, at: int, instance: int, board: int) -> None:
     elif code == codes.EXIT_VALUE:
         below = street.exit_value[instance, board, index]
         for lane in range(0, len(below), LANES):
-            value = gather(below, 0, street.twin[board], lane, zero)
+            value = vectors.gather(below, 0, street.twin[board], lane, zero)
             store(scratch.value, row + lane, load(scratch.value, row + lane, zero) + value)
     elif code == codes.LEAVE:
         out = street.values[instance, board, index]
@@ -228,8 +218,12 @@ def _matching(
     total = zero = splat(0, threshold)
     for action in range(actions):
         total += larger(load(played, action * width + lane, threshold), zero)
-    share = splat(1, threshold) / where_above(total, threshold, total, splat(actions, threshold))
-    return where_above(total, threshold, share, zero), where_above(total, threshold, zero, share)
+    share = splat(1, threshold) / vectors.where_above(
+        total, threshold, total, splat(actions, threshold)
+    )
+    return vectors.where_above(total, threshold, share, zero), vectors.where_above(
+        total, threshold, zero, share
+    )
 
 
 @inlined
@@ -273,7 +267,9 @@ def _join(
         at = Choice(*(lane, *given, scale, uniform))
         result, _ = apply(rule, at, actions, mean, threshold, settings.factors)
         if node.lock >= 0:
-            result = where_above(zero, load(street.locks, node.lock + lane, zero), result, mean)
+            result = vectors.where_above(
+                zero, load(street.locks, node.lock + lane, zero), result, mean
+            )
         store(values, node.row + lane, load(values, node.row + lane, zero) + result)
         for action in range(actions):
             store(values, item(node.rows, action) + lane, zero)

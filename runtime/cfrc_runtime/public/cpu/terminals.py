@@ -3,27 +3,10 @@
 from typing import NamedTuple
 
 from cfrc_formats.arrays import Array, Int16
-from cfrc_runtime.devices.cpu.vectors import (
-    Vector,
-    inlined,
-    item,
-    load,
-    splat,
-    store,
-    transpose,
-    zeros,
-)
-from cfrc_runtime.public.cpu.schedule import (
-    ALL,
-    FLAT,
-    LANES,
-    NOT_STRONGER,
-    PAYOFF_FIELDS,
-    STAKE,
-    TIE,
-    WEAKER,
-    Schedule,
-)
+from cfrc_runtime.devices.cpu.jit import inlined
+from cfrc_runtime.devices.cpu.vectors import Vector, item, load, splat, store, transpose, zeros
+from cfrc_runtime.public.cpu import schedule as codes
+from cfrc_runtime.public.cpu.schedule import LANES, Schedule
 from cfrc_runtime.public.lanes import NO_STRENGTH
 
 # Columns of `Hands`: for the player they are those of the lane's twin.
@@ -56,14 +39,15 @@ def add_terminals(
             store(scratch.theirs, (first + lane) * LANES, reach * weight)
         transpose(scratch.theirs, first * LANES, zero)
     store(scratch.theirs, (len(opponent) - 1) * LANES, zero)
-    weaker, not_stronger = (
-        _payoff(schedule, tile, WEAKER, zero),
-        _payoff(schedule, tile, NOT_STRONGER, zero),
-    )
+    weaker = _payoff(schedule, tile, codes.WEAKER, zero)
+    not_stronger = _payoff(schedule, tile, codes.NOT_STRONGER, zero)
     total = _sweep_strengths(own, opponent, scratch, weaker, not_stronger)
 
-    stake, of_all = _payoff(schedule, tile, STAKE, zero), _payoff(schedule, tile, ALL, zero)
-    flat, tie = _payoff(schedule, tile, FLAT, zero), _payoff(schedule, tile, TIE, zero)
+    stake, of_all = (
+        _payoff(schedule, tile, codes.STAKE, zero),
+        _payoff(schedule, tile, codes.ALL, zero),
+    )
+    flat, tie = _payoff(schedule, tile, codes.FLAT, zero), _payoff(schedule, tile, codes.TIE, zero)
     for first in range(0, len(own) - 1, LANES):
         for hand in range(first, first + LANES):
             value = zero
@@ -136,7 +120,7 @@ def _unblocked(total: Vector, own: Hands, hand: int, scratch: Scratch) -> Vector
 
 @inlined
 def _payoff(schedule: Schedule, tile: int, field: int, like: Vector) -> Vector:
-    return load(schedule.tile_payoffs, (tile * PAYOFF_FIELDS + field) * LANES, like)
+    return load(schedule.tile_payoffs, (tile * codes.PAYOFF_FIELDS + field) * LANES, like)
 
 
 @inlined

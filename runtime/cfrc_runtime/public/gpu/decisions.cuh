@@ -39,8 +39,7 @@ struct Choice {
   template <bool WRITES, class Body>
   __device__ __forceinline__ void each(Body body) {
     const size_t stride = size_t(a.tasks) * a.rows * a.width;
-#pragma unroll
-    for (int k = 0; k < actions(); k++) {
+    UNROLL(k, actions()) {
       const size_t row = cell + k * a.width;
       const Quad value = N ? direct[k] : with_below(a, values, first_row + k, direct[k]);
       Action<Quad> action = {value, strategy.probability(k), load(a.plan + row)};
@@ -59,8 +58,7 @@ template <int N>
 __device__ __forceinline__ Quad decide(const Arguments& a, const Strategy<N>& strategy,
                                        Rows<N>& direct, const real* values, int first_row,
                                        size_t cell, const Factors& factors) {
-#pragma unroll
-  for (int action = 0; action < N; action++)
+  UNROLL(action, N)
     direct.held[action] = with_below(a, values, first_row + action, direct[action]);
   Choice<N> at = {a, strategy, direct, values, first_row, cell, real(a.threshold)};
   at.template each<false>([&](auto& action) { at.mean = at.mean + action.strategy * action.value; });

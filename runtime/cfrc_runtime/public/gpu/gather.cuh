@@ -16,16 +16,13 @@ extern "C" __global__ void __launch_bounds__(DEAL_GROUPS* WARP) gather_exits(con
   for (int first = group * DEALS_AT_ONCE; first < a.deals; first += DEAL_GROUPS * DEALS_AT_ONCE) {
     const int* places = a.from_child + (task % a.boards * a.deals + first) * a.width + lane;
     int place[DEALS_AT_ONCE];
-#pragma unroll
-    for (int k = 0; k < DEALS_AT_ONCE; k++)
+    UNROLL(k, DEALS_AT_ONCE)
       place[k] = lane < a.width && first + k < a.deals ? __ldg(places + k * a.width) : -1;
     wait_for_previous_kernel();
     real value[DEALS_AT_ONCE];
-#pragma unroll
-    for (int k = 0; k < DEALS_AT_ONCE; k++)
+    UNROLL(k, DEALS_AT_ONCE)
       value[k] = place[k] >= 0 ? roots[(place[k] >> 16) * stride + (place[k] & 0xffff)] : real(0);
-#pragma unroll
-    for (int k = 0; k < DEALS_AT_ONCE; k++) sum += value[k];
+    UNROLL(k, DEALS_AT_ONCE) sum += value[k];
   }
   sums[threadIdx.x] = sum;
   __syncthreads();

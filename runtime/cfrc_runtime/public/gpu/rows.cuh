@@ -5,7 +5,7 @@
 enum Mode { LEARN, PLAY, BEST, AVERAGE, PLAN };
 
 // A thread works on QUAD adjacent lanes, which it moves in one access.
-#define EACH_LANE _Pragma("unroll") for (int k = 0; k < QUAD; k++)
+#define EACH_LANE UNROLL(k, QUAD)
 
 struct alignas(16) Quad {
   real at[QUAD];
@@ -46,8 +46,7 @@ struct Rows {
 
   __device__ __forceinline__ Rows(const real* first, int width, bool once = false)
       : first(first), width(width) {
-#pragma unroll
-    for (int action = 0; action < N; action++) {
+    UNROLL(action, N) {
       const real* row = first + action * width;
       held[action] = once ? load_once((const Quad*)row) : load(row);
     }
@@ -74,8 +73,7 @@ struct Strategy {
   // Apart from loading, so that other loads can go out before this waits for the rows.
   __device__ __forceinline__ void match(real threshold) {
     Quad total = {};
-#pragma unroll
-    for (int action = 0; action < actions(); action++) total = total + weight(action);
+    UNROLL(action, actions()) total = total + weight(action);
     EACH_LANE {
       const bool matches = total.at[k] > threshold;
       const real share = reciprocal(matches ? total.at[k] : real(actions()));

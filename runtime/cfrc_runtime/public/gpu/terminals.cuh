@@ -91,8 +91,7 @@ __device__ __forceinline__ Quad line_reach(const Arguments& a, const Shared& s, 
     const real* rows = a.opposed + p.rows + step.y * a.their_width;
     with_strategy(a, p.board, step.x, p.lane, rows, a.their_width, step.z, [&](auto strategy) {
       strategy.match(a.threshold);
-#pragma unroll
-      for (int action = 0; action < strategy.actions(); action++) {
+      UNROLL(action, strategy.actions()) {
         // A product and not an index, which would move the rows out of registers.
         const Quad share = strategy.probability(action);
         EACH_LANE reach.at[k] *= action == step.w ? share.at[k] : real(1);
@@ -113,8 +112,7 @@ __device__ __forceinline__ void split(const Arguments& a, const Place& p, const 
         const bool averages = a.averaged >= 0;
         const auto average = averages ? strategy.rows_at(a.average + rows) : strategy.rows;
         strategy.match(a.threshold);
-#pragma unroll
-        for (int action = 0; action < strategy.actions(); action++) {
+        UNROLL(action, strategy.actions()) {
           const Quad plan = strategy.probability(action) * reach;
           const Quad sum = average[action] * spread<Quad>(fade) + plan;
           if (action == job.ending) end = plan;
@@ -171,8 +169,7 @@ __device__ __forceinline__ void sum_lists(const Shared& s, uint4 members, List l
   const unsigned words[] = {members.x, members.y, members.z, members.w};
   real earlier[MEMBERS];
   Pair own = {};
-#pragma unroll
-  for (int k = 0; k < MEMBERS; k++) {
+  UNROLL(k, MEMBERS) {
     const Pair reach = s.reach[words[k / 2] >> 16 * (k & 1) & 0xffff];
     earlier[k] = own.end;
     own = {own.end + reach.end, own.fold + reach.fold};
@@ -180,8 +177,7 @@ __device__ __forceinline__ void sum_lists(const Shared& s, uint4 members, List l
   const Pair through = scan<8>(own, list.first_lane());
   const real total = __shfl_sync(WHOLE_WARP, through.end, list.last_lane());
   const real before = (through.end - own.end) - total / 2;
-#pragma unroll
-  for (int k = 0; k < MEMBERS; k++)
+  UNROLL(k, MEMBERS)
     if (ranks) s.prefix[(QUAD + k) * blockDim.x + threadIdx.x] = before + earlier[k];
   if (threadIdx.x % WARP == list.last_lane() && list.blocker() < BLOCKERS)
     s.folded[list.blocker()] = through.fold;
@@ -259,7 +255,7 @@ extern "C" __global__ void __launch_bounds__(MOST_THREADS, LEAST_BLOCKS)
     if (has_ours) EACH_LANE prefetch_to_l1(lookups + k * (a.width / QUAD));
   }
   wait_for_previous_kernel();
-  const real fade = 
+  const real fade =
       a.averaged < 0 || a.mode == PLAN ? 0 : a.factors[a.clock[a.player] + a.averaged].fade;
 
   for (int at = first_job; at < end_job; at++) {

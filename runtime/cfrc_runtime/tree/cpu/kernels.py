@@ -5,35 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from cfrc_formats.arrays import Array, Float64, Int32, Int64
-from cfrc_runtime.devices.cpu.jit import jit
+from cfrc_runtime.devices.cpu import vectors
+from cfrc_runtime.devices.cpu.jit import inlined, jit, kernel
 from cfrc_runtime.devices.cpu.threads import meet
-from cfrc_runtime.devices.cpu.vectors import (
-    Vector,
-    gather,
-    inlined,
-    item,
-    kernel,
-    lanes_of,
-    load,
-    local_array,
-    splat,
-    store,
-    where_above,
-    widened,
-    zeros,
-)
+from cfrc_runtime.devices.cpu.vectors import Vector, item, lanes_of, load, splat, store, zeros
 from cfrc_runtime.rules.to_numba import BEST_RESPONSE, PLAY, NumbaRule, apply
 from cfrc_runtime.rules.trace import FADE
-from cfrc_runtime.tree.cpu.schedule import (
-    ACTIONS,
-    CELL,
-    LANES,
-    ROW,
-    TILE_FIELDS,
-    UNIT,
-    UP,
-    Tables,
-)
+from cfrc_runtime.tree.cpu import schedule as codes
+from cfrc_runtime.tree.cpu.schedule import ACTIONS, LANES, UNIT, Tables
 
 _THREE_VECTORS = 3 * LANES
 
@@ -87,7 +66,7 @@ class Tile(NamedTuple):
         """It also adds the plan just played to the average."""
         average, cell = self.instance.average, self.first + action * lanes_of(weight)
         store(self.scratch, action * lanes_of(weight), weight)
-        played = widened(load(self.instance.work, cell, weight))
+        played = vectors.widened(load(self.instance.work, cell, weight))
         store(average, cell, load(average, cell, weight) * splat(self.fade, played) + played)
 
 
@@ -103,12 +82,12 @@ def iterate(
 ) -> None:
     """One thread's steps, for each row of factors. `scratch` is [most actions * LANES]."""
     vector, scalar = zeros(scratch, LANES), zeros(scratch, 1)
-    registers = local_array(scratch, _THREE_VECTORS)
+    registers = vectors.local_array(scratch, _THREE_VECTORS)
     for iteration in range(len(factors)):
         row = factors[iteration]
         for step in range(len(steps)):
             first, end = item(steps, 3 * step + 1), item(steps, 3 * step + 2)
-            if item(steps, 3 * step) == UP:
+            if item(steps, 3 * step) == codes.UP:
                 for tile in range(first, end):
                     actions = _tile(instance, tile)[ACTIONS]
                     # A constant count of actions unrolls the loops over them.
@@ -156,11 +135,11 @@ def score(best: bool, scratch: Array, instance: Instance, out: Array) -> None:
 
 @inlined
 def _tile(instance: Instance, tile: int) -> tuple[int, int, int, int]:
-    at, tiles = tile * TILE_FIELDS, instance.tables.tiles
+    at, tiles = tile * codes.TILE_FIELDS, instance.tables.tiles
     return (
-        item(tiles, at + CELL),
+        item(tiles, at + codes.CELL),
         item(tiles, at + ACTIONS),
-        item(tiles, at + ROW),
+        item(tiles, at + codes.ROW),
         item(tiles, at + UNIT),
     )
 
@@ -182,7 +161,7 @@ def _row_sum(instance: Instance, row: int, zero: Vector) -> Vector:
         at += 4
     at, end = item(start, 2 * row + 1), item(start, 2 * row + 3)
     while at < end:
-        sources = gather(work, 0, instance.tables.gathered_source, at, zero)
+        sources = vectors.gather(work, 0, instance.tables.gathered_source, at, zero)
         even, odd = odd, even + sources * load(instance.gathered, at, zero)
         at += lanes_of(zero)
     return even + odd
@@ -216,16 +195,18 @@ def _learn(
     mean = _mean_value(at, row, actions, zero)
     result, total = apply(rule, at, actions, mean, threshold, factors)
     store(
-        instance.work, instance.tables.values_at + unit, where_above(zero, threshold, mean, result)
+        instance.work,
+        instance.tables.values_at + unit,
+        vectors.where_above(zero, threshold, mean, result),
     )
 
     one = splat(1, zero)
-    scale = one / where_above(total, threshold, total, splat(actions, zero))
+    scale = one / vectors.where_above(total, threshold, total, splat(actions, zero))
     for action in range(actions):
         cell, weight = first + action * lanes_of(zero), load(scratch, action * lanes_of(zero), zero)
-        share = where_above(total, threshold, weight, one) * scale
+        share = vectors.where_above(total, threshold, weight, one) * scale
         locked = load(instance.strategy, cell, zero)
-        store(instance.strategy, cell, where_above(zero, threshold, locked, share))
+        store(instance.strategy, cell, vectors.where_above(zero, threshold, locked, share))
 
 
 @inlined
@@ -238,7 +219,9 @@ def _score(best: bool, instance: Instance, tile: int, scratch: Array, zero: Vect
     else:
         result, _ = apply(PLAY, at, actions, mean, threshold, ())
     store(
-        instance.work, instance.tables.values_at + unit, where_above(zero, threshold, mean, result)
+        instance.work,
+        instance.tables.values_at + unit,
+        vectors.where_above(zero, threshold, mean, result),
     )
 
 
@@ -259,7 +242,7 @@ def _plan_tiles(instance: Instance, first: int, end: int) -> None:
 @inlined
 def _plan(instance: Instance, tile: int, actions: int, zero: Vector) -> None:
     first, _, _, unit = _tile(instance, tile)
-    reach = gather(instance.work, 0, instance.tables.unit_parent, unit, zero)
+    reach = vectors.gather(instance.work, 0, instance.tables.unit_parent, unit, zero)
     for action in range(actions):
         cell = first + action * lanes_of(zero)
         store(instance.work, cell, reach * load(instance.strategy, cell, zero))
@@ -268,16 +251,18 @@ def _plan(instance: Instance, tile: int, actions: int, zero: Vector) -> None:
 @inlined
 def _normalise(instance: Instance, tile: int, zero: Vector) -> None:
     first, actions, _, unit = _tile(instance, tile)
-    total = nothing = widened(zero)
+    total = nothing = vectors.widened(zero)
     for action in range(actions):
         total += load(instance.average, first + action * lanes_of(zero), zero)
-    threshold, one = widened(load(instance.threshold, unit, zero)), splat(1, nothing)
-    divisor = where_above(total, nothing, total, splat(actions, nothing))
+    threshold, one = vectors.widened(load(instance.threshold, unit, zero)), splat(1, nothing)
+    divisor = vectors.where_above(total, nothing, total, splat(actions, nothing))
     for action in range(actions):
         cell = first + action * lanes_of(zero)
-        share = where_above(total, nothing, load(instance.average, cell, zero), one) / divisor
-        locked = widened(load(instance.strategy, cell, zero))
-        store(instance.strategy, cell, where_above(nothing, threshold, locked, share))
+        share = (
+            vectors.where_above(total, nothing, load(instance.average, cell, zero), one) / divisor
+        )
+        locked = vectors.widened(load(instance.strategy, cell, zero))
+        store(instance.strategy, cell, vectors.where_above(nothing, threshold, locked, share))
 
 
 @jit

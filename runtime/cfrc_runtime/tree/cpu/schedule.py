@@ -87,10 +87,8 @@ def schedule_for_cpu(forest: Forest) -> CpuSchedule:
     cell_slot = np.full(values_at, forest.slots.count)
     cell_slot[sequence_work[slots]] = slots
     unit_infoset, unit_parent = np.full(unit[-1], forest.slots.infosets), np.full(unit[-1], one)
-    unit_infoset[choice_unit], unit_parent[choice_unit] = (
-        forest.infoset,
-        sequence_work[forest.parent],
-    )
+    unit_infoset[choice_unit] = forest.infoset
+    unit_parent[choice_unit] = sequence_work[forest.parent]
 
     start, source, payoff = _terms(forest, sequence_work, values_at + choice_unit)
     row_start, shared, gathered, place = _pack_rows(row_sequence, start, source, one)

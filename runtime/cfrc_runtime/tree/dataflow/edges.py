@@ -40,11 +40,9 @@ class Edges:
     def __init__(
         self, contents: TreeContents, turns: tuple[tuple[int, ...], ...], library: Torch
     ) -> None:
-        self._contents, self._program, self._nodes = (
-            contents,
-            contents.dataflow,
-            contents.summary.nodes,
-        )
+        self._contents = contents
+        self._program = contents.dataflow
+        self._nodes = contents.summary.nodes
         self._players, self._convert = turns, library.convert
         self._down, self._values = self._blocks(self._program.reach_slot), 0
 

@@ -80,12 +80,3 @@ def chop(runs: Int64, most: Array | int) -> Int64:
     position = np.arange(runs[-1]) - runs[run]
     limit = most if isinstance(most, int) else most[run]
     return np.append(np.flatnonzero(position % limit == 0), runs[-1])
-
-
-def numbered_within(group: Array) -> Int64:
-    """0, 1, 2, ... among the items with the same group, in their order."""
-    order = np.argsort(group, kind="stable")
-    runs = run_starts(group[order])
-    number = np.empty(len(group), np.int64)
-    number[order] = np.arange(len(group)) - runs[owners(runs)]
-    return number

@@ -44,10 +44,8 @@ class GpuTreeEngine(FusedTreeEngine):
             needed = plan.shared_bytes(np.dtype(self._real).itemsize, rule)
             if needed <= gpu.shared_bytes or not shape.blocks:
                 break
-        runner, sums = (
-            (Resident if shape.blocks else Streaming)(plan, shape.warps, setup),
-            plan.sums,
-        )
+        runner = (Resident if shape.blocks else Streaming)(plan, shape.warps, setup)
+        sums = plan.sums
         tables: dict[str, Array] = runner.tables | {
             "ancestors": plan.ancestors,
             "row_cell": sums.rows.target,

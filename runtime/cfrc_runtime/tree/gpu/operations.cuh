@@ -58,34 +58,26 @@ struct Mail {
 
   __device__ __forceinline__ void post(unsigned cell, real number) const {
     const Halves halves = {number};
-#pragma unroll
-    for (int w = 0; w < WORDS; w++)
-      outbox[cell * WORDS + w] = (unsigned long long)stamp << 32 | halves.words[w];
+    UNROLL(w, WORDS) outbox[cell * WORDS + w] = (unsigned long long)stamp << 32 | halves.words[w];
   }
 };
 
 __device__ __forceinline__ void import_letters(const Arguments& a, const Memory& m, Operation op,
                                                const Mail& mail, unsigned lane) {
   uint2 route[GROUP];
-#pragma unroll
-  for (int k = 0; k < GROUP; k++)
+  UNROLL(k, GROUP)
     route[k] = __ldg(a.imports + (op.item() + min(k * WARP + lane, op.items() - 1)));
   unsigned long long letter[GROUP][WORDS];
   bool arrived;
   do {
     arrived = true;
-#pragma unroll
-    for (int k = 0; k < GROUP * WORDS; k++)
+    UNROLL(k, GROUP * WORDS)
       letter[k / WORDS][k % WORDS] = mail.inbox[route[k / WORDS].x * WORDS + k % WORDS];
-#pragma unroll
-    for (int k = 0; k < GROUP * WORDS; k++)
-      arrived &= letter[k / WORDS][k % WORDS] >> 32 == mail.stamp;
+    UNROLL(k, GROUP * WORDS) arrived &= letter[k / WORDS][k % WORDS] >> 32 == mail.stamp;
   } while (!__all_sync(WHOLE_WARP, arrived));
-#pragma unroll
-  for (int k = 0; k < GROUP; k++) {
+  UNROLL(k, GROUP) {
     Halves halves;
-#pragma unroll
-    for (int w = 0; w < WORDS; w++) halves.words[w] = unsigned(letter[k][w]);
+    UNROLL(w, WORDS) halves.words[w] = unsigned(letter[k][w]);
     if (k * WARP + lane < op.items()) m.work[route[k].y] = halves.number;
   }
 }
@@ -112,8 +104,7 @@ __device__ __forceinline__ void sum_rows(const Arguments& a, const Memory& m, Op
     for (unsigned k = 2; k < op.length(); k++) sum += group(first + k * WARP);
   }
   const real probability = m.strategy[is_result ? 0 : cell];
-#pragma unroll
-  for (int k = 0; k < 5; k++) {
+  UNROLL(k, 5) {
     if (k >= op.shift()) break;
     sum += __shfl_xor_sync(WHOLE_WARP, sum, 1 << k);
   }
@@ -146,16 +137,13 @@ struct Infoset {
   // Calls `use` with the place in the chunk, and the cell, of each of its actions.
   template <class Use>
   __device__ __forceinline__ void each(unsigned first, Use use) const {
-#pragma unroll
-    for (int k = 0; k < CHUNK; k++)
-      if (k == 0 || first + k < actions()) use(k, at(first + k));
+    UNROLL(k, CHUNK) if (k == 0 || first + k < actions()) use(k, at(first + k));
   }
 
   // Past the last action, it repeats.
   template <class T>
   __device__ __forceinline__ void load(const T* cells, unsigned first, T (&out)[CHUNK]) const {
-#pragma unroll
-    for (int k = 0; k < CHUNK; k++) out[k] = cells[at(min(first + k, actions() - 1))];
+    UNROLL(k, CHUNK) out[k] = cells[at(min(first + k, actions() - 1))];
   }
 };
 
@@ -188,8 +176,7 @@ struct Choice {
       Action<real> action[CHUNK];
       double average[CHUNK];
       set.load(m.average, first, average);
-#pragma unroll
-      for (int k = 0; k < CHUNK; k++) {
+      UNROLL(k, CHUNK) {
         const unsigned cell = set.at(min(first + k, actions() - 1));
         action[k] = {m.value[cell], m.strategy[cell], m.work[cell]};
         EACH_STATE action[k].state[s] = m.state[s * m.state_stride + cell];

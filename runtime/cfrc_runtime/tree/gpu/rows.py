@@ -9,8 +9,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Bool, Int64, Record, offsets, spans
-from cfrc_runtime.tree.gpu.cells import Cells, chop, numbered_within
+from cfrc_formats.arrays import Array, Bool, Int64, Record, numbered_within, offsets, spans
+from cfrc_runtime.tree.gpu.cells import Cells, chop
 from cfrc_runtime.tree.gpu.partition import Partition
 
 _RESULT_TERMS = 512  # in one row; the host adds the rows up
@@ -109,10 +109,8 @@ def _partial_rows(cells: Cells, parts: Partition, actions: _Actions) -> tuple[In
     paid = top_slots[forest.term_counts(top_slots) > 0]
     fed = (forest.parent[actions.choice] * blocks + actions.block)[actions.under_top]
     slot, block = np.divmod(np.union1d(paid * blocks + parts.term_block[paid], fed), blocks)
-    player, cell = (
-        forest.player[forest.slot_choice[slot]],
-        cells.used[block] + numbered_within(block),
-    )
+    player = forest.player[forest.slot_choice[slot]]
+    cell = cells.used[block] + numbered_within(block)
     payoffs = forest.term_counts(slot) * (parts.term_block[slot] == block)
     return slot, _rows(Role.PARTIAL, block, player, cell, forest.term_start[slot], payoffs)
 

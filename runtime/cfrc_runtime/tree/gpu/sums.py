@@ -7,10 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Int32, Int64, Record, offsets, owners, run_starts, spans
+from cfrc_formats.arrays import (
+    Array,
+    Int32,
+    Int64,
+    Record,
+    numbered_within,
+    offsets,
+    owners,
+    run_starts,
+    spans,
+)
 from cfrc_runtime.devices.cuda.source import WARP
 from cfrc_runtime.tree.forest import NO_PAYOFF, UNIT_PAYOFF, require_32_bits
-from cfrc_runtime.tree.gpu.cells import ONE, Cells, chop, numbered_within
+from cfrc_runtime.tree.gpu.cells import ONE, Cells, chop
 from cfrc_runtime.tree.gpu.partition import Partition
 from cfrc_runtime.tree.gpu.rows import Listed, Role, Rows, list_rows
 

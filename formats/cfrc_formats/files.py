@@ -1,5 +1,7 @@
-"""Replace a file in one step, so that a kill or a full disk leaves the old one whole."""
+"""Read text however it was encoded, and replace a file so that a kill leaves the old one whole."""
 
+import io
+import json
 import os
 import secrets
 import shutil
@@ -75,3 +77,9 @@ def _open(path: Path, flags: int, opened: ExitStack) -> int:
     descriptor = os.open(path, flags, 0o666)
     opened.callback(os.close, descriptor)
     return descriptor
+
+
+def read_text(path: PathLike, errors: str = "strict", newline: str | None = None) -> str:
+    """UTF-8, unless a byte-order mark says UTF-16. By default lines end in a bare line feed."""
+    data = Path(path).read_bytes()
+    return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors, newline).read()

@@ -1,13 +1,19 @@
-"""Start refusals and warnings with the key of the input that they are about."""
+"""How work reports without printing: its progress, and the key that a message is about."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 from cfrc_formats.errors import CfrcError, GameError
 
+# Called with what is being done, how much of it is done, and the total if that is known.
+Progress = Callable[[str, int, int | None], None]
 _PREFIX = ContextVar("prefix", default="")
+
+
+def no_progress(task: str, done: int, total: int | None) -> None:
+    """The default: report nothing."""
 
 
 @contextmanager
