@@ -8,12 +8,11 @@ from typing import Any
 import click
 
 from cfrc.cli.common import PATH, Output, command, facts
-from cfrc.cli.convergence import Convergence
 from cfrc.cli.files import CONVERGENCE, PACK, PLOT, check_outputs, is_pack
 from cfrc.cli.flags import CompileFlags, SolveFlags, flags
 from cfrc.cli.packs import fingerprint, open_pack, with_solution_of
 from cfrc.cli.signals import INTERRUPTED, stop_requests
-from cfrc.cli.solving import solve_and_save
+from cfrc.cli.solving import Convergence, solve_and_save
 from cfrc.cli.torchrun import agreed, joined
 from cfrc.cli.views import view_of
 from cfrc.cli.views.view import View

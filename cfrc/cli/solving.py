@@ -1,11 +1,14 @@
-"""Run a solver as the flags say, and save it: what `solve` and `solve-many` share."""
+"""Run a solver as the flags say, and save it and its convergence."""
 
+import csv
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from cfrc.cli.flags import SolveFlags
 from cfrc.cli.views.view import View
+from cfrc_formats.errors import ArgumentError
+from cfrc_formats.files import read_text, replacing_text
 from cfrc_runtime.solve.solver import Solver
 
 
@@ -38,3 +41,34 @@ def solve_and_save(
         "engine": solver.engine,
         "device": solver.device,
     }
+
+
+class Convergence:
+    def __init__(self) -> None:
+        self._rows: dict[int, tuple[int, float, float]] = {}  # by iterations
+        self._earlier_seconds = 0.0
+
+    def resume(self, path: Path, iterations: int) -> None:
+        """Go on from the file's rows, if they end where the solve resumes."""
+        try:
+            cells = csv.reader(read_text(path).splitlines()[1:] if path.exists() else [])
+            rows = [(int(done), float(seconds), float(gap)) for done, seconds, gap in cells]
+        except (ValueError, csv.Error):
+            raise ArgumentError(f"{path} exists, and is not the convergence of a solve") from None
+        if rows and rows[-1][0] == iterations:
+            self._rows = {row[0]: row for row in rows}
+            _, self._earlier_seconds, _ = rows[-1]
+
+    def add(self, iterations: int, seconds: float, gap: float) -> None:
+        self._rows[iterations] = iterations, self._earlier_seconds + seconds, gap
+
+    def write_csv(self, path: Path) -> None:
+        with replacing_text(path) as stream:
+            header = "iterations", "seconds", "exploitability"
+            csv.writer(stream).writerows([header, *self._rows.values()])
+
+    def plot(self, path: Path, title: str, rule: str, unit: str, target: float | None) -> None:
+        from cfrc.cli.plots import plot_convergence
+
+        curve = [(iterations, gap) for iterations, _, gap in self._rows.values()]
+        plot_convergence(path, {title: {rule: curve}}, "Iterations", unit, target)

@@ -17,10 +17,9 @@ from cfrc_formats.strings import Strings
 from cfrc_formats.summary import HoldemSummary, TreeSummary
 from cfrc_formats.tree.dataflow import DataflowProgram
 from cfrc_formats.tree.labels import Labels
-from cfrc_formats.tree.leaves import Leaves
+from cfrc_formats.tree.leaves import Leaves, TreeSituation
 from cfrc_formats.tree.nodes import Tree
 from cfrc_formats.tree.sequence import Coefficients, SequenceProgram
-from cfrc_formats.tree.situation import TreeSituation
 from cfrc_formats.tree.slots import Slots
 
 _REMEDIES = {

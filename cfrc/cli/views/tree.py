@@ -1,14 +1,17 @@
 """An explicit game, as the commands present it."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.table import Column, Table
+
 from cfrc.cli.common import facts, printable
-from cfrc.cli.views.infosets import infosets_view
-from cfrc.cli.views.text import number
+from cfrc.cli.views.text import number, percent, rarity
 from cfrc.cli.views.view import View
 from cfrc.frontends.text.efg_writer import write_efg
 from cfrc.frontends.text.liteefg_writer import write_liteefg
@@ -21,6 +24,14 @@ from cfrc_runtime.tree.policy import InfosetReport
 _GAME_WRITERS = {"efg": write_efg, "game": write_liteefg}
 _FIRST_PAGE = 8  # infosets of each player
 _INFOSETS_BETWEEN_REPORTS = 4096
+_NOTES = {
+    "locked": "the strategy there was fixed, not solved.",
+    "avoided": "the player's own earlier choices never lead there.",
+    "unreached": (
+        "chance or the opponent never lets it happen, so its actions have no value "
+        "and any strategy is as good as another."
+    ),
+}
 
 
 class TreeView(View):
@@ -53,7 +64,7 @@ class TreeView(View):
             self._show_first_page(policy, players)
         else:
             report = _find_infoset(policy, key, players)
-            self.output.result(vars(report), *infosets_view([report]))
+            self.output.result(vars(report), *_infosets_view([report]))
 
     def export(self, form: str, line: str | None, out: TextIO) -> None:
         if line is not None:
@@ -90,7 +101,7 @@ class TreeView(View):
             _solve_record(policy) | {"infosets": list(map(vars, reports)), "more": more},
             facts(about),
             "",
-            *infosets_view(reports),
+            *_infosets_view(reports),
             *[rest] * (more > 0),
         )
 
@@ -119,3 +130,31 @@ def _as_stored(policy: Policy, player: int, key: str) -> str:
     if "\\" not in key or (player, key) in policy:
         return key
     return next((stored for stored in policy.keys(player) if printable(stored) == key), key)
+
+
+def _infosets_view(reports: Sequence[InfosetReport]) -> list[RenderableType]:
+    """Each key ends a line that is never wrapped, so that it can be copied."""
+    parts: list[RenderableType] = []
+    for report in reports:
+        about = ", ".join(
+            [f"player {report.player}", f"reach {rarity(report.reach)}", *_marks(report)]
+        )
+        table = Table.grid(
+            Column(overflow="fold"), Column(justify="right", width=8), padding=(0, 2)
+        )
+        for action, probability in report.strategy.items():
+            value = f"value {number(report.values[action])}"
+            table.add_row(printable(action), percent(probability), value)
+        parts += [f"{about}: {printable(report.key)}", Padding.indent(table, 4)]
+    used = {mark for report in reports for mark in _marks(report)}
+    notes = [f"{mark}: {note}" for mark, note in _NOTES.items() if mark in used]
+    return [*parts, "", "value: the player's expected payoff from taking the action there.", *notes]
+
+
+def _marks(report: InfosetReport) -> list[str]:
+    holds = {
+        "locked": report.locked,
+        "avoided": report.reach == 0 < report.counterfactual_reach,
+        "unreached": report.counterfactual_reach == 0,
+    }
+    return [mark for mark in holds if holds[mark]]

@@ -10,10 +10,10 @@ from cfrc_formats.arrays import Array, Bool, Bytes, Float64, Int16, Int32, Recor
 from cfrc_formats.errors import ArgumentError
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.limits import Limits
-from cfrc_formats.poker.betting import ENTER
 from cfrc_formats.poker.cards import COMBO_BITS, COMBO_CARDS, DECK, board_name, compatible
 from cfrc_formats.poker.lines import Place, find_place
 from cfrc_formats.poker.program import PLAYERS, Situation, SpotProgram
+from cfrc_formats.poker.streets import ENTER
 from cfrc_formats.public.tree import DEAL, FOLDED, SHOWDOWN
 from cfrc_formats.reporting import Progress, no_progress
 from cfrc_formats.strings import Strings

@@ -9,7 +9,7 @@ from cfrc.frontends.poker.sizes import Size, scale
 from cfrc.frontends.poker.spot import STREETS, Spot
 from cfrc_formats.errors import GameError
 from cfrc_formats.limits import Limits
-from cfrc_formats.poker.betting import CALL, CHECK, ENTER, FOLD, Betting
+from cfrc_formats.poker.streets import CALL, CHECK, ENTER, FOLD, Betting
 from cfrc_formats.public.tree import DEAL, FOLDED, SHOWDOWN
 from cfrc_formats.reporting import warn
 

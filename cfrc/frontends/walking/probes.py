@@ -12,6 +12,7 @@ are at best fair, and by Ville's inequality the chance that they ever multiply t
 
 import math
 import random
+import tracemalloc
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
@@ -19,10 +20,11 @@ from typing import Generic
 
 import numpy as np
 
-from cfrc.frontends.walking.growth import GrowthWatch
 from cfrc.frontends.walking.moves import GAME_FAILURES, ActionT, Rules, StateT, Trail, refusal
+from cfrc_formats.errors import GameError
 from cfrc_formats.game import CHANCE, LEAF
 from cfrc_formats.limits import MOST_NODES, Limits
+from cfrc_formats.memory import size_text
 
 _PROOF = 1e9
 # Shares of wealth put on each probe. The bold one wins fast on even trees, and the timid one
@@ -32,6 +34,9 @@ _STAKES = np.array([0.5, 0.02])
 _FAR_OVER = 1e3 * _PROOF
 # Listing this many actions costs about as much as visiting a state.
 _ACTIONS_PER_VISIT = 32
+_LEAST_DEPTH = 10_000
+_MOST_STATE_BYTES = 32 * 1024
+_MOVES_PER_WEIGHING = 101  # a prime, so as not to fall in step with the game's rounds
 
 
 class Prober(Generic[StateT, ActionT]):
@@ -123,3 +128,42 @@ class Prober(Generic[StateT, ActionT]):
             return self._rules.child(state, action), (trail, action)
         except GAME_FAILURES as error:
             raise refusal(self._rules, error, state, trail) from error
+
+
+class GrowthWatch(Generic[StateT, ActionT]):
+    """Holds a game whose states grow with every move to a lower depth, by weighing a few.
+
+    A state that copies its history makes a line of play cost the square of its length. An endless
+    one would take minutes and tens of gigabytes to reach `max_depth`.
+    """
+
+    def __init__(self, rules: Rules[StateT, ActionT], limits: Limits) -> None:
+        self.depth = max(_LEAST_DEPTH, limits.max_depth // 10)
+        self._rules = rules
+        self._moves = 0
+
+    def check(self, state: StateT, action: ActionT) -> None:
+        """Call this for each move that leads beyond `depth`."""
+        self._moves += 1
+        if self._moves % _MOVES_PER_WEIGHING != 1:
+            return
+        # The lesser of two, since the first may have filled some cache of the game's.
+        size = min(self._bytes_of_child(state, action) for _ in range(2))
+        if size > _MOST_STATE_BYTES:
+            raise GameError(
+                f"the game is over {self.depth:,} moves deep, with states of {size_text(size)}; "
+                "states that large may go a tenth as deep as --max-depth, which raises the limit",
+                "too-large",
+            )
+
+    def _bytes_of_child(self, state: StateT, action: ActionT) -> int:
+        """What the child does not share with its parent."""
+        was_tracing = tracemalloc.is_tracing()
+        tracemalloc.start()
+        try:
+            before = tracemalloc.get_traced_memory()[0]
+            _child = self._rules.child(state, action)  # kept alive while it is counted
+            return tracemalloc.get_traced_memory()[0] - before
+        finally:
+            if not was_tracing:
+                tracemalloc.stop()

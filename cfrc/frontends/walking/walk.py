@@ -11,9 +11,8 @@ from typing import Generic, NamedTuple
 import numpy as np
 
 from cfrc.frontends.walking import moves
-from cfrc.frontends.walking.growth import GrowthWatch
 from cfrc.frontends.walking.moves import ActionT, Fault, Rules, StateT, Trail, shorten
-from cfrc.frontends.walking.probes import Prober
+from cfrc.frontends.walking.probes import GrowthWatch, Prober
 from cfrc_formats.errors import GameError
 from cfrc_formats.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.limits import Limits

@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from cfrc_formats.arrays import Float64, Int16, Int64, Record
-from cfrc_formats.poker.betting import Betting
-from cfrc_formats.poker.boards import CardBoards, deal_boards
 from cfrc_formats.poker.cards import COMBO_CARDS, COMBOS, DECK, blocked_by, swap_combos
+from cfrc_formats.poker.streets import Betting, CardBoards, deal_boards
 from cfrc_formats.public.program import Hands, PublicProgram, Street
 
 PLAYERS = ("OOP", "IP")

@@ -1,4 +1,4 @@
-"""What folding and merging lose of each leaf, kept so that payoffs and ranges can change."""
+"""The leaves as they were before folding and merging, and what a user has changed since."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from cfrc_formats.arrays import Array, Float64, Int32, Record
 from cfrc_formats.container.section import Section
 from cfrc_formats.summary import TreeSummary
 from cfrc_formats.tree.sequence import Coefficients
+from cfrc_formats.tree.slots import Slots
 
 # Sums over all leaves must stay finite.
 MOST_PAYOFF = 1e290
@@ -37,7 +38,7 @@ class Leaves(Record):
 
     @classmethod
     def from_section(cls, section: Section, game: TreeSummary) -> "Leaves":
-        root = read_root(section, None)
+        root = _read_root(section, None)
         return cls(
             payoff=section.numbers("leaf_payoff", game.leaves, within=game.payoff_range),
             chance=section.numbers("leaf_chance", game.leaves, within=(0, 1)),
@@ -47,7 +48,7 @@ class Leaves(Record):
         )
 
 
-def read_root(section: Section, branches: int | None) -> Float64:
+def _read_root(section: Section, branches: int | None) -> Float64:
     root = section.numbers("root", branches, within=(0, 1))
     section.require(abs(root.sum() - 1) < 1e-6, "the root's probabilities do not sum to 1")
     return root
@@ -55,3 +56,36 @@ def read_root(section: Section, branches: int | None) -> Float64:
 
 def _sums(index: Int32, values: Array, count: int) -> Float64:
     return np.bincount(index, values, count).astype(np.float64, copy=False)
+
+
+class TreeSituation(Record):
+    """None stands for what was compiled."""
+
+    payoffs: Float64 | None = None  # [leaves] player 0's
+    root: Float64 | None = None  # [root branches] probability
+    locks: Float64 | None = None  # [slots] probability; all 0 in an infoset that is free
+
+    @property
+    def changes_leaves(self) -> bool:
+        return self.payoffs is not None or self.root is not None
+
+    def to_section(self) -> Section:
+        changed = {name: array for name, array in vars(self).items() if array is not None}
+        return Section("situation", changed, required=True)
+
+    @classmethod
+    def from_section(
+        cls, section: Section, game: TreeSummary, slots: Slots, branches: int | None
+    ) -> "TreeSituation":
+        payoffs = root = locks = None
+        if "payoffs" in section.arrays:
+            payoffs = section.numbers("payoffs", game.leaves, within=(-MOST_PAYOFF, MOST_PAYOFF))
+        if "root" in section.arrays:
+            root = _read_root(section, branches)
+        if "locks" in section.arrays:
+            locks = section.numbers("locks", game.slots, within=(0, 1))
+            totals = slots.totals(locks)
+            section.require(
+                ((totals == 0) | (np.abs(totals - 1) < 1e-6)).all(), "a lock does not sum to 1"
+            )
+        return cls(payoffs, root, locks)

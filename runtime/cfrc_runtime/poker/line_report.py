@@ -6,10 +6,10 @@ import numpy as np
 
 from cfrc_formats.arrays import Array, Float64
 from cfrc_formats.poker import cards
-from cfrc_formats.poker.betting import FOLD, action_name
 from cfrc_formats.poker.lines import Place, follow_line
-from cfrc_runtime.poker.equity import showdown_shares
+from cfrc_formats.poker.streets import FOLD, action_name
 from cfrc_runtime.poker.policy import HoldemPolicy
+from cfrc_runtime.poker.values import action_values, showdown_shares
 
 SIDE = len(cards.RANKS)
 # Blocked hands are subtracted from totals, so a smaller remainder gives an EV of rounding noise.
@@ -115,8 +115,6 @@ def report_line(policy: HoldemPolicy, line: str) -> LineReport:
 
 def _action_evs(policy: HoldemPolicy, place: Place, against: Float64) -> Float64:
     """[hands, actions] in chips, from this decision on."""
-    from cfrc_runtime.poker.inspection import action_values
-
     values, paid = action_values(policy, place), place.paid[place.actor]
     evs: Float64 = _ratio(values, against).T + policy.program.pot / 2 + paid
     evs[:, np.equal(place.actions, action_name(FOLD))] = 0  # exactly, not to rounding

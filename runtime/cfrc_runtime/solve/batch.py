@@ -9,8 +9,7 @@ from cfrc_formats.errors import ArgumentError, CfrcError
 from cfrc_formats.files import PathLike
 from cfrc_formats.pack import Pack, as_pack
 from cfrc_runtime.devices.arrays import Buffer, on_host
-from cfrc_runtime.solve.driven import Driven
-from cfrc_runtime.solve.driver import Driver
+from cfrc_runtime.solve.driver import Driven, Driver
 from cfrc_runtime.solve.engine import Inputs
 from cfrc_runtime.solve.numbers import check_player
 from cfrc_runtime.solve.options import Options, check_count

@@ -10,8 +10,7 @@ from cfrc_formats.arrays import Float64
 from cfrc_formats.files import PathLike
 from cfrc_formats.pack import Pack, as_pack
 from cfrc_formats.reporting import Progress
-from cfrc_runtime.solve.driven import Driven
-from cfrc_runtime.solve.driver import Driver
+from cfrc_runtime.solve.driver import Driven, Driver
 from cfrc_runtime.solve.numbers import check_player
 from cfrc_runtime.solve.options import Options
 from cfrc_runtime.solve.problem import Evaluation, Probabilities

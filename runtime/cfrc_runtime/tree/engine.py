@@ -6,7 +6,7 @@ import numpy as np
 
 from cfrc_formats.arrays import Bool, Float64
 from cfrc_formats.contents import TreeContents
-from cfrc_formats.tree.situation import TreeSituation
+from cfrc_formats.tree.leaves import TreeSituation
 from cfrc_runtime.devices.arrays import Buffer, Library, Torch
 from cfrc_runtime.devices.device import Device
 from cfrc_runtime.solve.engine import Engine, Inputs, Setup

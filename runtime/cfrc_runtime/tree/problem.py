@@ -17,9 +17,8 @@ from cfrc_formats.contents import TreeContents
 from cfrc_formats.errors import ArgumentError
 from cfrc_formats.pack import Pack, with_solution
 from cfrc_formats.solution import Outcome
-from cfrc_formats.tree.leaves import MOST_PAYOFF
+from cfrc_formats.tree.leaves import MOST_PAYOFF, TreeSituation
 from cfrc_formats.tree.sequence import Coefficients
-from cfrc_formats.tree.situation import TreeSituation
 from cfrc_runtime.devices.choose import require_torch
 from cfrc_runtime.devices.device import Device, MemoryPlan
 from cfrc_runtime.rules.trace import TIE, TINY

@@ -1,6 +1,7 @@
 """A CUDA device as the fused engines use it: torch's buffers and stream, and our own kernels."""
 
 import ctypes
+import gc
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
@@ -12,7 +13,6 @@ from torch import Tensor
 from cfrc_formats.arrays import Array, Record
 from cfrc_formats.errors import DeviceError
 from cfrc_runtime.devices.arrays import Buffer
-from cfrc_runtime.devices.cuda.graph import capture
 from cfrc_runtime.devices.cuda.nvrtc import cached_machine_code, checked, import_bindings
 from cfrc_runtime.devices.cuda.source import KernelFiles
 
@@ -134,3 +134,22 @@ def _load(
             functions[kernel] = checked(driver.cuModuleGetFunction(module, kernel.encode()))
             checked(driver.cuFuncSetAttribute(functions[kernel], limit, shared_bytes))
     return Kernels(files, functions, index, architecture)
+
+
+def capture(work: Callable[[], None], device: torch.device) -> torch.cuda.CUDAGraph:
+    """Record what `work` launches, without running it."""
+    graph, collecting = torch.cuda.CUDAGraph(), gc.isenabled()
+    torch.cuda.synchronize(device)
+    gc.disable()  # freeing an old graph in the middle of a capture would spoil it
+    try:
+        # Unlike `torch.cuda.graph`, this puts the old stream back even if the capture fails.
+        with torch.cuda.stream(torch.cuda.Stream(device)):  # type: ignore[no-untyped-call]
+            graph.capture_begin(capture_error_mode="thread_local")
+            try:
+                work()
+            finally:
+                graph.capture_end()
+    finally:
+        if collecting:
+            gc.enable()
+    return graph

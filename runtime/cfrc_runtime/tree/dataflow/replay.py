@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import torch
 
-from cfrc_runtime.devices.cuda.graph import capture
+from cfrc_runtime.devices.cuda.gpu import capture
 
 WARM_UP_ITERATIONS = 3  # eager, and real: they count
 
