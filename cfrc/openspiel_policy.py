@@ -13,9 +13,8 @@ from cfrc.frontends.openspiel.load import (
     infoset_labeller,
     load_turn_based,
 )
+from cfrc_formats.base import ArgumentError, NotFoundError, PathLike
 from cfrc_formats.contents import TreeContents
-from cfrc_formats.errors import ArgumentError, NotFoundError
-from cfrc_formats.files import PathLike
 from cfrc_formats.pack import Pack, as_pack
 from cfrc_runtime.solve.policy import Policy
 from cfrc_runtime.tree.by_keys import gather

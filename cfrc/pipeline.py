@@ -16,12 +16,9 @@ from cfrc.passes.plan_memory import plan_memory
 from cfrc.passes.runner import PassReport, Runner
 from cfrc.passes.sort_by_depth import sort_by_depth
 from cfrc.passes.validate import validate
-from cfrc_formats.errors import ArgumentError
-from cfrc_formats.game import GameSpec
-from cfrc_formats.limits import Limits
+from cfrc_formats.base import ArgumentError, GameSpec, Limits, Progress, no_progress
 from cfrc_formats.pack import Pack
 from cfrc_formats.poker.sections import program_section, situation_section, summarise
-from cfrc_formats.reporting import Progress, no_progress
 from cfrc_formats.tree.nodes import Tree
 
 

@@ -11,8 +11,8 @@ import cfrc
 from cfrc.cli.common import Output
 from cfrc.cli.files import files_of, is_pack
 from cfrc.cli.flags import BenchFlags
-from cfrc_formats import ArgumentError, GameError, Pack
-from cfrc_formats.arrays import Record
+from cfrc_formats.base import ArgumentError, GameError, Record
+from cfrc_formats.pack import Pack
 from cfrc_formats.summary import TreeSummary
 
 SUITE = {

@@ -20,7 +20,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
 from cfrc.cli.signals import INTERRUPTED, handling_stops
-from cfrc_formats.errors import CfrcError
+from cfrc_formats import CfrcError
 
 # Unchecked by click, so that a missing file is an `io` error and not wrong usage.
 PATH = click.Path(path_type=Path, readable=False)

@@ -11,7 +11,7 @@ from cfrc.cli.flags import CompileFlags, flags
 from cfrc.cli.packs import compile_source
 from cfrc.cli.views import view_of
 from cfrc.passes.runner import PassReport
-from cfrc_formats.memory import size_text
+from cfrc_formats.base import size_text
 
 
 @command

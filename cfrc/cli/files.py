@@ -8,9 +8,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
+from cfrc_formats.base import ArgumentError, DeviceError, real_file
 from cfrc_formats.container.header import MAGIC
-from cfrc_formats.errors import ArgumentError, DeviceError
-from cfrc_formats.files import real_file
 
 SUFFIX = ".cfrpack"
 _BYTES_SEEN = 2**16

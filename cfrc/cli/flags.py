@@ -9,9 +9,7 @@ from typing import Any, cast
 import click
 from click import Choice, IntRange
 
-from cfrc_formats.arrays import Record
-from cfrc_formats.errors import ArgumentError
-from cfrc_formats.limits import Limits
+from cfrc_formats.base import ArgumentError, Limits, Record
 from cfrc_formats.solution import DTYPES
 from cfrc_runtime.rules.builtin import AVERAGINGS, RULES
 from cfrc_runtime.solve.options import DEVICES, ENGINES, UPDATES, Options, check_options

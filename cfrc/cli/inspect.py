@@ -7,9 +7,9 @@ import click
 
 from cfrc.cli.common import PATH, Output, command, facts, printable, tabulate
 from cfrc.cli.views import view_of
+from cfrc_formats.base import size_text
 from cfrc_formats.container.chunks import StoredArray
 from cfrc_formats.container.section import Section
-from cfrc_formats.memory import size_text
 from cfrc_formats.pack import Pack
 from cfrc_formats.solution import Outcome
 from cfrc_runtime.devices.device import MemoryPlan

@@ -12,9 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from cfrc.cli.files import SUFFIX, files_of
+from cfrc_formats.base import ArgumentError, PackError, read_text, replacing_text
 from cfrc_formats.container.header import HEADER_BYTES
-from cfrc_formats.errors import ArgumentError, PackError
-from cfrc_formats.files import read_text, replacing_text
 from cfrc_formats.pack import Pack
 
 RECEIPTS = ".progress"  # the folder, beside the solved packs, that lets a later run skip them

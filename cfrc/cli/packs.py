@@ -11,11 +11,9 @@ import cfrc
 from cfrc.cli.files import is_pack
 from cfrc.cli.flags import CompileFlags
 from cfrc.passes.runner import PassReport
+from cfrc_formats.base import ArgumentError, Limits, Progress
 from cfrc_formats.container.writer import canonical
-from cfrc_formats.errors import ArgumentError
-from cfrc_formats.limits import Limits
 from cfrc_formats.pack import SOLUTION, Pack, with_solution
-from cfrc_formats.reporting import Progress
 from cfrc_formats.summary import summary_record
 
 if TYPE_CHECKING:

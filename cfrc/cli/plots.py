@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from cfrc.cli.common import printable
-from cfrc_formats.files import replacing
+from cfrc_formats.base import replacing
 
 Curves = Mapping[str, Sequence[tuple[float, float]]]  # by label: the work, and the exploitability
 

@@ -16,8 +16,7 @@ from cfrc.cli.solving import Convergence, solve_and_save
 from cfrc.cli.torchrun import agreed, joined
 from cfrc.cli.views import view_of
 from cfrc.cli.views.view import View
-from cfrc_formats.errors import ArgumentError
-from cfrc_formats.memory import size_text
+from cfrc_formats.base import ArgumentError, size_text
 from cfrc_formats.pack import Pack
 from cfrc_formats.solution import Outcome
 from cfrc_runtime.solve.choose import choose_setup, open_problem

@@ -20,9 +20,8 @@ from cfrc.cli.signals import INTERRUPTED, stop_requests
 from cfrc.cli.solving import solve_and_save
 from cfrc.cli.torchrun import agreed, gather, joined
 from cfrc.cli.views import view_of
+from cfrc_formats.base import ArgumentError, replacing_text
 from cfrc_formats.container.writer import canonical
-from cfrc_formats.errors import ArgumentError
-from cfrc_formats.files import replacing_text
 from cfrc_formats.pack import SOLUTION, Pack
 from cfrc_formats.poker.cards import parse_cards
 from cfrc_runtime.solve.choose import open_problem

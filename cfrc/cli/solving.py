@@ -7,8 +7,7 @@ from typing import Any
 
 from cfrc.cli.flags import SolveFlags
 from cfrc.cli.views.view import View
-from cfrc_formats.errors import ArgumentError
-from cfrc_formats.files import read_text, replacing_text
+from cfrc_formats.base import ArgumentError, read_text, replacing_text
 from cfrc_runtime.solve.solver import Solver
 
 

@@ -8,8 +8,7 @@ import cfrc_runtime
 from cfrc.cli.common import PATH, Output, command, facts, printable
 from cfrc.cli.files import EXPORTS, GRID, check_outputs
 from cfrc.cli.views import view_of
-from cfrc_formats.errors import ArgumentError
-from cfrc_formats.files import replacing_text
+from cfrc_formats.base import ArgumentError, replacing_text
 from cfrc_formats.pack import Pack
 
 

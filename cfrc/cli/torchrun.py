@@ -8,8 +8,7 @@ from datetime import timedelta
 from typing import Any, TypeVar
 
 from cfrc.cli.common import Output, refusal
-from cfrc_formats.errors import ArgumentError, DeviceError
-from cfrc_formats.memory import usable_cores
+from cfrc_formats.base import ArgumentError, DeviceError, usable_cores
 from cfrc_runtime.devices.choose import has_gpu
 from cfrc_runtime.solve.ranks import Ranks, contact
 

@@ -14,10 +14,7 @@ from cfrc.frontends.text.efg_reader import read_efg
 from cfrc.frontends.text.liteefg_reader import read_liteefg
 from cfrc.frontends.walking.moves import GAME_FAILURES
 from cfrc.games import BUILTIN
-from cfrc_formats.errors import GameError
-from cfrc_formats.game import GameSpec
-from cfrc_formats.limits import Limits
-from cfrc_formats.reporting import Progress
+from cfrc_formats.base import GameError, GameSpec, Limits, Progress
 
 Source = str | os.PathLike[str] | GameSpec | Spot | State | SpielGame
 

@@ -6,7 +6,7 @@ from cfrc.frontends.native.states import State
 from cfrc.games.kuhn import Kuhn
 from cfrc.games.leduc import Leduc
 from cfrc.games.subgames import river, turn
-from cfrc_formats.game import GameSpec
+from cfrc_formats import GameSpec
 
 BUILTIN: dict[str, Callable[[], State | GameSpec]] = {
     "kuhn": Kuhn,

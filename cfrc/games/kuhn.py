@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from cfrc_formats.game import CHANCE, LEAF
+from cfrc_formats import CHANCE, LEAF
 
 _DECK = ("J", "Q", "K")
 

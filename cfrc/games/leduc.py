@@ -6,7 +6,7 @@ board wins, or else the higher card. The first player's value is -0.0856064.
 
 from dataclasses import dataclass
 
-from cfrc_formats.game import CHANCE, LEAF
+from cfrc_formats import CHANCE, LEAF
 
 _RANKS = "JQK"
 _DECK = tuple(rank + suit for rank in _RANKS for suit in "sh")

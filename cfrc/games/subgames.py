@@ -15,11 +15,8 @@ import numpy as np
 
 from cfrc.frontends.native.builder import TreeBuilder
 from cfrc.frontends.poker.strength import rank_hands
-from cfrc_formats.arrays import Int16, Int32, Int64, Record
-from cfrc_formats.errors import GameError
-from cfrc_formats.game import GameSpec
+from cfrc_formats.base import GameError, GameSpec, Int16, Int32, Int64, Record, no_progress
 from cfrc_formats.poker.cards import COMBO_BITS, COMBO_OF, DECK, card_name, combo_name, parse_cards
-from cfrc_formats.reporting import no_progress
 
 _POT = 20
 _STACK = 100

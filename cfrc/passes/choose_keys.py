@@ -6,8 +6,7 @@ import numpy as np
 
 from cfrc.passes.lay_out_slots import SlotLayout
 from cfrc.passes.validate import ValidGame
-from cfrc_formats.arrays import Bool, Int32, Int64, Record
-from cfrc_formats.strings import Strings
+from cfrc_formats.base import Bool, Int32, Int64, Record, Strings
 from cfrc_formats.tree.labels import Labels
 from cfrc_runtime.devices.cpu.jit import jit
 

@@ -3,8 +3,7 @@
 import numpy as np
 
 from cfrc.passes.validate import ValidGame
-from cfrc_formats.arrays import Float64, Int32
-from cfrc_formats.game import CHANCE, LEAF
+from cfrc_formats.base import CHANCE, LEAF, Float64, Int32
 from cfrc_formats.tree.leaves import Leaves
 from cfrc_runtime.devices.cpu.jit import jit
 

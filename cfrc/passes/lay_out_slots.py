@@ -3,7 +3,7 @@
 import numpy as np
 
 from cfrc.passes.validate import ValidGame
-from cfrc_formats.arrays import Int32, Int64, Record, offsets, run_starts
+from cfrc_formats.base import Int32, Int64, Record, offsets, run_starts
 from cfrc_formats.tree.slots import Slots
 from cfrc_runtime.devices.cpu.jit import jit
 

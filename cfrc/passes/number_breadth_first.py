@@ -4,8 +4,7 @@ import numpy as np
 
 from cfrc.passes.lay_out_slots import SlotLayout
 from cfrc.passes.validate import ValidGame
-from cfrc_formats.arrays import Int16, Int32, Record
-from cfrc_formats.game import LEAF
+from cfrc_formats.base import LEAF, Int16, Int32, Record
 
 
 class Graph(Record):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cfrc.passes.validate import ValidGame
-from cfrc_formats.strings import Strings
+from cfrc_formats import Strings
 from cfrc_formats.summary import TreeSummary
 from cfrc_formats.tree.leaves import Leaves
 from cfrc_formats.tree.sequence import SequenceProgram

@@ -8,9 +8,7 @@ from typing import ParamSpec, TypeVar
 
 import numpy as np
 
-from cfrc_formats.arrays import Record
-from cfrc_formats.reporting import Progress
-from cfrc_formats.strings import Strings
+from cfrc_formats.base import Progress, Record, Strings
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

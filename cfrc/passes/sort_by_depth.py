@@ -3,7 +3,7 @@
 import numpy as np
 
 from cfrc.passes.number_breadth_first import Graph
-from cfrc_formats.arrays import Int32, Record, offsets
+from cfrc_formats.base import Int32, Record, offsets
 
 
 class Blocks(Record):

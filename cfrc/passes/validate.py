@@ -5,10 +5,8 @@ from typing import NoReturn
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Float64, Int16, Int32, Int64, Record, offsets
-from cfrc_formats.errors import GameError
-from cfrc_formats.game import CHANCE, LEAF, GameSpec
-from cfrc_formats.limits import Limits
+from cfrc_formats import CHANCE, LEAF, GameError, GameSpec, Limits
+from cfrc_formats.base import Array, Float64, Int16, Int32, Int64, Record, offsets
 from cfrc_formats.tree.leaves import MOST_PAYOFF
 from cfrc_runtime.devices.cpu.jit import jit
 

@@ -1,6 +1,6 @@
 """The data that the compiler and the runtime share, and their files."""
 
-from cfrc_formats.errors import (
+from cfrc_formats.base.errors import (
     ArgumentError,
     CfrcError,
     DeviceError,
@@ -8,10 +8,10 @@ from cfrc_formats.errors import (
     NotFoundError,
     PackError,
 )
-from cfrc_formats.game import CHANCE, LEAF, GameSpec
-from cfrc_formats.limits import Limits
+from cfrc_formats.base.game import CHANCE, LEAF, GameSpec
+from cfrc_formats.base.limits import Limits
+from cfrc_formats.base.strings import Strings
 from cfrc_formats.pack import Pack
-from cfrc_formats.strings import Strings
 
 __version__ = "0.1.0"
 

@@ -6,14 +6,11 @@ from typing import NoReturn
 
 import numpy as np
 
-from cfrc_formats.arrays import Int32
+from cfrc_formats.base import CHANCE, GameSpec, Int32, PackError, Strings
 from cfrc_formats.container.section import Section
 from cfrc_formats.container.writer import canonical
-from cfrc_formats.errors import PackError
-from cfrc_formats.game import CHANCE, GameSpec
 from cfrc_formats.poker.program import Situation, SpotProgram
 from cfrc_formats.poker.sections import read_program, read_situation
-from cfrc_formats.strings import Strings
 from cfrc_formats.summary import HoldemSummary, TreeSummary
 from cfrc_formats.tree.dataflow import DataflowProgram
 from cfrc_formats.tree.labels import Labels

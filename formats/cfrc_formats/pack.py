@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from cfrc_formats.base import PackError, PathLike, Progress, no_progress
 from cfrc_formats.container import codec
 from cfrc_formats.container.chunks import StoredArray
 from cfrc_formats.container.header import MAJOR, MINOR
@@ -14,9 +15,6 @@ from cfrc_formats.container.reader import read_container
 from cfrc_formats.container.section import Section
 from cfrc_formats.container.writer import canonical, write_container
 from cfrc_formats.contents import HoldemContents, Sections, TreeContents
-from cfrc_formats.errors import PackError
-from cfrc_formats.files import PathLike
-from cfrc_formats.reporting import Progress, no_progress
 from cfrc_formats.solution import Outcome, read_state
 from cfrc_formats.summary import Summary, TreeSummary, read_summary, summary_record
 

@@ -4,9 +4,8 @@ import math
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, cast, get_args
 
+from cfrc_formats.base import MOST_NODES, PackError
 from cfrc_formats.container.section import typed
-from cfrc_formats.errors import PackError
-from cfrc_formats.limits import MOST_NODES
 from cfrc_formats.public.program import StreetSize
 
 MOST_SUM = 1e300  # of payoffs: above what any valid game adds up to, and clear of overflow

@@ -4,8 +4,8 @@ import pytest
 from cfrc.frontends.native.builder import TreeBuilder
 from cfrc.frontends.native.states import read_native
 from cfrc.games.kuhn import Kuhn
-from cfrc_formats.errors import GameError
-from cfrc_formats.game import LEAF
+from cfrc_formats.base.errors import GameError
+from cfrc_formats.base.game import LEAF
 
 
 def build_kuhn():

@@ -12,8 +12,8 @@ from cfrc.frontends.openspiel.read import read_openspiel
 from cfrc.frontends.text.efg_reader import read_efg
 from cfrc.games import BUILTIN
 from cfrc.games.subgames import river, turn
-from cfrc_formats.errors import GameError
-from cfrc_formats.game import CHANCE, LEAF
+from cfrc_formats.base.errors import GameError
+from cfrc_formats.base.game import CHANCE, LEAF
 from support.paths import EXAMPLES
 
 

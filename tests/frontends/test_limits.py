@@ -8,10 +8,10 @@ import pytest
 
 from cfrc.frontends.native.states import read_native
 from cfrc.frontends.walking import walk
-from cfrc_formats.errors import GameError
-from cfrc_formats.game import LEAF
-from cfrc_formats.limits import Limits
-from cfrc_formats.reporting import no_progress
+from cfrc_formats.base.errors import GameError
+from cfrc_formats.base.game import LEAF
+from cfrc_formats.base.limits import Limits
+from cfrc_formats.base.reporting import no_progress
 
 ENDLESS = 10**18
 

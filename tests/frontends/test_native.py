@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from cfrc.frontends.native.states import State, is_state, read_native
-from cfrc_formats.errors import GameError
-from cfrc_formats.game import CHANCE, LEAF
+from cfrc_formats.base.errors import GameError
+from cfrc_formats.base.game import CHANCE, LEAF
 
 
 @dataclass(frozen=True)

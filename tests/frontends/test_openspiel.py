@@ -6,7 +6,7 @@ import pytest
 import cfrc
 from cfrc.frontends.openspiel.load import infoset_labeller, load_turn_based
 from cfrc.frontends.openspiel.read import read_openspiel
-from cfrc_formats.errors import DeviceError, GameError
+from cfrc_formats.base.errors import DeviceError, GameError
 
 pyspiel = pytest.importorskip("pyspiel")
 

@@ -24,7 +24,7 @@ import numpy as np
 
 import cfrc
 from cfrc_formats import Pack
-from cfrc_formats.errors import CfrcError
+from cfrc_formats.base.errors import CfrcError
 from cfrc_runtime import Policy, Solver
 from support.plain_pack import COMMITTED, PlainPack
 from support.random_games import random_game

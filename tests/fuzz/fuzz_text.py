@@ -27,8 +27,8 @@ from cfrc.frontends.text.efg_writer import write_efg
 from cfrc.frontends.text.escapes import NOTICE
 from cfrc.frontends.text.liteefg_reader import read_liteefg
 from cfrc.frontends.text.liteefg_writer import write_liteefg
-from cfrc_formats.errors import GameError
-from cfrc_formats.game import CHANCE, LEAF
+from cfrc_formats.base.errors import GameError
+from cfrc_formats.base.game import CHANCE, LEAF
 
 FORMATS = {
     "efg": (read_efg, write_efg, plain_efg),

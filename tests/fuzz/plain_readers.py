@@ -9,7 +9,7 @@ import re
 from collections import deque
 from fractions import Fraction
 
-from cfrc_formats.game import CHANCE, LEAF
+from cfrc_formats.base.game import CHANCE, LEAF
 
 REFUSALS = (AssertionError, LookupError, ValueError, ArithmeticError)
 NUMBER = re.compile(r"[+-]?(\d+/\d+|(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?)", re.ASCII)

@@ -4,9 +4,9 @@ import pytest
 from cfrc.frontends.poker.expand import expand
 from cfrc.frontends.poker.layout import count_nodes
 from cfrc.frontends.poker.lower import lower_spot
-from cfrc_formats.errors import ArgumentError, GameError
-from cfrc_formats.game import CHANCE, LEAF
-from cfrc_formats.limits import Limits
+from cfrc_formats.base.errors import ArgumentError, GameError
+from cfrc_formats.base.game import CHANCE, LEAF
+from cfrc_formats.base.limits import Limits
 from support.paths import LIBRATUS, needs
 from support.spots import lowered, make_spot, recorded, reference_spot
 

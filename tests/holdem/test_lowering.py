@@ -5,7 +5,7 @@ import pytest
 
 from cfrc.frontends.poker.lower import lower_spot
 from cfrc.frontends.poker.spot import read_spot
-from cfrc_formats.errors import GameError
+from cfrc_formats.base.errors import GameError
 from cfrc_formats.poker.cards import COMBO_CARDS, combo_name, compatible
 from cfrc_formats.poker.lines import find_place
 from support.paths import EXAMPLES

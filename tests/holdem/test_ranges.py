@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from cfrc_formats.errors import GameError
+from cfrc_formats.base.errors import GameError
 from cfrc_formats.poker.cards import COMBOS, any_compatible, combo_name, compatible
 from cfrc_runtime.poker.ranges import named_combos, parse_range
 

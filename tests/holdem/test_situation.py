@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cfrc_formats.errors import ArgumentError, NotFoundError
+from cfrc_formats.base.errors import ArgumentError, NotFoundError
 from cfrc_formats.poker.cards import COMBOS, combo_name
 from cfrc_formats.poker.lines import find_place
 from cfrc_formats.poker.program import Lock, Situation

@@ -8,7 +8,7 @@ import pytest
 from cfrc.frontends.poker.lower import lower_spot
 from cfrc.frontends.poker.sizes import Size
 from cfrc.frontends.poker.spot import SpotLock, read_spot
-from cfrc_formats.errors import GameError
+from cfrc_formats.base.errors import GameError
 from cfrc_formats.poker.cards import combo_name, parse_cards
 from support.paths import EXAMPLES
 from support.spots import make_spot, read_text, spot_text

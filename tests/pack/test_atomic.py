@@ -12,8 +12,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from cfrc_formats import Pack, files
-from cfrc_formats.errors import PackError
+from cfrc_formats import Pack
+from cfrc_formats.base import files
+from cfrc_formats.base.errors import PackError
 from support.plain_pack import COMMITTED
 
 OLD, NEW = COMMITTED / "kuhn-raw-1.0.cfrpack", COMMITTED / "kuhn-1.0.cfrpack"

@@ -8,8 +8,8 @@ import pytest
 import zstandard
 
 from cfrc_formats import Pack
+from cfrc_formats.base.errors import PackError
 from cfrc_formats.container import section
-from cfrc_formats.errors import PackError
 from cfrc_runtime import Policy, Solver
 from support.plain_pack import array_record, read_manifest, tensor, with_header
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from cfrc_formats import Pack
-from cfrc_formats.errors import PackError
+from cfrc_formats.base.errors import PackError
 from cfrc_runtime import Solver
 from support.plain_pack import COMMITTED, FIELDS, array_record, read_manifest
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from cfrc_formats import Pack
-from cfrc_formats.errors import PackError
+from cfrc_formats.base.errors import PackError
 from cfrc_runtime import Solver
 
 

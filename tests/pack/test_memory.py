@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from cfrc_formats import memory
+from cfrc_formats.base import memory
 
 V1 = "cgroup", "4:cpu,memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_", 2**63
 V2 = "cgroup2", "0:", "memory.max", "memory.current", "", "max"

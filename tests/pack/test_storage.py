@@ -13,9 +13,9 @@ import pytest
 
 import cfrc
 from cfrc_formats import Pack, errors
+from cfrc_formats.base.errors import PackError
 from cfrc_formats.container.file import File
 from cfrc_formats.container.section import CHUNK_ITEMS, LazyArray, Section
-from cfrc_formats.errors import PackError
 from cfrc_runtime import Solver
 from support.paths import EXAMPLES
 from support.plain_pack import COMMITTED, PlainPack

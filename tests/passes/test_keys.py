@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import cfrc
-from cfrc_formats.strings import Strings
+from cfrc_formats.base.strings import Strings
 from support.random_games import Branching, chance, decide, spec_of
 
 

@@ -29,8 +29,8 @@ from cfrc.passes.lower_to_sequences import lower_to_sequences
 from cfrc.passes.number_breadth_first import number_breadth_first
 from cfrc.passes.sort_by_depth import sort_by_depth
 from cfrc.passes.validate import validate
-from cfrc_formats.game import CHANCE, LEAF
-from cfrc_formats.limits import Limits
+from cfrc_formats.base.game import CHANCE, LEAF
+from cfrc_formats.base.limits import Limits
 from cfrc_formats.summary import TreeSummary
 from support.random_games import VARIETIES, chance, decide, spec_of, variety
 

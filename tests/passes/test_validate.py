@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import cfrc
-from cfrc_formats.errors import GameError
-from cfrc_formats.game import CHANCE, LEAF
-from cfrc_formats.limits import Limits
-from cfrc_formats.strings import Strings
+from cfrc_formats.base.errors import GameError
+from cfrc_formats.base.game import CHANCE, LEAF
+from cfrc_formats.base.limits import Limits
+from cfrc_formats.base.strings import Strings
 from support.random_games import chance, decide, spec_of
 
 # Nodes in preorder: root, B, leaf, leaf, B, leaf, leaf.

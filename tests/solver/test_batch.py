@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import cfrc
-from cfrc_formats.errors import ArgumentError
+from cfrc_formats.base.errors import ArgumentError
 from cfrc_runtime import Batch, Solver
 from support.parity import assert_follows
 from support.random_games import random_game, with_payoffs, with_root

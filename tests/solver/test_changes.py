@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import cfrc
-from cfrc_formats.errors import ArgumentError, NotFoundError
+from cfrc_formats.base.errors import ArgumentError, NotFoundError
 from cfrc_runtime import Solver
 from support.parity import assert_follows, assert_same
 from support.random_games import (

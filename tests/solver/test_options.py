@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import cfrc
-from cfrc_formats.errors import ArgumentError, DeviceError, GameError
+from cfrc_formats.base.errors import ArgumentError, DeviceError, GameError
 from cfrc_runtime import Batch, Solver
 from cfrc_runtime.devices import device
 from cfrc_runtime.tree.forest import require_32_bits

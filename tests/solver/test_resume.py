@@ -7,7 +7,7 @@ import pytest
 
 import cfrc
 from cfrc_formats import Pack
-from cfrc_formats.errors import ArgumentError, PackError
+from cfrc_formats.base.errors import ArgumentError, PackError
 from cfrc_runtime import Solver
 from support.parity import assert_follows, assert_same
 from support.random_games import random_game, with_payoffs, with_root

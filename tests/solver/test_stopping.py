@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 
 import cfrc
-from cfrc_formats.errors import ArgumentError
+from cfrc_formats.base.errors import ArgumentError
 from cfrc_runtime import Solver
 from support.parity import assert_same
 from support.random_games import decide, kuhn, spec_of

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from cfrc_formats.game import CHANCE, LEAF, GameSpec
-from cfrc_formats.strings import Strings
+from cfrc_formats.base.game import CHANCE, LEAF, GameSpec
+from cfrc_formats.base.strings import Strings
 
 
 @dataclass

@@ -9,7 +9,7 @@ import numpy as np
 import scipy.optimize
 import scipy.sparse
 
-from cfrc_formats.game import CHANCE, LEAF
+from cfrc_formats.base.game import CHANCE, LEAF
 
 INF = math.inf
 # alpha, beta, gamma and the prediction, given the share s of the planned iterations that is done.

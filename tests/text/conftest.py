@@ -3,7 +3,7 @@ import pytest
 import cfrc
 from cfrc.frontends.text.efg_reader import read_efg
 from cfrc.frontends.text.liteefg_reader import read_liteefg
-from cfrc_formats.errors import GameError
+from cfrc_formats.base.errors import GameError
 
 
 class Files:

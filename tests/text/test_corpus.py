@@ -3,7 +3,7 @@
 import pytest
 
 import cfrc
-from cfrc_formats.errors import GameError
+from cfrc_formats.base.errors import GameError
 from support.paths import each_corpus_file
 
 

@@ -4,9 +4,9 @@ import pytest
 
 import cfrc
 from cfrc.frontends.text import tokens
-from cfrc_formats.errors import GameError
-from cfrc_formats.game import CHANCE, LEAF
-from cfrc_formats.limits import Limits
+from cfrc_formats.base.errors import GameError
+from cfrc_formats.base.game import CHANCE, LEAF
+from cfrc_formats.base.limits import Limits
 
 HEADER = 'EFG 2 R "title" { "Ann" "Bob" }\n'
 GAME = f"""{HEADER}"a description"

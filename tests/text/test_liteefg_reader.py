@@ -3,8 +3,8 @@ import random
 import pytest
 
 from cfrc.frontends.text import tokens
-from cfrc_formats.game import CHANCE, LEAF
-from cfrc_formats.limits import Limits
+from cfrc_formats.base.game import CHANCE, LEAF
+from cfrc_formats.base.limits import Limits
 
 HEADER = "# Opt {\n#     num_players: 2,\n# }\n"
 NODES = """\

@@ -3,7 +3,7 @@ import random
 import numpy as np
 
 from cfrc.frontends.text import vocabulary
-from cfrc_formats.strings import Strings
+from cfrc_formats.base.strings import Strings
 
 
 def assert_numbered_as_by_a_dict(texts):

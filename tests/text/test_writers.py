@@ -11,8 +11,8 @@ from cfrc.frontends.text import liteefg_writer, rows
 from cfrc.frontends.text.efg_reader import read_efg
 from cfrc.frontends.text.efg_writer import write_efg
 from cfrc.frontends.text.liteefg_writer import write_liteefg
-from cfrc_formats.game import LEAF
-from cfrc_formats.strings import Strings
+from cfrc_formats.base.game import LEAF
+from cfrc_formats.base.strings import Strings
 from support.paths import EXAMPLES
 
 AWKWARD = [

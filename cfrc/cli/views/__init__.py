@@ -4,8 +4,8 @@ from cfrc.cli.common import Output
 from cfrc.cli.views.poker.view import PokerView
 from cfrc.cli.views.tree import TreeView
 from cfrc.cli.views.view import View
+from cfrc_formats import Pack
 from cfrc_formats.contents import TreeContents
-from cfrc_formats.pack import Pack
 
 
 def view_of(pack: Pack, output: Output) -> View:

@@ -15,8 +15,8 @@ from cfrc.cli.views.text import number, percent, rarity
 from cfrc.cli.views.view import View
 from cfrc.frontends.text.efg_writer import write_efg
 from cfrc.frontends.text.liteefg_writer import write_liteefg
+from cfrc_formats import ArgumentError, NotFoundError
 from cfrc_formats.contents import TreeContents
-from cfrc_formats.errors import ArgumentError, NotFoundError
 from cfrc_runtime.solve.policy import Policy
 from cfrc_runtime.tree import csv_files, json_files
 from cfrc_runtime.tree.policy import InfosetReport

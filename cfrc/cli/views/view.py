@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import ClassVar, TextIO
 
 from cfrc.cli.common import Output
-from cfrc_formats.arrays import Record
+from cfrc_formats.base import Record
 from cfrc_formats.pack import Pack
 from cfrc_formats.summary import summary_record
 

@@ -9,11 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cfrc.frontends.walking.moves import describe_node
-from cfrc_formats.arrays import Array, Float64, Int32, numbered_within, with_room
-from cfrc_formats.errors import GameError
-from cfrc_formats.game import CHANCE, LEAF, GameSpec
-from cfrc_formats.limits import MOST_NODES, Limits
-from cfrc_formats.strings import Strings
+from cfrc_formats import CHANCE, LEAF, GameError, GameSpec, Limits, Strings
+from cfrc_formats.base import MOST_NODES, Array, Float64, Int32, numbered_within, with_room
 
 _OPEN = min(CHANCE, LEAF) - 1
 # An infoset's actions are the `width` entries of `_menus` from `menu` on.

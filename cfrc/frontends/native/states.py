@@ -10,10 +10,7 @@ from typing import Any, Protocol, TypeGuard
 
 from cfrc.frontends.walking.moves import Fault, describe_path, shorten
 from cfrc.frontends.walking.walk import walk
-from cfrc_formats.errors import GameError
-from cfrc_formats.game import CHANCE, LEAF, GameSpec
-from cfrc_formats.limits import Limits
-from cfrc_formats.reporting import Progress, no_progress
+from cfrc_formats.base import CHANCE, LEAF, GameError, GameSpec, Limits, Progress, no_progress
 
 _FRONT_ENDS = Path(__file__).parents[1]
 _MOST_PLAYERS = 2**15

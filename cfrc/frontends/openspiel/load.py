@@ -14,7 +14,7 @@ from types import ModuleType
 from typing import Any, Protocol, TypeAlias, cast, runtime_checkable
 
 from cfrc.frontends.walking.moves import shorten
-from cfrc_formats.errors import DeviceError, GameError
+from cfrc_formats import DeviceError, GameError
 
 SpielState: TypeAlias = Any  # pyspiel.State, a C++ class that publishes no types
 

@@ -8,10 +8,8 @@ from cfrc.frontends.openspiel import load
 from cfrc.frontends.openspiel.load import Labeller, SpielGame, SpielState, game_name, summarise
 from cfrc.frontends.walking.moves import describe_path
 from cfrc.frontends.walking.walk import walk
-from cfrc_formats.errors import CfrcError, GameError
-from cfrc_formats.game import CHANCE, LEAF, GameSpec
-from cfrc_formats.limits import Limits
-from cfrc_formats.reporting import Progress, no_progress
+from cfrc_formats import CHANCE, LEAF, CfrcError, GameError, GameSpec, Limits
+from cfrc_formats.base import Progress, no_progress
 
 _PLAYOUTS = 50
 _MOST_PLAYOUT_MOVES = 2_000

@@ -6,17 +6,17 @@ import numpy as np
 
 from cfrc.frontends.poker.labels import infoset_block, join_blocks, name_actions, sum_along_lines
 from cfrc.frontends.poker.layout import count_nodes, lay_out
-from cfrc_formats.arrays import Array, Bool, Bytes, Float64, Int16, Int32, Record
-from cfrc_formats.errors import ArgumentError
-from cfrc_formats.game import CHANCE, LEAF, GameSpec
-from cfrc_formats.limits import Limits
+from cfrc_formats.base.arrays import Array, Bool, Bytes, Float64, Int16, Int32, Record
+from cfrc_formats.base.errors import ArgumentError
+from cfrc_formats.base.game import CHANCE, LEAF, GameSpec
+from cfrc_formats.base.limits import Limits
+from cfrc_formats.base.reporting import Progress, no_progress
+from cfrc_formats.base.strings import Strings
 from cfrc_formats.poker.cards import COMBO_BITS, COMBO_CARDS, DECK, board_name, compatible
 from cfrc_formats.poker.lines import Place, find_place
 from cfrc_formats.poker.program import PLAYERS, Situation, SpotProgram
 from cfrc_formats.poker.streets import ENTER
 from cfrc_formats.public.tree import DEAL, FOLDED, SHOWDOWN
-from cfrc_formats.reporting import Progress, no_progress
-from cfrc_formats.strings import Strings
 
 # [boards, hands] of each player: whether some deal has the hand together with the board.
 _Held = tuple[Bool, Bool]

@@ -5,11 +5,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Bytes, offsets
+from cfrc_formats.base import Array, Bytes, Strings, offsets
 from cfrc_formats.poker.cards import COMBOS, DECK, card_name, combo_name
 from cfrc_formats.poker.program import SpotProgram
 from cfrc_formats.poker.streets import ENTER, action_name
-from cfrc_formats.strings import Strings
 
 Sum = TypeVar("Sum", int, str)
 

@@ -7,7 +7,7 @@ r * n + n - 1 of the next, for the n unseen cards in rising order.
 
 import numpy as np
 
-from cfrc_formats.arrays import Int32, Int64, offsets
+from cfrc_formats.base import Int32, Int64, offsets
 from cfrc_formats.poker.program import SpotProgram
 
 

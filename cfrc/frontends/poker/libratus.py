@@ -5,8 +5,7 @@ import re
 
 import numpy as np
 
-from cfrc_formats.arrays import Float64
-from cfrc_formats.errors import GameError
+from cfrc_formats.base import Float64, GameError
 from cfrc_formats.poker.cards import COMBOS, board_name, parse_cards
 
 _KEY = re.compile(r"^[ \t]*(-[a-z]+)", re.MULTILINE)

@@ -8,13 +8,11 @@ import numpy as np
 from cfrc.frontends.poker.spot import Spot
 from cfrc.frontends.poker.strength import rank_hands
 from cfrc.frontends.poker.tree import grow_betting
-from cfrc_formats.arrays import Int16
-from cfrc_formats.limits import Limits
+from cfrc_formats.base import Int16, Limits, Progress, naming, no_progress
 from cfrc_formats.poker.cards import blocked_by, swap_cards
 from cfrc_formats.poker.lines import find_place
 from cfrc_formats.poker.program import PLAYERS, Lock, Situation, SpotProgram
 from cfrc_formats.poker.situation import moved_cards
-from cfrc_formats.reporting import Progress, naming, no_progress
 from cfrc_runtime.poker.changes import add_lock
 from cfrc_runtime.poker.ranges import parse_range
 

@@ -6,8 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Literal
 
-from cfrc_formats.errors import GameError
-from cfrc_formats.reporting import warn
+from cfrc_formats.base import GameError, warn
 
 _SIZE = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+))([%xc]?)", re.ASCII)
 

@@ -13,11 +13,8 @@ import numpy as np
 
 from cfrc.frontends.poker.libratus import parse_libratus
 from cfrc.frontends.poker.sizes import Size, Sizes, parse_size
-from cfrc_formats.arrays import Float64, Record
-from cfrc_formats.errors import GameError
-from cfrc_formats.files import PathLike, read_text
+from cfrc_formats.base import Float64, GameError, PathLike, Record, naming, read_text, warn
 from cfrc_formats.poker.cards import any_compatible, blocked_by, board_name, parse_cards
-from cfrc_formats.reporting import naming, warn
 from cfrc_runtime.poker.ranges import check_range, parse_range
 
 STREETS = ("flop", "turn", "river")

@@ -3,9 +3,8 @@
 import numpy as np
 from phevaluator.evaluator import evaluate_cards
 
-from cfrc_formats.arrays import Int16, Int64
+from cfrc_formats.base import Int16, Int64, Progress
 from cfrc_formats.poker.cards import COMBO_BITS, DECK
-from cfrc_formats.reporting import Progress
 
 _WORST_RANK = 7462  # the evaluator counts down to 1, a royal flush
 _BATCH = 1 << 14

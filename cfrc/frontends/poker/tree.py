@@ -7,11 +7,9 @@ import numpy as np
 
 from cfrc.frontends.poker.sizes import Size, scale
 from cfrc.frontends.poker.spot import STREETS, Spot
-from cfrc_formats.errors import GameError
-from cfrc_formats.limits import Limits
+from cfrc_formats.base import GameError, Limits, warn
 from cfrc_formats.poker.streets import CALL, CHECK, ENTER, FOLD, Betting
 from cfrc_formats.public.tree import DEAL, FOLDED, SHOWDOWN
-from cfrc_formats.reporting import warn
 
 OOP, IP = 0, 1
 

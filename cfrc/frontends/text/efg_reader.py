@@ -8,11 +8,17 @@ from cfrc.frontends.text.grammar import Nodes, Parse
 from cfrc.frontends.text.numbers import read_chances, read_integers, read_reals
 from cfrc.frontends.text.tokens import BLANK, Tokens, read_tokens
 from cfrc.frontends.text.tree import add_along_paths, link, require_few_players
-from cfrc_formats.arrays import Array, Bool, Float64, Int32, Int64, run_starts
-from cfrc_formats.files import PathLike
-from cfrc_formats.game import CHANCE, LEAF, GameSpec
-from cfrc_formats.limits import Limits
-from cfrc_formats.reporting import Progress, no_progress
+from cfrc_formats.base import (
+    CHANCE,
+    LEAF,
+    GameSpec,
+    Limits,
+    PathLike,
+    Progress,
+    no_progress,
+    run_starts,
+)
+from cfrc_formats.base.arrays import Array, Bool, Float64, Int32, Int64
 
 
 def read_efg(

@@ -5,7 +5,7 @@ import numpy as np
 from cfrc.frontends.text.grammar import Grammar, Parse
 from cfrc.frontends.text.tokens import BLANK, QUOTE, Syntax, Tokens
 from cfrc.frontends.text.vocabulary import NOT_DIGITS
-from cfrc_formats.errors import GameError
+from cfrc_formats import GameError
 
 # The kinds of token. Those of the keywords equal their words, and the last two may be numbers.
 _CHANCE, _PLAYER, _LEAF, _OPEN, _CLOSE, _COMMA, _STRING, _INTEGER, _OTHER = range(1, 10)

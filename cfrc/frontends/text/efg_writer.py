@@ -9,8 +9,7 @@ from typing import TextIO
 
 from cfrc.frontends.text.escapes import NOTICE, any_unsafe, encoder
 from cfrc.frontends.text.rows import CACHE_SIZE, infoset_ranks, rows
-from cfrc_formats.game import CHANCE, LEAF, GameSpec
-from cfrc_formats.reporting import Progress, no_progress
+from cfrc_formats.base import CHANCE, LEAF, GameSpec, Progress, no_progress
 
 # OpenSpiel knows no escapes, and takes the name "}" for the end of the players. Gambit takes
 # only printable ASCII, with single spaces between words.

@@ -10,8 +10,7 @@ from dataclasses import replace
 from itertools import chain
 from urllib.parse import unquote_to_bytes
 
-from cfrc_formats.game import GameSpec
-from cfrc_formats.strings import Strings
+from cfrc_formats import GameSpec, Strings
 
 NOTICE = "labels: percent-encoded"
 

@@ -7,8 +7,7 @@ import numpy as np
 
 from cfrc.frontends.text.numbers import read_players
 from cfrc.frontends.text.tokens import Tokens
-from cfrc_formats.arrays import Array, Bool, Bytes, Int32, Int64, Record
-from cfrc_formats.game import CHANCE, LEAF
+from cfrc_formats.base import CHANCE, LEAF, Array, Bool, Bytes, Int32, Int64, Record
 from cfrc_runtime.devices.cpu.jit import jit
 
 # A state is named for the token that leads to it. It has what a message says is expected next,

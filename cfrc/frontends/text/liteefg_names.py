@@ -6,9 +6,7 @@ from cfrc.frontends.text.grammar import Lists, Nodes, Parse
 from cfrc.frontends.text.liteefg_syntax import NEWLINE
 from cfrc.frontends.text.tokens import Tokens, excerpt
 from cfrc.frontends.text.tree import preorder
-from cfrc_formats.arrays import Array, Int32, Int64, offsets, spans
-from cfrc_formats.game import CHANCE, LEAF
-from cfrc_formats.strings import Strings
+from cfrc_formats.base import CHANCE, LEAF, Array, Int32, Int64, Strings, offsets, spans
 
 
 def find_repeats(values: Array) -> tuple[Int64, Int64]:

@@ -8,9 +8,7 @@ import numpy as np
 
 from cfrc.frontends.text.escapes import NOTICE, any_unsafe, encoder
 from cfrc.frontends.text.rows import Row, infoset_ranks, rows
-from cfrc_formats.arrays import offsets
-from cfrc_formats.game import CHANCE, LEAF, GameSpec
-from cfrc_formats.reporting import Progress, no_progress
+from cfrc_formats.base import CHANCE, LEAF, GameSpec, Progress, no_progress, offsets
 
 _UNSAFE_IN_INFOSET = r"[\s\x00-\x1f\x7f]"
 _UNSAFE_IN_ACTION = r"[\s\x00-\x1f\x7f=/]"

@@ -10,8 +10,7 @@ import numpy as np
 
 from cfrc.frontends.text.tokens import Tokens
 from cfrc.frontends.text.vocabulary import MOST_DIGITS, NOT_DIGITS
-from cfrc_formats.arrays import Array, Float64, Int64
-from cfrc_formats.strings import Strings
+from cfrc_formats.base import Array, Float64, Int64, Strings
 
 _DECIMAL = re.compile(r"[+-]?(?:\d++\.?\d*+|\.\d++)(?:[eE][+-]?\d++)?", re.ASCII)
 _FRACTION = re.compile(r"([+-]?\d++)/(0*+[1-9]\d*+)", re.ASCII)

@@ -7,9 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.arrays import Int64, numbered_within, offsets
-from cfrc_formats.game import CHANCE, LEAF, GameSpec
-from cfrc_formats.reporting import Progress
+from cfrc_formats.base import CHANCE, LEAF, GameSpec, Int64, Progress, numbered_within, offsets
 
 CACHE_SIZE = 2**14  # for labels and probabilities, which repeat from node to node
 _BATCH = 2**15  # nodes between reports of progress

@@ -6,11 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from cfrc.frontends.text.vocabulary import Vocabulary
-from cfrc_formats.arrays import Bool, Bytes, Int32, Int64, Record
-from cfrc_formats.errors import GameError
-from cfrc_formats.files import PathLike
-from cfrc_formats.limits import Limits
-from cfrc_formats.reporting import Progress
+from cfrc_formats import GameError, Limits
+from cfrc_formats.base import Bool, Bytes, Int32, Int64, PathLike, Progress, Record
 from cfrc_runtime.devices.cpu.jit import jit
 
 BLOCK = 2**18  # characters read at a time

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from cfrc_formats.arrays import Float64, Int32, Int64
-from cfrc_formats.errors import GameError
+from cfrc_formats.base import Float64, GameError, Int32, Int64
 from cfrc_runtime.devices.cpu.jit import jit
 
 

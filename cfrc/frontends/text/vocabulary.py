@@ -4,9 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Bytes, Int32, Int64, with_room
-from cfrc_formats.errors import GameError
-from cfrc_formats.strings import Strings
+from cfrc_formats.base import Array, Bytes, GameError, Int32, Int64, Strings, with_room
 from cfrc_runtime.devices.cpu.jit import jit
 from cfrc_runtime.devices.cpu.vectors import prefetch
 

@@ -3,8 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import Protocol, TypeVar
 
-from cfrc_formats.arrays import Array
-from cfrc_formats.errors import GameError
+from cfrc_formats.base import Array, GameError
 
 StateT = TypeVar("StateT")
 ActionT = TypeVar("ActionT")

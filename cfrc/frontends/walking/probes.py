@@ -21,10 +21,7 @@ from typing import Generic
 import numpy as np
 
 from cfrc.frontends.walking.moves import GAME_FAILURES, ActionT, Rules, StateT, Trail, refusal
-from cfrc_formats.errors import GameError
-from cfrc_formats.game import CHANCE, LEAF
-from cfrc_formats.limits import MOST_NODES, Limits
-from cfrc_formats.memory import size_text
+from cfrc_formats.base import CHANCE, LEAF, MOST_NODES, GameError, Limits, size_text
 
 _PROOF = 1e9
 # Shares of wealth put on each probe. The bold one wins fast on even trees, and the timid one

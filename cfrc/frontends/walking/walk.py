@@ -13,11 +13,7 @@ import numpy as np
 from cfrc.frontends.walking import moves
 from cfrc.frontends.walking.moves import ActionT, Fault, Rules, StateT, Trail, shorten
 from cfrc.frontends.walking.probes import GrowthWatch, Prober
-from cfrc_formats.errors import GameError
-from cfrc_formats.game import CHANCE, LEAF, GameSpec
-from cfrc_formats.limits import Limits
-from cfrc_formats.reporting import Progress
-from cfrc_formats.strings import Strings
+from cfrc_formats.base import CHANCE, LEAF, GameError, GameSpec, Limits, Progress, Strings
 
 _TASK = "walking the game"
 _NODES_PER_STRETCH = 2**12

@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cfrc_formats.arrays import Array
+from cfrc_formats.base import Array, PackError
 from cfrc_formats.container import codec
 from cfrc_formats.container.file import Excerpt, File, Stamp
 from cfrc_formats.container.header import checksum
 from cfrc_formats.container.section import LazyArray, require_memory
-from cfrc_formats.errors import PackError
 
 
 class Chunk(NamedTuple):

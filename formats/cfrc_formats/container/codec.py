@@ -6,7 +6,7 @@ import numpy as np
 import safetensors.numpy
 import zstandard
 
-from cfrc_formats.arrays import Array
+from cfrc_formats.base import Array
 
 ZSTD, RAW = "delta-zstd", "raw"
 CODECS = (ZSTD, RAW)

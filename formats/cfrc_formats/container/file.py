@@ -8,8 +8,8 @@ import weakref
 from pathlib import Path
 from typing import NamedTuple
 
+from cfrc_formats.base import PathLike
 from cfrc_formats.container.codec import ALIGNMENT
-from cfrc_formats.files import PathLike
 
 Stamp = tuple[int, int, int]  # differs once a file has been written to
 _LONGEST_READ = 2**30  # the system stops short of 2 GiB

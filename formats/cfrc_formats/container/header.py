@@ -4,7 +4,7 @@ import hashlib
 import struct
 from typing import NamedTuple
 
-from cfrc_formats.errors import PackError
+from cfrc_formats.base import PackError
 
 MAGIC = b"CFRPACK\0"
 MAJOR, MINOR = 1, 0

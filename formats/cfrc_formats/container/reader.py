@@ -6,13 +6,12 @@ from typing import Any
 import msgpack
 import numpy as np
 
+from cfrc_formats.base import PackError, PathLike
 from cfrc_formats.container import codec
 from cfrc_formats.container.chunks import Chunk, StoredArray
 from cfrc_formats.container.file import File
 from cfrc_formats.container.header import HEADER_BYTES, Header, checksum
 from cfrc_formats.container.section import CHUNK_ITEMS, Section, typed
-from cfrc_formats.errors import PackError
-from cfrc_formats.files import PathLike
 
 MOST_META_DEPTH = 16
 

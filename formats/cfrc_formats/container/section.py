@@ -8,9 +8,7 @@ from typing import Any, NoReturn, TypeVar, cast, get_args, get_origin
 import numpy as np
 from numpy.typing import DTypeLike
 
-from cfrc_formats.arrays import Array, Record
-from cfrc_formats.errors import PackError
-from cfrc_formats.memory import free_host_bytes, size_text
+from cfrc_formats.base import Array, PackError, Record, free_host_bytes, size_text
 
 Value = TypeVar("Value")
 Bounds = tuple[float, float]  # the lowest and the highest

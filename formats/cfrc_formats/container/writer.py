@@ -6,12 +6,11 @@ from typing import Any, BinaryIO
 import msgpack
 import numpy as np
 
+from cfrc_formats.base import PathLike, Progress, replacing
 from cfrc_formats.container import codec
 from cfrc_formats.container.chunks import StoredArray
 from cfrc_formats.container.header import HEADER_BYTES, MAJOR, MINOR, Header, checksum
 from cfrc_formats.container.section import CHUNK_ITEMS, LazyArray, Section
-from cfrc_formats.files import PathLike, replacing
-from cfrc_formats.reporting import Progress
 
 Encoded = Iterable[tuple[bytes | memoryview, int]]  # each chunk's stored bytes and decoded size
 _LONGEST_CHUNK_RECORD = {"offset": 2**62, "stored": 2**62, "decoded": 2**62, "sum": bytes(32)}

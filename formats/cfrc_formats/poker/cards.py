@@ -9,8 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Bool, Int16, Int64
-from cfrc_formats.errors import GameError
+from cfrc_formats.base import Array, Bool, GameError, Int16, Int64
 
 RANKS = "23456789TJQKA"
 SUITS = "shdc"

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate
 
-from cfrc_formats.arrays import Bool, Int16, Record
-from cfrc_formats.errors import NotFoundError
+from cfrc_formats.base import Bool, Int16, NotFoundError, Record
 from cfrc_formats.poker.cards import DECK, blocked_by, card_name, parse_cards
 from cfrc_formats.poker.program import SpotProgram
 from cfrc_formats.public.tree import DEAL

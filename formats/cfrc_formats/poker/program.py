@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cfrc_formats.arrays import Float64, Int16, Int64, Record
+from cfrc_formats.base import Float64, Int16, Int64, Record
 from cfrc_formats.poker.cards import COMBO_CARDS, COMBOS, DECK, blocked_by, swap_combos
 from cfrc_formats.poker.streets import Betting, CardBoards, deal_boards
 from cfrc_formats.public.program import Hands, PublicProgram, Street

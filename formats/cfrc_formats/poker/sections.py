@@ -4,9 +4,8 @@ from itertools import product
 
 import numpy as np
 
-from cfrc_formats.arrays import Array
+from cfrc_formats.base import Array, CfrcError, PackError
 from cfrc_formats.container.section import Section
-from cfrc_formats.errors import CfrcError, PackError
 from cfrc_formats.poker.cards import COMBOS, DECK, blocked_by, board_name, swap_cards
 from cfrc_formats.poker.program import Lock, Situation, SpotProgram
 from cfrc_formats.poker.situation import check_situation

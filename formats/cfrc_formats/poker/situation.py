@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Bool, Float64, Int16
-from cfrc_formats.errors import ArgumentError
+from cfrc_formats.base import ArgumentError, Array, Bool, Float64, Int16
 from cfrc_formats.poker.cards import any_compatible, card_name, combo_name
 from cfrc_formats.poker.lines import Place, find_place
 from cfrc_formats.poker.program import PLAYERS, Lock, Situation, SpotProgram

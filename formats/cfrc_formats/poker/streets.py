@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cfrc_formats.arrays import Float64, Int16, Int64
+from cfrc_formats.base import Float64, Int16, Int64
 from cfrc_formats.poker.cards import DECK, swap_cards
 from cfrc_formats.public.program import Boards
 from cfrc_formats.public.tree import FOLDED, SHOWDOWN, PublicTree

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.arrays import Bool, Float64, Int16, Int32, Record
+from cfrc_formats.base import Bool, Float64, Int16, Int32, Record
 from cfrc_formats.public.tree import PublicTree
 
 LANE_MULTIPLE = 16

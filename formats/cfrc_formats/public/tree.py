@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cfrc_formats.arrays import Int16, Int32, Int64, Record, offsets
+from cfrc_formats.base import Int16, Int32, Int64, Record, offsets
 
 # Node kinds, beside 0 and 1, where that player acts.
 FOLDED = 2  # the end of the game, which pays the same whatever the hands

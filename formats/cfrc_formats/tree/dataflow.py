@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cfrc_formats.arrays import Float64, Int32, Record, owners
+from cfrc_formats.base import Float64, Int32, Record, owners
 from cfrc_formats.container.section import Section
 from cfrc_formats.summary import TreeSummary
 

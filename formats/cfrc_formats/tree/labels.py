@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Int32, Int64, Record
+from cfrc_formats.base import Array, Int32, Int64, Record, Strings
 from cfrc_formats.container.section import Section
-from cfrc_formats.strings import Strings
 from cfrc_formats.summary import TreeSummary
 from cfrc_formats.tree.slots import Slots
 

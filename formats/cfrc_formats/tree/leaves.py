@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Float64, Int32, Record
+from cfrc_formats.base import Array, Float64, Int32, Record
 from cfrc_formats.container.section import Section
 from cfrc_formats.summary import TreeSummary
 from cfrc_formats.tree.sequence import Coefficients

@@ -5,9 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from cfrc_formats.arrays import Float64, Int16, Int32, Int64, Record, offsets
+from cfrc_formats.base import CHANCE, LEAF, Float64, Int16, Int32, Int64, Record, offsets
 from cfrc_formats.container.section import Section
-from cfrc_formats.game import CHANCE, LEAF
 from cfrc_formats.summary import TreeSummary
 from cfrc_formats.tree.leaves import Leaves
 from cfrc_formats.tree.slots import Slots

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Bool, Float64, Int32, Record, owners
+from cfrc_formats.base import Array, Bool, Float64, Int32, Record, owners
 from cfrc_formats.container.section import Section
 from cfrc_formats.summary import TreeSummary
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cfrc_formats.arrays import Array
+from cfrc_formats.base import Array
 
 Buffer = Any  # a NumPy array, or a torch tensor on an engine's device
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import platformdirs
 
-from cfrc_formats.files import replacing
+from cfrc_formats.base import replacing
 
 _CHECKSUM_BYTES = 32
 

@@ -4,7 +4,7 @@ import importlib.util
 import os
 import sys
 
-from cfrc_formats.errors import DeviceError
+from cfrc_formats import DeviceError
 from cfrc_runtime.devices.device import Device, Host
 
 

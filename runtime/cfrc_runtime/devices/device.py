@@ -6,9 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Record
-from cfrc_formats.errors import GameError
-from cfrc_formats.memory import free_host_bytes, size_text
+from cfrc_formats.base import Array, GameError, Record, free_host_bytes, size_text
 from cfrc_runtime.devices.arrays import Buffer
 
 _CACHE_LINE = 64

@@ -5,8 +5,7 @@ from numbers import Real
 
 import numpy as np
 
-from cfrc_formats.arrays import Bool, Float64
-from cfrc_formats.errors import ArgumentError, GameError
+from cfrc_formats.base import ArgumentError, Bool, Float64, GameError
 from cfrc_formats.poker.cards import COMBOS, combo_name
 from cfrc_formats.poker.lines import Place, find_place
 from cfrc_formats.poker.program import PLAYERS, Lock, SpotProgram

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Float64
+from cfrc_formats.base import Array, Float64
 from cfrc_formats.poker import cards
 from cfrc_formats.poker.lines import Place, follow_line
 from cfrc_formats.poker.streets import FOLD, action_name

@@ -6,10 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Bool, Float64, Record
+from cfrc_formats.base import Array, Bool, Float64, GameError, NotFoundError, Record
 from cfrc_formats.container.section import CHUNK_ITEMS
 from cfrc_formats.contents import HoldemContents
-from cfrc_formats.errors import GameError, NotFoundError
 from cfrc_formats.pack import Pack
 from cfrc_formats.poker.cards import COMBO_OF, blocked_by, combo_name, parse_cards
 from cfrc_formats.poker.lines import Place, decisions, find_place

@@ -6,10 +6,9 @@ from copy import copy
 from functools import cached_property
 from typing import NoReturn, Self, cast
 
-from cfrc_formats.arrays import Float64
+from cfrc_formats.base import ArgumentError, Float64
 from cfrc_formats.container.section import Section
 from cfrc_formats.contents import HoldemContents
-from cfrc_formats.errors import ArgumentError
 from cfrc_formats.pack import Pack
 from cfrc_formats.poker.lines import find_place
 from cfrc_formats.poker.program import PLAYERS, Lock, Situation

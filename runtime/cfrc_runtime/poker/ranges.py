@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.arrays import Bool, Float64
-from cfrc_formats.errors import GameError
+from cfrc_formats.base import Bool, Float64, GameError, warn
 from cfrc_formats.poker.cards import COMBO_OF, COMBO_RANKS, COMBOS, RANKS, SUITED, parse_cards
-from cfrc_formats.reporting import warn
 
 _LOW, _HIGH = COMBO_RANKS
 _ACE = len(RANKS) - 1

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cfrc_formats.arrays import Array
+from cfrc_formats.base import ArgumentError, Array
 from cfrc_formats.container.section import LazyArray
 from cfrc_formats.contents import HoldemContents
-from cfrc_formats.errors import ArgumentError
 from cfrc_formats.poker.cards import COMBOS, board_name, combo_name, swap_combos
 from cfrc_formats.poker.program import PLAYERS, SpotProgram
 from cfrc_runtime.poker.changes import node_locks

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from cfrc_formats.arrays import Float64
+from cfrc_formats.base import Float64
 from cfrc_formats.poker.cards import DECK
 from cfrc_formats.poker.lines import Place
 from cfrc_formats.poker.program import SpotProgram

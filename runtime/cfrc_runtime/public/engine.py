@@ -15,9 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Float64, Int32
+from cfrc_formats.base import ArgumentError, Array, Float64, Int32
 from cfrc_formats.container.section import CHUNK_ITEMS, LazyArray
-from cfrc_formats.errors import ArgumentError
 from cfrc_formats.public.program import PublicProgram
 from cfrc_runtime.devices.arrays import Buffer, on_host
 from cfrc_runtime.devices.device import Device

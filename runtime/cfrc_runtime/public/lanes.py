@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Int16, Int32, Record
-from cfrc_formats.errors import GameError
+from cfrc_formats.base import Array, GameError, Int16, Int32, Record
 from cfrc_formats.public.program import PublicProgram, StreetSize
 
 NO_STRENGTH = np.iinfo(np.int16).max

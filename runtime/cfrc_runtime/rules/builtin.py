@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from cfrc_formats.arrays import Float64
+from cfrc_formats.base import Float64
 from cfrc_runtime.rules.language import Factor, largest, where
 from cfrc_runtime.rules.trace import Infoset, Rule, trace
 

@@ -5,8 +5,7 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Record
-from cfrc_formats.errors import ArgumentError
+from cfrc_formats.base import ArgumentError, Array, Record
 
 # NumPy's numbers, which is what t and the parameters are, reach a kernel through its table of
 # factors. Python's own are written into its code.

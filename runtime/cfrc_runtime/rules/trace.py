@@ -6,8 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from cfrc_formats.arrays import Float64
-from cfrc_formats.errors import ArgumentError
+from cfrc_formats.base import ArgumentError, Float64
 from cfrc_runtime.rules.language import Factor, Step, Tape, Term, maximum
 
 # Tables cover fixed windows, so an iteration's factors never depend on how a run is split.

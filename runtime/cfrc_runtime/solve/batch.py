@@ -5,8 +5,7 @@ from typing import Unpack
 
 import numpy as np
 
-from cfrc_formats.errors import ArgumentError, CfrcError
-from cfrc_formats.files import PathLike
+from cfrc_formats.base import ArgumentError, CfrcError, PathLike
 from cfrc_formats.pack import Pack, as_pack
 from cfrc_runtime.devices.arrays import Buffer, on_host
 from cfrc_runtime.solve.driver import Driven, Driver

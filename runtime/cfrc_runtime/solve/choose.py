@@ -3,9 +3,8 @@
 import re
 from typing import cast
 
+from cfrc_formats import ArgumentError, Pack
 from cfrc_formats.contents import TreeContents
-from cfrc_formats.errors import ArgumentError
-from cfrc_formats.pack import Pack
 from cfrc_runtime.devices import choose as devices
 from cfrc_runtime.poker.problem import HoldemProblem
 from cfrc_runtime.solve.engine import Inputs, Setup

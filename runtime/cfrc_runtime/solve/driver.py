@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
+from cfrc_formats.base import ArgumentError, DeviceError, GameError, PackError, PathLike
 from cfrc_formats.container.section import Section
-from cfrc_formats.errors import ArgumentError, DeviceError, GameError, PackError
-from cfrc_formats.files import PathLike
 from cfrc_formats.pack import SOLUTION, Pack, with_solution
 from cfrc_formats.solution import Outcome, read_state
 from cfrc_runtime.devices.choose import open_device

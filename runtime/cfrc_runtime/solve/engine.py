@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from cfrc_formats.arrays import Float64, Record
+from cfrc_formats.base import Float64, Record
 from cfrc_runtime.devices.arrays import Buffer
 from cfrc_runtime.devices.device import Device
 from cfrc_runtime.rules.trace import WINDOW, trace, write_factors

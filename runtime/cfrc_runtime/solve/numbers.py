@@ -4,8 +4,7 @@ from numbers import Real
 
 import numpy as np
 
-from cfrc_formats.arrays import Float64
-from cfrc_formats.errors import ArgumentError, NotFoundError
+from cfrc_formats.base import ArgumentError, Float64, NotFoundError
 from cfrc_runtime.devices.arrays import on_host
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import NamedTuple, TypedDict, cast
 
+from cfrc_formats import ArgumentError
 from cfrc_formats.container.section import Section
-from cfrc_formats.errors import ArgumentError
 from cfrc_formats.solution import DTYPES
 from cfrc_runtime.rules.builtin import AVERAGINGS, RULES, discounted_cfr
 from cfrc_runtime.rules.trace import Parameter, Rule, Trace, trace

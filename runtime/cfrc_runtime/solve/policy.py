@@ -6,8 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from cfrc_formats.errors import ArgumentError, NotFoundError
-from cfrc_formats.files import PathLike
+from cfrc_formats.base import ArgumentError, NotFoundError, PathLike
 from cfrc_formats.pack import Pack, as_pack
 from cfrc_formats.solution import Outcome
 from cfrc_runtime.poker.line_report import LineReport, report_line

@@ -7,7 +7,7 @@ from typing import ClassVar, Protocol, Self
 
 from numpy.typing import ArrayLike
 
-from cfrc_formats.arrays import Float64
+from cfrc_formats.base import Float64
 from cfrc_formats.container.section import Section
 from cfrc_formats.pack import Pack
 from cfrc_runtime.devices.device import Device, MemoryPlan

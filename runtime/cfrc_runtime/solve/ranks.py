@@ -8,9 +8,8 @@ from functools import partial
 
 import numpy as np
 
-from cfrc_formats.arrays import Array
+from cfrc_formats.base import ArgumentError, Array, DeviceError
 from cfrc_formats.container.section import LazyArray
-from cfrc_formats.errors import ArgumentError, DeviceError
 from cfrc_runtime.devices.arrays import Buffer
 
 State = Mapping[str, LazyArray]  # named as in `cfrc_formats.solution`

@@ -6,10 +6,8 @@ from typing import Unpack
 
 from numpy.typing import ArrayLike
 
-from cfrc_formats.arrays import Float64
-from cfrc_formats.files import PathLike
+from cfrc_formats.base import Float64, PathLike, Progress
 from cfrc_formats.pack import Pack, as_pack
-from cfrc_formats.reporting import Progress
 from cfrc_runtime.solve.driver import Driven, Driver
 from cfrc_runtime.solve.numbers import check_player
 from cfrc_runtime.solve.options import Options

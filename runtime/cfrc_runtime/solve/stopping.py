@@ -8,10 +8,7 @@ from numbers import Real
 
 import numpy as np
 
-from cfrc_formats.arrays import Float64
-from cfrc_formats.errors import ArgumentError
-from cfrc_formats.files import PathLike
-from cfrc_formats.reporting import Progress
+from cfrc_formats.base import ArgumentError, Float64, PathLike, Progress
 from cfrc_runtime.solve.driver import Driver
 from cfrc_runtime.solve.options import check_count
 

@@ -6,10 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Float64
+from cfrc_formats.base import ArgumentError, Array, Float64, NotFoundError, read_text
 from cfrc_formats.contents import TreeContents
-from cfrc_formats.errors import ArgumentError, NotFoundError
-from cfrc_formats.files import read_text
 from cfrc_formats.pack import Pack
 from cfrc_runtime.solve.problem import Scored, Strategies
 from cfrc_runtime.tree import csv_files, json_files

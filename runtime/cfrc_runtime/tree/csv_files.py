@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TextIO
 
-from cfrc_formats.errors import ArgumentError
+from cfrc_formats import ArgumentError
 from cfrc_runtime.tree.keys import Play
 from cfrc_runtime.tree.policy import InfosetReport
 

@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from cfrc_formats.arrays import Bool, Float64
+from cfrc_formats.base import Bool, Float64
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.tree.leaves import TreeSituation
 from cfrc_runtime.devices.arrays import Buffer, Library, Torch

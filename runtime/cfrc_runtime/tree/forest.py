@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Bool, Float64, Int32, Int64, Record, offsets, spans
-from cfrc_formats.errors import GameError
+from cfrc_formats.base import Array, Bool, Float64, GameError, Int32, Int64, Record, offsets, spans
 from cfrc_formats.tree.sequence import SequenceProgram
 from cfrc_formats.tree.slots import Slots
 from cfrc_runtime.devices.cpu.jit import jit

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Int32, Int64
+from cfrc_formats.base import Array, Int32, Int64
 from cfrc_formats.container.section import LazyArray
 from cfrc_runtime.devices.arrays import Buffer
 from cfrc_runtime.rules.trace import MEAN

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
-from cfrc_formats.errors import ArgumentError
+from cfrc_formats import ArgumentError
 from cfrc_runtime.tree.keys import Play
 from cfrc_runtime.tree.policy import InfosetReport
 

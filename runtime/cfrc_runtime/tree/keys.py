@@ -8,10 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.arrays import Float64
+from cfrc_formats.base import LEAF, ArgumentError, Float64, NotFoundError, PackError
 from cfrc_formats.contents import TreeContents
-from cfrc_formats.errors import ArgumentError, NotFoundError, PackError
-from cfrc_formats.game import LEAF
 from cfrc_runtime.solve.numbers import as_numbers, check_player
 
 _SUM_TOLERANCE = 1e-4  # lets probabilities that were rounded for print through

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cfrc_formats.arrays import Float64, Int32
+from cfrc_formats.base import Float64, Int32
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.tree.leaves import Leaves
 from cfrc_formats.tree.sequence import Coefficients

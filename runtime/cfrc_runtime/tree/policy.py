@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cfrc_formats.arrays import Bool, Float64, Int32, Record
+from cfrc_formats.base import Bool, Float64, Int32, Record
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.pack import Pack
 from cfrc_formats.solution import read_state

@@ -11,10 +11,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cfrc_formats.arrays import Float64
+from cfrc_formats.base import ArgumentError, Float64
 from cfrc_formats.container.section import Section
 from cfrc_formats.contents import TreeContents
-from cfrc_formats.errors import ArgumentError
 from cfrc_formats.pack import Pack, with_solution
 from cfrc_formats.solution import Outcome
 from cfrc_formats.tree.leaves import MOST_PAYOFF, TreeSituation

@@ -8,8 +8,8 @@ from typing import TextIO
 
 from cfrc.cli.views.poker.grid import grid_view, hand_view
 from cfrc.cli.views.view import View
+from cfrc_formats import ArgumentError, NotFoundError
 from cfrc_formats.contents import HoldemContents
-from cfrc_formats.errors import ArgumentError, NotFoundError
 from cfrc_formats.poker.cards import combo_name
 from cfrc_runtime.poker.line_report import LineReport
 from cfrc_runtime.poker.policy import require_actor, split_key

@@ -13,7 +13,7 @@ import llvmlite.binding
 import numba
 from numba import types
 
-from cfrc_formats.arrays import Int64
+from cfrc_formats.base import Int64
 from cfrc_runtime.devices.cpu.jit import inlined
 from cfrc_runtime.devices.cpu.vectors import Call, primitive
 

@@ -10,8 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cfrc_formats.arrays import Array, Record
-from cfrc_formats.errors import DeviceError
+from cfrc_formats.base import Array, DeviceError, Record
 from cfrc_runtime.devices.arrays import Buffer
 from cfrc_runtime.devices.cuda.nvrtc import cached_machine_code, checked, import_bindings
 from cfrc_runtime.devices.cuda.source import KernelFiles

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cfrc_formats.errors import DeviceError
+from cfrc_formats import DeviceError
 from cfrc_runtime.devices.cache import cache_path, read_cached, write_cached
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from cfrc_formats.arrays import Record
+from cfrc_formats.base import Record
 from cfrc_runtime.devices.arrays import Buffer
 
 WARP = 32

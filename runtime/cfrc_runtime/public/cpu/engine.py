@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Float64, Int32, Int64
+from cfrc_formats.base import Array, Float64, Int32, Int64
 from cfrc_formats.public.program import PublicProgram
 from cfrc_runtime.devices.cpu.threads import Team, team_size
 from cfrc_runtime.devices.device import Device

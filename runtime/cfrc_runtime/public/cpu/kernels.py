@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Int16, Int32, Int64
+from cfrc_formats.base import Array, Int16, Int32, Int64
 from cfrc_runtime.devices.cpu import vectors
 from cfrc_runtime.devices.cpu.jit import inlined, kernel
 from cfrc_runtime.devices.cpu.threads import fetch_add

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from cfrc_formats.arrays import Array, Int16
+from cfrc_formats.base import Array, Int16
 from cfrc_runtime.devices.cpu.jit import inlined
 from cfrc_runtime.devices.cpu.vectors import Vector, item, load, splat, store, transpose, zeros
 from cfrc_runtime.public.cpu import schedule as codes

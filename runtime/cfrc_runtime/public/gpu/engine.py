@@ -6,8 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from cfrc_formats.arrays import Float64, Int32
-from cfrc_formats.errors import DeviceError
+from cfrc_formats.base import DeviceError, Float64, Int32
 from cfrc_formats.public.program import PublicProgram
 from cfrc_formats.public.tree import SHOWDOWN
 from cfrc_runtime.devices.arrays import Buffer

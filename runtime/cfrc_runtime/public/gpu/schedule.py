@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Float64, offsets
+from cfrc_formats.base import Array, Float64, offsets
 from cfrc_formats.public.program import Street
 from cfrc_formats.public.tree import DEAL, FOLDED, PublicTree
 

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, spans
-from cfrc_formats.errors import DeviceError
+from cfrc_formats.base import Array, DeviceError, spans
 from cfrc_runtime.devices.cuda.source import WARP
 from cfrc_runtime.public.lanes import Lanes
 

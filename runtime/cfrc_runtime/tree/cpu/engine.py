@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from cfrc_formats.arrays import Float64
+from cfrc_formats.base import Float64
 from cfrc_runtime.devices.cpu.threads import Pace, Team, team_size
 from cfrc_runtime.devices.device import Blank
 from cfrc_runtime.rules.to_numba import NumbaRule

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Int32, Int64, Record, offsets, owners, run_starts, spans
+from cfrc_formats.base import Array, Int32, Int64, Record, offsets, owners, run_starts, spans
 from cfrc_runtime.devices.cpu.jit import jit
 from cfrc_runtime.tree.forest import UNIT_PAYOFF, Forest, require_32_bits
 

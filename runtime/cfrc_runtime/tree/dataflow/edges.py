@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from cfrc_formats.arrays import Array, Float64, Int32
+from cfrc_formats.base import Array, Float64, Int32
 from cfrc_formats.contents import TreeContents
 from cfrc_runtime.devices.arrays import Torch
 from cfrc_runtime.tree.engine import TreeInputs

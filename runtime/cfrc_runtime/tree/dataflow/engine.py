@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cfrc_formats.arrays import Float64
+from cfrc_formats.base import Float64
 from cfrc_formats.container.section import LazyArray
 from cfrc_formats.contents import TreeContents
 from cfrc_runtime.devices.arrays import Torch

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Int32, Int64, Record, offsets, owners, run_starts
+from cfrc_formats.base import Array, Int32, Int64, Record, offsets, owners, run_starts
 from cfrc_runtime.devices.cuda.source import WARP
 from cfrc_runtime.tree.forest import Forest
 from cfrc_runtime.tree.gpu.partition import Partition

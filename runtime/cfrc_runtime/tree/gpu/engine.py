@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Float64
+from cfrc_formats.base import Array, Float64
 from cfrc_runtime.devices.cuda.gpu import Gpu
 from cfrc_runtime.devices.device import Blank
 from cfrc_runtime.rules.to_cuda import cuda_constants, cuda_rules

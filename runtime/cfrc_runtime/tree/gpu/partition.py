@@ -7,7 +7,7 @@ the top's actions to all the copies, which so stay equal to the last bit.
 
 import numpy as np
 
-from cfrc_formats.arrays import Bool, Float64, Int64, Record, spans
+from cfrc_formats.base import Bool, Float64, Int64, Record, spans
 from cfrc_runtime.devices.cpu.jit import jit
 from cfrc_runtime.tree.forest import Forest
 

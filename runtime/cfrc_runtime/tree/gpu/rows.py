@@ -9,7 +9,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Bool, Int64, Record, numbered_within, offsets, spans
+from cfrc_formats.base import Array, Bool, Int64, Record, numbered_within, offsets, spans
 from cfrc_runtime.tree.gpu.cells import Cells, chop
 from cfrc_runtime.tree.gpu.partition import Partition
 

@@ -8,7 +8,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from cfrc_formats.arrays import Array, Bool, Int32, Int64, Record, offsets, owners, run_starts
+from cfrc_formats.base import Array, Bool, Int32, Int64, Record, offsets, owners, run_starts
 from cfrc_runtime.devices.cuda.source import WARP
 from cfrc_runtime.rules.trace import Trace
 from cfrc_runtime.tree.forest import Forest

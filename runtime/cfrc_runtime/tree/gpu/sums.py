@@ -7,17 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.arrays import (
-    Array,
-    Int32,
-    Int64,
-    Record,
-    numbered_within,
-    offsets,
-    owners,
-    run_starts,
-    spans,
-)
+from cfrc_formats.base import numbered_within, offsets, owners, run_starts, spans
+from cfrc_formats.base.arrays import Array, Int32, Int64, Record
 from cfrc_runtime.devices.cuda.source import WARP
 from cfrc_runtime.tree.forest import NO_PAYOFF, UNIT_PAYOFF, require_32_bits
 from cfrc_runtime.tree.gpu.cells import ONE, Cells, chop

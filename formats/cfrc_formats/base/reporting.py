@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from cfrc_formats.errors import CfrcError, GameError
+from cfrc_formats.base.errors import CfrcError, GameError
 
 # Called with what is being done, how much of it is done, and the total if that is known.
 Progress = Callable[[str, int, int | None], None]

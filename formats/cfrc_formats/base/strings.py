@@ -5,7 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from cfrc_formats.arrays import Bytes, Int64, Record, offsets
+from cfrc_formats.base.arrays import Bytes, Int64, Record
+from cfrc_formats.base.runs import offsets
 
 
 class Strings(Record):

@@ -1,7 +1,7 @@
 """The game tree that every front end produces and the compiler consumes."""
 
-from cfrc_formats.arrays import Float64, Int16, Int32, Int64, Record
-from cfrc_formats.strings import Strings
+from cfrc_formats.base.arrays import Float64, Int16, Int32, Int64, Record
+from cfrc_formats.base.strings import Strings
 
 CHANCE = -1
 LEAF = -2

@@ -1,26 +1,8 @@
-"""Array types, records of arrays, and the index arithmetic that several layers share."""
-
-from dataclasses import dataclass
-from typing import Any, dataclass_transform
+"""Index arithmetic on items that lie in runs, and on arrays that grow."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
-Bool = NDArray[np.bool_]
-Bytes = NDArray[np.uint8]
-Int16 = NDArray[np.int16]
-Int32 = NDArray[np.int32]
-Int64 = NDArray[np.int64]
-Float64 = NDArray[np.float64]
-
-
-@dataclass_transform(frozen_default=True, eq_default=False)
-class Record:
-    """A subclass is a frozen dataclass that equals only itself, as arrays have no plain `==`."""
-
-    def __init_subclass__(cls, kw_only: bool = False) -> None:
-        dataclass(frozen=True, eq=False, kw_only=kw_only)(cls)
+from cfrc_formats.base.arrays import Array, Int32, Int64
 
 
 def offsets(counts: Array) -> Int64:

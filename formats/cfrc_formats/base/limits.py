@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from cfrc_formats.errors import GameError
+from cfrc_formats.base.errors import GameError
 
 # The dataflow program indexes two reaches a node with 32-bit integers.
 MOST_NODES = 2**30 - 1
