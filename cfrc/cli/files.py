@@ -12,7 +12,8 @@ from cfrc_formats.base import ArgumentError, DeviceError, real_file
 from cfrc_formats.container.header import MAGIC
 
 SUFFIX = ".cfrpack"
-_BYTES_SEEN = 2**16
+SIGNATURE = "Drawn by cfrc"  # in the metadata of its pictures
+_BYTES_SEEN = 2**22  # a PDF's metadata comes last
 _NO_MATPLOTLIB = 'pictures need matplotlib: `pip install ".[plot]"` in the cfrc checkout'
 
 
@@ -38,16 +39,18 @@ class FileType(NamedTuple):
 
 # Where the header is damaged, the manifest's first key still tells a pack.
 PACK = FileType("a pack", MAGIC + rb"|.{97}\xa8checksum\xa6sha256")
-# Only Matplotlib's, so that a photograph or a paper is safe.
-GRID = FileType("a plot", rb"(\x89PNG|<\?xml).*Matplotlib|%PDF-1\.\d\n%\xac\xdc", (".png", ".svg"))
+GRID = FileType(
+    "a plot by cfrc", rb"(\x89PNG|<\?xml|%PDF).*" + SIGNATURE.encode(), (".png", ".svg")
+)
 PLOT = GRID._replace(suffixes=(".png", ".svg", ".pdf"))
 CONVERGENCE = FileType("the convergence of a solve", rb"iterations,seconds,exploitability\s")
 SUMMARY = FileType("a summary of solves", rb"source,board,status,")
 ROWS = FileType("a benchmark's rows", rb'\{"study": [^\n]*"environment": \{', (".jsonl",))
+_EXPORTED_JSON = rb'\s*\{\s*"(title":.*?"exploitability":[^"]*"infosets|line":.*?"to_call)":'
 EXPORTS = {
     "efg": FileType("an .efg game", rb"\s*EFG\s+2\s"),
     "game": FileType("a .game game", rb"(\s*+#[^\n]*+)*+\s*node \S+ (chance|player|leaf) "),
-    "json": FileType("a strategy in JSON", rb'\s*\{.*"(infosets":\s*\[\s*[]{]|to_call":)'),
+    "json": FileType("a strategy in JSON", _EXPORTED_JSON),
     "csv": FileType("a strategy in CSV", rb"player,key,action,probability|hand,weight,share,"),
 }
 

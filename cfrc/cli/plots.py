@@ -3,11 +3,11 @@
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from matplotlib.figure import Figure
 
 from cfrc.cli.common import printable
+from cfrc.cli.files import SIGNATURE
 from cfrc_formats.base import replacing
 
 Curves = Mapping[str, Sequence[tuple[float, float]]]  # by label: the work, and the exploitability
@@ -15,9 +15,10 @@ Curves = Mapping[str, Sequence[tuple[float, float]]]  # by label: the work, and 
 _MOST_COLUMNS = 4
 
 
-def save_figure(figure: Figure, path: Path, **options: Any) -> None:
+def save_figure(figure: Figure, path: Path, dpi: int, **metadata: None) -> None:
     with replacing(path) as scratch:
-        figure.savefig(scratch, format=path.suffix[1:].lower(), **options)
+        signed = {"Creator": SIGNATURE, **metadata}
+        figure.savefig(scratch, format=path.suffix[1:].lower(), dpi=dpi, metadata=signed)
 
 
 def plot_convergence(

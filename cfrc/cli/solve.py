@@ -16,7 +16,7 @@ from cfrc.cli.solving import Convergence, solve_and_save
 from cfrc.cli.torchrun import agreed, joined
 from cfrc.cli.views import view_of
 from cfrc.cli.views.view import View
-from cfrc_formats.base import ArgumentError, size_text
+from cfrc_formats.base import ArgumentError, PackError, size_text
 from cfrc_formats.pack import Pack
 from cfrc_formats.solution import Outcome
 from cfrc_runtime.solve.choose import choose_setup, open_problem
@@ -104,7 +104,15 @@ def _furthest(pack: Pack, path: Path | None, output: Output) -> Pack:
     """The pack with the state to go on from; unsolved on the first of several runs."""
     if "strategy" in pack.sections or path is None:
         pack.sections["state"]  # raises, with the remedy, if there is none
-    saved = Pack.load(path) if path and path.exists() and path.stat().st_size else pack
+    saved = pack
+    try:
+        if path and path.exists() and path.stat().st_size:
+            if "strategy" in (found := Pack.load(path)).sections:
+                read_method(found.sections["state"])
+            saved = found
+    except PackError as error:
+        if "strategy" not in pack.sections:  # else there is a state to go on from, and none to lose
+            raise PackError(f"cannot resume from {path}: {error}") from None
     if saved is not pack and fingerprint(saved) != fingerprint(pack):
         raise ArgumentError(f"cannot resume from {path}: it holds another game, ranges or locks")
     if _iterations(saved) > _iterations(pack):

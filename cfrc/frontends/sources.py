@@ -58,7 +58,7 @@ def _read_named(name: str, limits: Limits, progress: Progress) -> GameSpec | Spo
 
 
 def _read_script(path: Path, name: str, limits: Limits, progress: Progress) -> GameSpec | Spot:
-    folder = str(path.resolve().parent)
+    folder = str(Path(os.path.realpath(path)).parent)
     sys.path.insert(0, folder)  # as for any script, so that it can import its neighbours
     try:
         game = _run(path, name)

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from matplotlib.figure import Figure
 
 import cfrc
 from cfrc_runtime import Solver
@@ -29,6 +30,8 @@ STRANGERS = [
     b"\x89PNG\r\n\x1a\n",
     b'<?xml version="1.0"?><svg/>',
     b"%PDF-1.5\n",
+    b'{"history": [{"hand": "AhKd", "to_call": 5}]}',
+    b'{"name": "settings", "infosets": []}',
 ]
 
 
@@ -54,6 +57,12 @@ def test_an_output_replaces_only_an_empty_file_or_its_own_kind(run, refused, wri
     run(*words)
     assert path.stat().st_size
     run(*words)
+
+
+@pytest.mark.parametrize("name", ["x.png", "x.svg", "x.pdf"])
+def test_a_users_own_matplotlib_figure_is_not_a_plot(refused, name):
+    Figure().savefig(name)
+    assert "will not replace it" in refused("malformed", "solve", "tree", "--plot", name)
 
 
 def test_a_damaged_pack_is_still_a_pack(run):

@@ -124,6 +124,15 @@ def test_a_saved_solve_survives_every_refused_resume(run, refused):
     assert Path("s.cfrpack").read_bytes() == before
 
 
+def test_an_output_with_no_state_to_lose_is_replaced_from_a_solved_input(run, ask, refused):
+    run("solve", KUHN, "--iterations", 10, "-o", "a.cfrpack")
+    words = "--resume", "-o", "b.cfrpack", "--no-state", "--iterations", 20
+    assert [ask("solve", "a.cfrpack", *words)["resumed"] for _ in range(2)] == [10, 10]
+    Path("b.cfrpack").write_bytes(Path("b.cfrpack").read_bytes()[:300])
+    assert "b.cfrpack" in refused("pack", "solve", KUHN, *words)
+    assert ask("solve", "a.cfrpack", *words)["resumed"] == 10
+
+
 def test_a_pack_without_state_cannot_resume(run, ask, refused):
     run("solve", KUHN, "-o", "s.cfrpack", "--no-state")
     assert ask("inspect", "s.cfrpack")["solved"]["options"] is None

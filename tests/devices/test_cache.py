@@ -33,10 +33,10 @@ def package(tmp_path):
     return folder
 
 
-def run(package, cache):
+def run(package, cache, script=RUN):
     """The kernel's answer, and how often the wait was explained."""
     environment = os.environ | {"CFRC_CACHE_DIR": str(cache), "NUMBA_CACHE_DIR": ""}
-    command = [sys.executable, "-B", "-c", RUN]
+    command = [sys.executable, "-B", "-c", script]
     done = subprocess.run(
         command, cwd=package.parent, env=environment, capture_output=True, text=True
     )
@@ -54,6 +54,13 @@ def test_a_kernel_is_compiled_again_just_when_it_must_be(package, tmp_path):
     for path in cache.iterdir():
         path.write_bytes(path.read_bytes()[:-100] + bytes(100))
     assert run(package, cache) == (23, 1)
+
+
+def test_an_edit_after_the_import_leaves_no_stale_kernel(package, tmp_path):
+    edit = f"time.sleep(0.05); open('probe/helper.py', 'w').write({HELPER.format(3)!r})"
+    script = RUN.replace("print(", f"import time; {edit}\nprint(")
+    assert run(package, tmp_path / "cache", script) == (12, 1)
+    assert run(package, tmp_path / "cache") == (13, 1)
 
 
 def test_a_cache_that_cannot_be_made_is_done_without(package):

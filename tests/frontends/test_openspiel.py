@@ -160,6 +160,7 @@ def python_kuhn(**methods):
         ({"action_to_string": lambda self, action: f"move {action}"}, "move 1"),
         ({"_action_to_string": lambda self, action: f"move {action}"}, "move 1"),
         ({"action_to_string": lambda self, player, action: action}, "1"),
+        ({"action_to_string": lambda self, action, player=None: f"{action} {player}"}, "1 None"),
     ],
 )
 def test_a_python_game_may_name_its_actions_in_any_way(methods, label):

@@ -70,7 +70,9 @@ def game_name(game: str | SpielGame) -> str:
 
 def summarise(error: BaseException) -> str:
     """One of OpenSpiel's messages on one short line, less the folders of its C++ source."""
-    return shorten(re.sub(r"^\S*/(?=\w+\.(cc|h):)", "", " ".join(str(error).split())))
+    return shorten(re.sub(r"^\S*/(?=\w+\.(cc|h):)", "", " ".join(str(error).split()))) or repr(
+        error
+    )
 
 
 @contextmanager

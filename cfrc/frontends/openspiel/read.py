@@ -79,8 +79,8 @@ class _SpielRules:
     def label(self, state: SpielState, action: int) -> tuple[str, int]:
         """A game written in Python may name an action without its player, or not at all."""
         for method, arguments in (
-            ("action_to_string", (state.current_player(), action)),
             ("action_to_string", (action,)),
+            ("action_to_string", (state.current_player(), action)),
             ("_action_to_string", (action,)),
         ):
             try:

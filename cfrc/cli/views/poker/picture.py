@@ -20,7 +20,7 @@ _FADED = 0.22
 def save_picture(report: LineReport, path: Path) -> None:
     # An SVG keeps its text searchable, and is the same on every run.
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "cfrc"}):
-        save_figure(_draw(report), path, dpi=120, metadata={"Date": None})
+        save_figure(_draw(report), path, dpi=120, Date=None)
 
 
 def _draw(report: LineReport) -> Figure:

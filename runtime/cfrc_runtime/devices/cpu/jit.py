@@ -5,6 +5,7 @@ import inspect
 import os
 import pickle
 import sys
+import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -21,6 +22,7 @@ from cfrc_runtime.devices.cache import cache_path, read_cached, write_cached
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 INLINED = {"forceinline": True, "error_model": "numpy", "_nrt": False}
+_IMPORTED_AT = time.time()
 _VERSIONS = sys.version, numba.__version__, llvmlite.__version__, np.__version__
 
 
@@ -69,7 +71,9 @@ def _sources_digest(name: str) -> str:
     """Of a module's source and constants, and those of our modules that it takes names from."""
     digest, modules = hashlib.sha256(), [sys.modules[name]]
     for module in modules:
-        digest.update(Path(inspect.getfile(module)).read_bytes())
+        digest.update((path := Path(inspect.getfile(module))).read_bytes())
+        if _IMPORTED_AT < path.stat().st_ctime <= time.time():  # so it may not be what runs here
+            digest.update(repr(_IMPORTED_AT).encode())
         for key, value in vars(module).items():
             if isinstance(value, np.ndarray):
                 digest.update(value.tobytes())
