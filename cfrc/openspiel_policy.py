@@ -6,13 +6,8 @@ from typing import Any
 
 from open_spiel.python.policy import Policy as SpielPolicy
 
-from cfrc.frontends.openspiel.load import (
-    SpielGame,
-    SpielState,
-    import_pyspiel,
-    infoset_labeller,
-    load_turn_based,
-)
+from cfrc.frontends.openspiel import load
+from cfrc.frontends.openspiel.load import SpielGame, SpielState
 from cfrc_formats.base import ArgumentError, NotFoundError, PathLike
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.pack import Pack, as_pack
@@ -38,7 +33,7 @@ def from_openspiel(policy: Any, game: str | SpielGame, pack: Pack | PathLike) ->
     match = _Match(pack, game)
     # A policy from C++ does not say which game it plays.
     played = getattr(policy, "game", game)
-    simultaneous = import_pyspiel().GameType.Dynamics.SIMULTANEOUS
+    simultaneous = load.import_pyspiel().GameType.Dynamics.SIMULTANEOUS
     moves_at_once = not isinstance(played, str) and played.get_type().dynamics == simultaneous
 
     def plays() -> Iterator[Play]:
@@ -66,8 +61,8 @@ class _Match:
         if not isinstance(contents, TreeContents) or contents.labels.slot_id is None:
             raise ArgumentError("the pack has no action ids: compile it from the OpenSpiel game")
         self.contents, self._ids = contents, contents.labels.slot_id
-        self.game = load_turn_based(game)
-        self._label, self._index = infoset_labeller(self.game), KeyIndex(contents)
+        self.game = load.load_turn_based(game)
+        self._label, self._index = load.infoset_labeller(self.game), KeyIndex(contents)
         # [player] the key of the infoset whose label is blank, as the root's often is.
         self._unlabelled = [
             next(filter(re.compile(r"#\d+").fullmatch, keys), "") for keys in self._index.infosets

@@ -8,9 +8,5 @@ from cfrc.games.leduc import Leduc
 from cfrc.games.subgames import river, turn
 from cfrc_formats import GameSpec
 
-BUILTIN: dict[str, Callable[[], State | GameSpec]] = {
-    "kuhn": Kuhn,
-    "leduc": Leduc,
-    "river": river,
-    "turn": turn,
-}
+_Maker = Callable[[], State | GameSpec]
+BUILTIN: dict[str, _Maker] = {"kuhn": Kuhn, "leduc": Leduc, "river": river, "turn": turn}

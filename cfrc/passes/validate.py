@@ -210,9 +210,8 @@ def _last_moves(parent: Int32, actor: Int16) -> Int32:
     last = np.zeros((2, len(parent)), np.int32)
     for node in range(1, len(parent)):
         for player in range(2):
-            last[player, node] = (
-                node if actor[parent[node]] == player else last[player, parent[node]]
-            )
+            above = parent[node]
+            last[player, node] = node if actor[above] == player else last[player, above]
     return last
 
 

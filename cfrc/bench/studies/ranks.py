@@ -44,10 +44,8 @@ def _compare(path: Path, ranks: Ranks) -> Row:
     options = CUSTOMARY["holdem"] | {"device": "cpu", "threads": 1}
     share = Solver(path, distributed=True, **options)
     whole = None if ranks.rank else Solver(path, **options)
-    steps: dict[str, Step] = {
-        "one_rank_us": whole.step if whole else lambda _: None,
-        "two_ranks_us": share.step,
-    }
+    alone: Step = whole.step if whole else lambda _: None
+    steps = {"one_rank_us": alone, "two_ranks_us": share.step}
     # Both ranks go by the slower one's time, and so choose the same counts.
     micros = micros_each(steps, REPEATS, lambda call: max(gather(ranks, timed(call))))
     all_bytes = max(gather(ranks, whole.memory_bytes if whole else 0))

@@ -11,11 +11,5 @@ def measure(game: Game, setup: Setup) -> Rows:
     method = CUSTOMARY[pack.summary.kind]
     one, two = (Solver(pack, **method | {"device": "cpu", "threads": n}) for n in (1, 2))
     micros = micros_each({"one_thread_us": one.step, "two_threads_us": two.step}, REPEATS)
-    speedup = micros["one_thread_us"] / micros["two_threads_us"]
-    yield {
-        "device": "cpu",
-        "rule": one.rule,
-        "dtype": method["dtype"],
-        **micros,
-        "speedup": speedup,
-    }
+    method_used = {"device": "cpu", "rule": one.rule, "dtype": method["dtype"]}
+    yield method_used | micros | {"speedup": micros["one_thread_us"] / micros["two_threads_us"]}

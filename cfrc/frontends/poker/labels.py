@@ -37,11 +37,8 @@ def sum_along_lines(
         sums: list[Sum] = []
         roots = iter(entering)
         for parent, action in zip(betting.parent.tolist(), betting.action.tolist(), strict=True):
-            sums.append(
-                next(roots)
-                if action == ENTER
-                else sums[parent] + measure(f" {action_name(action)}")
-            )
+            word = f" {action_name(action)}"
+            sums.append(next(roots) if action == ENTER else sums[parent] + measure(word))
         entering = [sums[node] + measure(f" {_ANY_CARD}") for node in betting.exits]
         streets.append(sums)
     return streets

@@ -8,17 +8,9 @@ from cfrc.frontends.text.grammar import Nodes, Parse
 from cfrc.frontends.text.numbers import read_chances, read_integers, read_reals
 from cfrc.frontends.text.tokens import BLANK, Tokens, read_tokens
 from cfrc.frontends.text.tree import add_along_paths, link, require_few_players
-from cfrc_formats.base import (
-    CHANCE,
-    LEAF,
-    GameSpec,
-    Limits,
-    PathLike,
-    Progress,
-    no_progress,
-    run_starts,
-)
+from cfrc_formats.base import CHANCE, LEAF, GameSpec, Limits, PathLike, Progress, no_progress
 from cfrc_formats.base.arrays import Array, Bool, Float64, Int32, Int64
+from cfrc_formats.base.runs import run_starts
 
 
 def read_efg(

@@ -9,19 +9,9 @@ from cfrc.frontends.text.liteefg_syntax import SYNTAX, parse_liteefg, read_heade
 from cfrc.frontends.text.numbers import read_chances, read_players, read_reals
 from cfrc.frontends.text.tokens import BLANK, Tokens, read_tokens
 from cfrc.frontends.text.tree import link, require_few_players
-from cfrc_formats.base import (
-    CHANCE,
-    LEAF,
-    GameSpec,
-    Limits,
-    PathLike,
-    Progress,
-    no_progress,
-    numbered_within,
-    offsets,
-    owners,
-)
+from cfrc_formats.base import CHANCE, LEAF, GameSpec, Limits, PathLike, Progress, no_progress
 from cfrc_formats.base.arrays import Float64, Int32, Int64
+from cfrc_formats.base.runs import numbered_within, offsets, owners
 from cfrc_runtime.devices.cpu.jit import jit
 
 

@@ -59,9 +59,8 @@ def read_chances(tokens: Tokens, at: Int64, what: str, parts: Array | None = Non
 
 
 def read_integers(tokens: Tokens, at: Int64, what: str, parts: Array | None = None) -> Int64:
-    values: Int64 = tokens.vocabulary.integers().take(
-        tokens.word.take(at) if parts is None else parts
-    )
+    words = tokens.word.take(at) if parts is None else parts
+    values: Int64 = tokens.vocabulary.integers().take(words)
     for bad in np.flatnonzero(values < 0)[:1]:
         size = "" if values[bad] == NOT_DIGITS else f" of at most {MOST_DIGITS} digits"
         raise tokens.error(at[bad], f"expected {what}{size}, found {tokens.show(at[bad])}")

@@ -30,9 +30,8 @@ class Betting(PublicTree):
         payoffs[shown] = (0.5 + self.paid[shown, 0] / pot)[:, None, None] * [1, 0, -1]
         folder = self.kind[self.parent[folded]]
         lost = 0.5 + self.paid[folded, folder] / pot
-        payoffs[folded] = (
-            np.where(folder[:, None] == [0, 1], -1, 1)[..., None] * lost[:, None, None]
-        )
+        sign = np.where(folder[:, None] == [0, 1], -1, 1)
+        payoffs[folded] = sign[..., None] * lost[:, None, None]
         return payoffs
 
 

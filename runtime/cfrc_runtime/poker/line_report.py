@@ -16,9 +16,7 @@ SIDE = len(cards.RANKS)
 _LEAST_UNBLOCKED = 1e-11
 
 _LOW, _HIGH = SIDE - 1 - cards.COMBO_RANKS  # [combos] places counted from the ace
-_CELL = np.where(
-    cards.SUITED, _HIGH * SIDE + _LOW, _LOW * SIDE + _HIGH
-)  # [combos] -> cell, by rows
+_CELL = np.where(cards.SUITED, _HIGH * SIDE + _LOW, _LOW * SIDE + _HIGH)  # [combos] -> cell
 
 
 @dataclass(frozen=True)

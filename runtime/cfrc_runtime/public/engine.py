@@ -192,11 +192,9 @@ class PublicEngine(Engine[PublicInputs]):
             if mode in (Mode.PLAY, Mode.BEST):
                 return buffers[f"average.{part}"]
             implying = self._method.implying_state
-            return (
-                buffers[f"current.{part}"]
-                if implying is None
-                else buffers[f"state.{part}"][implying]
-            )
+            if implying is None:
+                return buffers[f"current.{part}"]
+            return buffers[f"state.{part}"][implying]
 
         return {
             "weights": buffers[f"weights.{other}"],  # [instances, the opponent's hands]
@@ -204,9 +202,7 @@ class PublicEngine(Engine[PublicInputs]):
             "played": played(own),  # the strategy is in proportion to its positive part
             "opposed": played(theirs),  # and the opponent's to this one's
             "plan": buffers.get(f"plan.{own}", played(own)),  # if the rule reads it
-            "upcoming": buffers.get(
-                f"waiting.{own}", played(own)
-            ),  # gets weights, if none implies them
+            "upcoming": buffers.get(f"waiting.{own}", played(own)),  # gets weights, unless implied
             "average": buffers[f"{'plan' if mode == Mode.PLAN else 'average'}.{theirs}"],
             "root_reach": self._rows("exit_reach", street - 1, other) if street else None,
             "exit_reach": self._rows("exit_reach", street, other),

@@ -51,9 +51,8 @@ class TreeEngine(Engine[TreeInputs]):
         given = ((i.start, i.locked, i.own_payoffs(0), i.own_payoffs(1)) for i in self._inputs)
 
         def values(average: Buffer, start: Buffer, locked: Buffer, *payoffs: Buffer) -> Buffer:
-            return form.score(form.average_strategy(average, start, locked), payoffs, locked)[1][
-                own
-            ]
+            strategy = form.average_strategy(average, start, locked)
+            return form.score(strategy, payoffs, locked)[1][own]
 
         if on_device:
             stacked = (library.convert(np.stack(each, 1)) for each in zip(*given, strict=True))

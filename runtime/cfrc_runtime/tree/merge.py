@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cfrc_formats.base import Float64, Int32
+from cfrc_formats.base import Array, Int32
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.tree.leaves import Leaves
 from cfrc_formats.tree.sequence import Coefficients
@@ -11,34 +11,23 @@ from cfrc_runtime.devices.cpu.jit import jit
 
 def merge_quickly(contents: TreeContents, leaves: Leaves) -> Coefficients:
     program = contents.sequence
-    payoff, chance, size = np.zeros((3, len(program.row)))
-    by_row, by_column = np.zeros((2, contents.slots.count + 2))
+    sums, by_side = np.zeros((3, len(program.row))), np.zeros((2, contents.slots.count + 2))
     folded = leaves.root, leaves.branch, leaves.chance, leaves.payoff
-    _sum_leaves(*folded, contents.leaf_entry, payoff, chance, size)
-    _sum_entries(size, program.row, by_row)
-    _sum_entries(size, program.column, by_column)
-    return Coefficients(payoff, chance, by_row + by_column)
+    _merge(folded, contents.leaf_entry, program.row, program.column, sums, by_side)
+    return Coefficients(sums[0], sums[1], by_side[0] + by_side[1])
 
 
 @jit
-def _sum_leaves(
-    root: Float64,
-    branch: Int32,
-    below_root: Float64,
-    leaf_payoff: Float64,
-    entry: Int32,
-    payoff: Float64,
-    chance: Float64,
-    size: Float64,
+def _merge(
+    folded: tuple[Array, ...], entry: Int32, row: Int32, column: Int32, sums: Array, by_side: Array
 ) -> None:
-    for leaf in range(len(entry)):
+    """`sums` is [payoff, chance and size, entries], and `by_side` [players, sequences] sizes."""
+    root, branch, below_root, payoff = folded
+    for leaf, at in enumerate(entry):
         reach = root[branch[leaf]] * below_root[leaf]
-        payoff[entry[leaf]] += reach * leaf_payoff[leaf]
-        chance[entry[leaf]] += reach
-        size[entry[leaf]] += abs(reach * leaf_payoff[leaf])
-
-
-@jit
-def _sum_entries(size: Float64, sequence: Int32, totals: Float64) -> None:
-    for entry in range(len(size)):
-        totals[sequence[entry]] += size[entry]
+        sums[0, at] += reach * payoff[leaf]
+        sums[1, at] += reach
+        sums[2, at] += abs(reach * payoff[leaf])
+    for at, size in enumerate(sums[2]):
+        by_side[0, row[at]] += size
+        by_side[1, column[at]] += size

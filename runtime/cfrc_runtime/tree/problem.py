@@ -166,9 +166,7 @@ class TreeProblem(Problem[TreeInputs]):
         scale = _power_of_two_above(coefficients.magnitude.max()) if scaled else 1.0
         # Far from 0, what the payoffs have in common would round their differences away.
         centre = (low + high) / 2 if max(low, -high) > high - low else 0.0
-        payoff = (
-            coefficients.payoff - centre * coefficients.chance if centre else coefficients.payoff
-        )
+        payoff = coefficients.payoff - (centre * coefficients.chance if centre else 0)
         threshold = TIE[dtype] * self._payoffs_below(coefficients.magnitude / scale)
         threshold = np.maximum(threshold, TINY[dtype])
         threshold[slots.locked(locks)] = LOCKED

@@ -39,9 +39,8 @@ class SequenceForm:
         """[slots]. It is `start` at the [infosets] that are locked, or that were never reached."""
         where = self._library.module.where
         total = self._library.totals(average, self._infoset, len(locked)) * ~locked
-        return where(
-            (total > 0)[self._infoset], average / (total + (total == 0))[self._infoset], start
-        )
+        shares = average / (total + (total == 0))[self._infoset]
+        return where((total > 0)[self._infoset], shares, start)
 
     def plan(self, strategy: Buffer) -> Buffer:
         """[sequences] the product of the player's own probabilities along each."""

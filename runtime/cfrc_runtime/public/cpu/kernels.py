@@ -8,7 +8,7 @@ from cfrc_formats.base import Array, Int16, Int32, Int64
 from cfrc_runtime.devices.cpu import vectors
 from cfrc_runtime.devices.cpu.jit import inlined, kernel
 from cfrc_runtime.devices.cpu.threads import fetch_add
-from cfrc_runtime.devices.cpu.vectors import Vector, item, larger, load, splat, store, zeros
+from cfrc_runtime.devices.cpu.vectors import Vector, item, load, splat, store, where_above, zeros
 from cfrc_runtime.public.cpu import schedule as codes
 from cfrc_runtime.public.cpu.schedule import LANES, Schedule
 from cfrc_runtime.public.cpu.terminals import Hands, Scratch, add_terminals
@@ -217,18 +217,14 @@ def _matching(
     """An action's probability is max(played, 0) * the first + the second."""
     total = zero = splat(0, threshold)
     for action in range(actions):
-        total += larger(load(played, action * width + lane, threshold), zero)
-    share = splat(1, threshold) / vectors.where_above(
-        total, threshold, total, splat(actions, threshold)
-    )
-    return vectors.where_above(total, threshold, share, zero), vectors.where_above(
-        total, threshold, zero, share
-    )
+        total += vectors.larger(load(played, action * width + lane, threshold), zero)
+    share = splat(1, threshold) / where_above(total, threshold, total, splat(actions, threshold))
+    return where_above(total, threshold, share, zero), where_above(total, threshold, zero, share)
 
 
 @inlined
 def _share(played: Array, cell: int, scale: Vector, uniform: Vector) -> Vector:
-    return larger(load(played, cell, scale), splat(0, scale)) * scale + uniform
+    return vectors.larger(load(played, cell, scale), splat(0, scale)) * scale + uniform
 
 
 @inlined
@@ -267,9 +263,7 @@ def _join(
         at = Choice(*(lane, *given, scale, uniform))
         result, _ = apply(rule, at, actions, mean, threshold, settings.factors)
         if node.lock >= 0:
-            result = vectors.where_above(
-                zero, load(street.locks, node.lock + lane, zero), result, mean
-            )
+            result = where_above(zero, load(street.locks, node.lock + lane, zero), result, mean)
         store(values, node.row + lane, load(values, node.row + lane, zero) + result)
         for action in range(actions):
             store(values, item(node.rows, action) + lane, zero)

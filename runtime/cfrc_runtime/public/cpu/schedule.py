@@ -66,10 +66,8 @@ class _Walk:
     def enter(self, entry: int, root: int) -> None:
         reach, value = self.reach.take(), self.value.take()
         self.operations.append((ENTER, entry, reach, 0, 0, 0))
-        self._waiting_below = [
-            (None, self.reach, [reach]),
-            ((LEAVE, entry, value, 0, 0, 0), self.value, [value]),
-        ]
+        leave = LEAVE, entry, value, 0, 0, 0
+        self._waiting_below = [(None, self.reach, [reach]), (leave, self.value, [value])]
         stack: list[tuple[int, int, int] | None] = [None, None, (root, reach, value)]
         while stack:  # None marks the end of a subtree
             if (visit := stack.pop()) is None:

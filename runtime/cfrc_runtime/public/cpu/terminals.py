@@ -43,10 +43,8 @@ def add_terminals(
     not_stronger = _payoff(schedule, tile, codes.NOT_STRONGER, zero)
     total = _sweep_strengths(own, opponent, scratch, weaker, not_stronger)
 
-    stake, of_all = (
-        _payoff(schedule, tile, codes.STAKE, zero),
-        _payoff(schedule, tile, codes.ALL, zero),
-    )
+    stake = _payoff(schedule, tile, codes.STAKE, zero)
+    of_all = _payoff(schedule, tile, codes.ALL, zero)
     flat, tie = _payoff(schedule, tile, codes.FLAT, zero), _payoff(schedule, tile, codes.TIE, zero)
     for first in range(0, len(own) - 1, LANES):
         for hand in range(first, first + LANES):

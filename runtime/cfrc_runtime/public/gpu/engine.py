@@ -181,11 +181,8 @@ class GpuPublicEngine(PublicEngine):
         buffers = {name: self.device.upload(each, each.dtype.name) for name, each in tables.items()}
         self._buffers |= {f"{name}.{street}.{player}": each for name, each in buffers.items()}
         levels = int(schedule["nodes"][:, 2].max() >> 16) + 1
-        return buffers | {
-            "threads": threads,
-            "levels": levels,
-            "ranks": street == self._streets[-1],
-        }
+        ranks = street == self._streets[-1]
+        return buffers | {"threads": threads, "levels": levels, "ranks": ranks}
 
     def _load_locks(self, lock_at: list[Int32], rows: Float64) -> None:
         self._lock_at = [

@@ -59,15 +59,13 @@ def _list_threads(opponent: Lanes, blockers: int) -> tuple[Array, Array]:
     boards = len(opponent.hand)
     live = np.broadcast_to((opponent.hand >= 0)[:, :, None], opponent.blockers.shape)
     holders = (np.arange(boards)[:, None, None] * blockers + opponent.blockers)[live]
-    counts = (
-        np.bincount(holders, minlength=boards * blockers).reshape(boards, blockers) // MEMBERS + 1
-    )
+    held = np.bincount(holders, minlength=boards * blockers).reshape(boards, blockers)
+    counts = held // MEMBERS + 1
     _require(counts.max(initial=0) <= _MOST_HOLDERS // MEMBERS + 1)
     first, board = np.zeros((boards, blockers), np.int64), np.arange(boards)
     used = np.zeros((boards, blockers), np.int64)
-    for blocker in np.argsort(
-        -counts, axis=1, kind="stable"
-    ).T:  # longest first, each where it fits
+    longest_first = np.argsort(-counts, axis=1, kind="stable")
+    for blocker in longest_first.T:  # each where it fits
         count = counts[board, blocker]
         warp = (used + count[:, None] <= WARP).argmax(axis=1)
         first[board, blocker] = warp * WARP + used[board, warp]
@@ -85,9 +83,8 @@ def _fill(
     earlier = np.zeros((len(members), width + 1, list_start.shape[1]), np.uint8)
     earlier[board, lane + 1, pairs] = 1
     np.cumsum(earlier, axis=1, out=earlier)
-    members[board, list_start[board, pairs] + earlier[board, lane, pairs]] = _place(
-        lane, QUAD, threads
-    )
+    member = list_start[board, pairs] + earlier[board, lane, pairs]
+    members[board, member] = _place(lane, QUAD, threads)
 
     board, lane = np.nonzero(own.hand[part] >= 0)
     ordered = (np.arange(len(members))[:, None] << 16 | opponent.strength[part]).ravel()
@@ -97,9 +94,8 @@ def _fill(
         lookups[board, lane, column] = _place(beaten, QUAD, threads)
         for k, blocker in enumerate(pairs.T):
             member = list_start[board, blocker] + earlier[board, beaten, blocker]
-            lookups[board, lane, 2 + 2 * k + column] = QUAD * threads + _place(
-                member, MEMBERS, threads
-            )
+            place = QUAD * threads + _place(member, MEMBERS, threads)
+            lookups[board, lane, 2 + 2 * k + column] = place
     same = own.same[part][board, lane]
     lookups[board, lane, 6] = _place(np.where(same >= 0, same, width), QUAD, threads)
     lookups[board, lane, 7] = pairs[:, 0] | pairs[:, 1] << 8

@@ -8,12 +8,13 @@ from cfrc_formats.base import Array, Float64, Int32, Int64
 from cfrc_runtime.devices.cpu import vectors
 from cfrc_runtime.devices.cpu.jit import inlined, jit, kernel
 from cfrc_runtime.devices.cpu.threads import meet
-from cfrc_runtime.devices.cpu.vectors import Vector, item, lanes_of, load, splat, store, zeros
+from cfrc_runtime.devices.cpu.vectors import Vector, item, lanes_of, load, splat, store
 from cfrc_runtime.rules.to_numba import BEST_RESPONSE, PLAY, NumbaRule, apply
 from cfrc_runtime.rules.trace import FADE
 from cfrc_runtime.tree.cpu import schedule as codes
 from cfrc_runtime.tree.cpu.schedule import ACTIONS, LANES, UNIT, Tables
 
+where_above, zeros = vectors.where_above, vectors.zeros
 _THREE_VECTORS = 3 * LANES
 
 
@@ -194,19 +195,16 @@ def _learn(
     threshold = load(instance.threshold, unit, zero)
     mean = _mean_value(at, row, actions, zero)
     result, total = apply(rule, at, actions, mean, threshold, factors)
-    store(
-        instance.work,
-        instance.tables.values_at + unit,
-        vectors.where_above(zero, threshold, mean, result),
-    )
+    result = where_above(zero, threshold, mean, result)
+    store(instance.work, instance.tables.values_at + unit, result)
 
     one = splat(1, zero)
-    scale = one / vectors.where_above(total, threshold, total, splat(actions, zero))
+    scale = one / where_above(total, threshold, total, splat(actions, zero))
     for action in range(actions):
         cell, weight = first + action * lanes_of(zero), load(scratch, action * lanes_of(zero), zero)
-        share = vectors.where_above(total, threshold, weight, one) * scale
+        share = where_above(total, threshold, weight, one) * scale
         locked = load(instance.strategy, cell, zero)
-        store(instance.strategy, cell, vectors.where_above(zero, threshold, locked, share))
+        store(instance.strategy, cell, where_above(zero, threshold, locked, share))
 
 
 @inlined
@@ -218,11 +216,8 @@ def _score(best: bool, instance: Instance, tile: int, scratch: Array, zero: Vect
         result, _ = apply(BEST_RESPONSE, at, actions, mean, threshold, ())
     else:
         result, _ = apply(PLAY, at, actions, mean, threshold, ())
-    store(
-        instance.work,
-        instance.tables.values_at + unit,
-        vectors.where_above(zero, threshold, mean, result),
-    )
+    result = where_above(zero, threshold, mean, result)
+    store(instance.work, instance.tables.values_at + unit, result)
 
 
 @inlined
@@ -255,14 +250,12 @@ def _normalise(instance: Instance, tile: int, zero: Vector) -> None:
     for action in range(actions):
         total += load(instance.average, first + action * lanes_of(zero), zero)
     threshold, one = vectors.widened(load(instance.threshold, unit, zero)), splat(1, nothing)
-    divisor = vectors.where_above(total, nothing, total, splat(actions, nothing))
+    divisor = where_above(total, nothing, total, splat(actions, nothing))
     for action in range(actions):
         cell = first + action * lanes_of(zero)
-        share = (
-            vectors.where_above(total, nothing, load(instance.average, cell, zero), one) / divisor
-        )
+        share = where_above(total, nothing, load(instance.average, cell, zero), one) / divisor
         locked = vectors.widened(load(instance.strategy, cell, zero))
-        store(instance.strategy, cell, vectors.where_above(nothing, threshold, locked, share))
+        store(instance.strategy, cell, where_above(nothing, threshold, locked, share))
 
 
 @jit

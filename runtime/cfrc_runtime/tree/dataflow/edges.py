@@ -105,9 +105,8 @@ class Edges:
     def _entry_leaf(self) -> Int32:
         """[entries] -> one of the entry's leaves, which can carry the payoffs of them all."""
         program, empty = self._program, self._contents.slots.count
-        last = np.repeat(
-            [[empty], [empty + 1]], self._nodes, axis=1
-        )  # [players, nodes] -> sequence
+        # [players, nodes] -> sequence
+        last = np.repeat([[empty], [empty + 1]], self._nodes, axis=1)
         for edges in map(slice, program.block_start[:-1], program.block_start[1:]):
             moved, above = program.reach_slot[:, edges], last[:, program.parent[edges]]
             last[:, program.child[edges]] = np.where(moved < empty, moved, above)

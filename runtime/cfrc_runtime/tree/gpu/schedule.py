@@ -53,9 +53,8 @@ class GpuSchedule(Record):
 
     def shared_bytes(self, real: int, rule: Trace) -> int:
         cell = 8 + (2 + len(rule.states)) * real
-        return (
-            STAGED_FACTORS * rule.columns * 8 + self.sums.cells * cell + self.sums.work_size * real
-        )
+        staged = STAGED_FACTORS * rule.columns * 8
+        return staged + self.sums.cells * cell + self.sums.work_size * real
 
     def rounds(self, warps: int) -> tuple[Int32, Int32]:
         """For a resident launch: [rounds, warps, 4] operations, and [blocks, 3] first rounds."""
