@@ -45,14 +45,8 @@ def compile(
     run, limits = Runner(on_pass, progress), limits or Limits()
     game = run(read_source, source, limits, progress)
     if isinstance(game, Spot):
-        program, situation = run(
-            lower_spot,
-            game,
-            allow=(allow_oop, allow_ip),
-            isomorphism=isomorphism and not expand,
-            limits=limits,
-            progress=progress,
-        )
+        allow, merges_suits = (allow_oop, allow_ip), isomorphism and not expand
+        program, situation = run(lower_spot, game, allow, merges_suits, limits, progress)
         if not expand:
             sections = program_section(program), situation_section(situation)
             return Pack(summarise(program, "Hold'em"), sections)

@@ -9,7 +9,6 @@ from typing import Any
 import click
 
 import cfrc
-from cfrc.bench.studies import STUDIES
 from cfrc.cli.common import PATH, Output, command, printable, tabulate
 from cfrc.cli.files import PLOT, ROWS, check_outputs
 from cfrc.cli.flags import BenchFlags, flags
@@ -21,29 +20,9 @@ _IN_TITLE = ("study", "kind", "device")
 
 @command
 @click.argument("sources", nargs=-1)
-@click.option(
-    "--study",
-    "studies",
-    type=click.Choice(STUDIES),
-    multiple=True,
-    default=["suite"],
-    help="What to measure; give it again for more.  [default: suite]",
-)
 @flags("setup", BenchFlags)
-@click.option("--packs", type=PATH, metavar="DIR", help="Keep the suite's packs here, for reuse.")
 @click.option("-o", "--output", "path", type=PATH, help="Append the rows to this .jsonl file.")
-@click.option("--expand", is_flag=True, help="Compile spot files to explicit trees.")
-@click.option("--plot", type=PATH, help="Draw the convergence study to this picture.")
-def bench(
-    output: Output,
-    sources: tuple[str, ...],
-    studies: tuple[str, ...],
-    setup: BenchFlags,
-    packs: Path | None,
-    path: Path | None,
-    expand: bool,
-    plot: Path | None,
-) -> None:
+def bench(output: Output, sources: tuple[str, ...], setup: BenchFlags, path: Path | None) -> None:
     """Measure cfrc on this machine.
 
     SOURCES are packs, sources or games of the suite, and by default all eight of those: kuhn,
@@ -52,14 +31,14 @@ def bench(
     from cfrc.bench.environment import environment
     from cfrc.bench.study import find_games, run_study
 
-    if plot and "convergence" not in studies:
+    if setup.plot and "convergence" not in setup.study:
         raise click.UsageError("--plot goes with --study convergence")
-    check_outputs(sources, (path, ROWS), (plot, PLOT))
+    check_outputs(sources, (path, ROWS), (setup.plot, PLOT))
     setup = replace(setup, device=_chosen(setup.device))
     machine, rows = environment(setup.device), []
     with tempfile.TemporaryDirectory(prefix="cfrc-bench-") as scratch:
-        games = find_games(sources, packs, Path(scratch), expand, output)
-        for study in dict.fromkeys(studies):
+        games = find_games(sources, setup.packs, Path(scratch), setup.expand, output)
+        for study in dict.fromkeys(setup.study):
             for row in run_study(study, games, setup, output):
                 rows.append(row)
                 if path:  # a row at a time, so that a run cut short keeps what it measured
@@ -67,8 +46,8 @@ def bench(
                         out.write(json.dumps(row | {"environment": machine}) + "\n")
             own = [row for row in rows if row["study"] == study]
             _show_tables(own, output)
-            if plot and (points := [row for row in own if row["kind"] == "point"]):
-                _plot(points, plot)
+            if setup.plot and (points := [row for row in own if row["kind"] == "point"]):
+                _plot(points, setup.plot)
     if not rows:
         raise ArgumentError("nothing was measured, as every game was skipped")
     output.result({"environment": machine, "rows": rows})

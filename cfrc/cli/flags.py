@@ -4,11 +4,14 @@ import functools
 import math
 from collections.abc import Callable
 from dataclasses import field, fields
+from pathlib import Path
 from typing import Any, cast
 
 import click
 from click import Choice, IntRange
 
+from cfrc.bench.studies import STUDIES
+from cfrc.cli.common import PATH
 from cfrc_formats.base import ArgumentError, Limits, Record
 from cfrc_formats.solution import DTYPES
 from cfrc_runtime.rules.builtin import AVERAGINGS, RULES
@@ -115,12 +118,21 @@ class SolveFlags(Record):
 class BenchFlags(Record):
     """The flags that studies read. By then the device is cpu or cuda."""
 
+    study: tuple[str, ...] = flag(
+        "What to measure; give it again for more.  [default: suite]",
+        Choice(STUDIES),
+        multiple=True,
+        default=["suite"],
+    )
     device: str = flag("auto is a GPU if there is one.", Choice(DEVICES), default="auto")
     target: str | None = flag("Where timed solves stop.", _target, "X|X%")
     seconds: float | None = flag(
         "The cap on each solve.  [default: 30 in speed, 2 in rules, 1 in convergence]", _cap, "S"
     )
     instances: int = flag("The batch's size.  [default: 1,024]", IntRange(1), "N", default=1024)
+    packs: Path | None = flag("Keep the suite's packs here, for reuse.", PATH, "DIR")
+    expand: bool = flag("Compile spot files to explicit trees.")
+    plot: Path | None = flag("Draw the convergence study to this picture.", PATH)
 
     @property
     def options(self) -> Options:

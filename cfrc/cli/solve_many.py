@@ -28,7 +28,7 @@ from cfrc_runtime.solve.choose import open_problem
 from cfrc_runtime.solve.options import choose_method
 from cfrc_runtime.solve.solver import Solver
 from cfrc_runtime.solve.stopping import parse_target
-from cfrc_runtime.tree.csv_files import as_text
+from cfrc_runtime.tree.files import as_text
 
 Row = dict[str, Any]
 
@@ -158,9 +158,8 @@ def _report(output: Output, outcomes: dict[Job, Row], summary: Path) -> None:
         if "error" in outcome:
             output.notice(f"error: {job}: {outcome['error']}", "red")
     totals = ", ".join(f"{count:,} {status}" for status, count in counts.items() if count)
-    output.result(
-        counts | {"summary": summary, "results": rows}, printable(f"{totals}; see {summary}")
-    )
+    record = counts | {"summary": summary, "results": rows}
+    output.result(record, printable(f"{totals}; see {summary}"))
     if counts["pending"]:
         output.notice("Interrupted. The same command goes on from here.")
         sys.exit(INTERRUPTED)

@@ -53,9 +53,8 @@ def _infoset_keys(labels: list[str], numbers: list[int]) -> list[str]:
 def _action_keys(game: ValidGame) -> tuple[Strings, Int32]:
     spec, shape = game.spec, game.shape
     keys = list(spec.action_labels)
-    number = {
-        key: at for at, key in enumerate(keys) if key.startswith("#") and shape.text[at] == at
-    }
+    firsts = (at for at, key in enumerate(keys) if key.startswith("#") and shape.text[at] == at)
+    number = {keys[at]: at for at in firsts}
     action = np.concatenate([np.array([-1], np.int32), shape.text[spec.action[1:]]])
     blank = np.array([not key.strip() for key in keys] + [False])
     by_parent = np.argsort(spec.parent, kind="stable")

@@ -40,9 +40,8 @@ def validate(game: GameSpec, limits: Limits) -> ValidGame:
     first = shape.first_node[game.infoset[decisions]]  # [decisions] -> its infoset's first node
     _check_infosets(game, shape, decisions, first)
     if not (bounded := np.abs(game.payoffs) <= MOST_PAYOFF).all():
-        leaf = _describe_node(
-            game, np.flatnonzero(game.actor == LEAF)[bounded.all(axis=1).argmin()]
-        )
+        node = np.flatnonzero(game.actor == LEAF)[bounded.all(axis=1).argmin()]
+        leaf = _describe_node(game, node)
         raise GameError(f"{leaf} has a payoff that is not a number within {MOST_PAYOFF:g}")
     game = replace(game, probability=_rescaled_chance(game))
     if (players := len(game.players)) != 2:
@@ -154,9 +153,8 @@ def _check_infosets(game: GameSpec, shape: Shape, decisions: Int64, first: Int32
     numbered = np.column_stack([game.actor[shape.first_node], game.infoset_numbers])
     numbered = numbered[np.lexsort(numbered.T)]
     if (repeated := (numbered[1:] == numbered[:-1]).all(axis=1)).any():
-        raise GameError(
-            "player {} has two infosets numbered {}".format(*numbered[repeated.argmax()])
-        )
+        player, number = numbered[repeated.argmax()]
+        raise GameError(f"player {player} has two infosets numbered {number}")
 
 
 @jit

@@ -52,9 +52,7 @@ class TreeContents:
     def dataflow(self) -> DataflowProgram:
         section = self.sections["dataflow"]
         program = DataflowProgram.from_section(section, self.summary)
-        section.require(
-            self.sequence.coefficients.bounds(program.template), "a payoff exceeds every magnitude"
-        )
+        self.sequence.coefficients.require_bound(section, program.template)
         return program
 
     @cached_property
@@ -76,9 +74,8 @@ class TreeContents:
     @cached_property
     def leaf_entry(self) -> Int32:
         """[leaves] -> the entry of the payoff matrix that each is merged into."""
-        return self.sections["tree"].indices(
-            "leaf_entry", self.summary.entries, self.summary.leaves
-        )
+        counts = self.summary
+        return self.sections["tree"].indices("leaf_entry", counts.entries, counts.leaves)
 
     @cached_property
     def labels(self) -> Labels:

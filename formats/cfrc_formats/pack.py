@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from cfrc_formats.base import PackError, PathLike, Progress, no_progress
 from cfrc_formats.container import codec
 from cfrc_formats.container.chunks import StoredArray
@@ -34,9 +32,8 @@ class Pack:
         self.sections = Sections((section.name, section) for section in sections)
 
     def __repr__(self) -> str:
-        return (
-            f"<Pack {self.summary.title!r}: {self.summary.kind}, with {', '.join(self.sections)}>"
-        )
+        summary = self.summary
+        return f"<Pack {summary.title!r}: {summary.kind}, with {', '.join(self.sections)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Pack, (self.summary, list(self.sections.values()), self.version)
@@ -89,7 +86,7 @@ class Pack:
                     raise PackError(f"section {name!r}: {key} has the unknown type {array.dtype}")
                 digest.update(canonical([name, key, array.dtype, list(array.shape)]))
                 for piece in array.pieces():
-                    digest.update(np.ascontiguousarray(piece).data)
+                    digest.update(piece.tobytes())
         return digest.hexdigest()
 
     @cached_property

@@ -4,7 +4,7 @@ from cfrc.frontends.poker import tree
 from cfrc.frontends.poker.tree import grow_betting
 from cfrc_formats.base.errors import GameError
 from cfrc_formats.base.limits import Limits
-from cfrc_formats.public.tree import DEAL, FOLDED, SHOWDOWN
+from cfrc_formats.public.program import DEAL, FOLDED, SHOWDOWN
 from support.spots import (
     REFERENCE,
     each_reference_spot,

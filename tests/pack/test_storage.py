@@ -14,7 +14,7 @@ import pytest
 import cfrc
 from cfrc_formats import Pack, errors
 from cfrc_formats.base.errors import PackError
-from cfrc_formats.container.file import File
+from cfrc_formats.container.chunks import File
 from cfrc_formats.container.section import CHUNK_ITEMS, LazyArray, Section
 from cfrc_runtime import Solver
 from support.paths import EXAMPLES

@@ -7,7 +7,7 @@ import pytest
 
 import cfrc
 from cfrc_runtime import Policy, Solver
-from cfrc_runtime.tree import csv_files, json_files
+from cfrc_runtime.tree.files import write_csv, write_json
 from support.random_games import chance, decide, spec_of
 from support.spots import make_spot
 
@@ -95,9 +95,9 @@ def test_writing_holds_little_of_the_output(solve, tmp_path, kind):
     tracemalloc.start()
     with path.open("w") as out:
         if kind == "json":
-            json_files.write_infosets({}, policy.reports(0), out)
+            write_json({}, policy.reports(0), out)
         else:
-            csv_files.write_infosets(policy.reports(0), out)
+            write_csv(policy.reports(0), out)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < path.stat().st_size / 10

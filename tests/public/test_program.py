@@ -6,8 +6,16 @@ import numpy as np
 import pytest
 
 from cfrc_formats import GameError
-from cfrc_formats.public.program import Boards, Hands, PublicProgram, Street
-from cfrc_formats.public.tree import DEAL, FOLDED, SHOWDOWN, PublicTree
+from cfrc_formats.public.program import (
+    DEAL,
+    FOLDED,
+    SHOWDOWN,
+    Boards,
+    Hands,
+    PublicProgram,
+    PublicTree,
+    Street,
+)
 from cfrc_runtime.devices.choose import open_device
 from cfrc_runtime.public.engine import PublicInputs
 from cfrc_runtime.rules import RULES

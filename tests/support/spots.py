@@ -9,7 +9,7 @@ import pytest
 
 from cfrc.frontends.poker.lower import lower_spot
 from cfrc.frontends.poker.spot import read_spot
-from cfrc_formats.public.tree import DEAL
+from cfrc_formats.public.program import DEAL
 from support.paths import DATA, LIBRATUS, needs
 
 REFERENCE = DATA / "spots"

@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cfrc.bench.solvers import warmed
 from cfrc.bench.study import Game, Rows, Setup, UnsuitedError
-from cfrc.bench.timing import medians, timed
+from cfrc.bench.timing import medians, timed, warmed
 from cfrc_formats import ArgumentError
 from cfrc_formats.poker.cards import COMBO_RANKS, COMBOS, combo_name
 from cfrc_runtime import Batch, Policy, Solver

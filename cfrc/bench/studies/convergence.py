@@ -3,8 +3,8 @@
 The clock stops while exploitability is measured, which a solve does far less often.
 """
 
-from cfrc.bench.solvers import each_engine
 from cfrc.bench.study import Game, Row, Rows, Setup
+from cfrc.bench.timing import each_engine
 from cfrc_runtime import Solver
 
 _SECONDS = 1.0

@@ -1,9 +1,8 @@
 """How the turn subgame's costs grow with the number of hands, with the paper's method."""
 
 import cfrc
-from cfrc.bench.solvers import PAPER, each_engine
 from cfrc.bench.study import Rows, Setup, tree_counts
-from cfrc.bench.timing import micros_each, seconds_each
+from cfrc.bench.timing import PAPER, each_engine, micros_each, seconds_each
 from cfrc.games.subgames import turn
 
 GAMES = {f"turn-{hands}": hands for hands in (4, 8, 12, 16, 20, 24)}

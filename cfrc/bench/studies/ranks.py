@@ -11,9 +11,8 @@ import click
 
 from cfrc.bench import timing
 from cfrc.bench.commands import ask_two_ranks
-from cfrc.bench.solvers import CUSTOMARY
 from cfrc.bench.study import Game, Row, Rows, Setup, UnsuitedError
-from cfrc.bench.timing import REPEATS, Step, micros_each, timed
+from cfrc.bench.timing import CUSTOMARY, REPEATS, Step, micros_each, timed
 from cfrc.cli.common import PATH, Output, command
 from cfrc.cli.torchrun import gather, joined
 from cfrc_runtime import Solver

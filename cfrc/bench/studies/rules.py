@@ -3,8 +3,8 @@
 from itertools import product
 from statistics import geometric_mean
 
-from cfrc.bench.solvers import solve_to, warmed
 from cfrc.bench.study import Game, Row, Rows, Setup
+from cfrc.bench.timing import solve_to, warmed
 from cfrc_runtime.rules import RULES
 from cfrc_runtime.solve.options import UPDATES, Options
 

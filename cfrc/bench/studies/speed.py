@@ -5,9 +5,16 @@ from functools import cache
 import numpy as np
 
 from cfrc.bench.commands import ask_cfrc
-from cfrc.bench.solvers import CUSTOMARY, solve_to, warmed
 from cfrc.bench.study import Game, Row, Rows, Setup, tree_counts
-from cfrc.bench.timing import micros_each, repeated, seconds_each, timed
+from cfrc.bench.timing import (
+    CUSTOMARY,
+    micros_each,
+    repeated,
+    seconds_each,
+    solve_to,
+    timed,
+    warmed,
+)
 from cfrc_runtime import Pack, Solver
 from cfrc_runtime.solve.options import Options
 

@@ -6,9 +6,8 @@ Each ratio is the other's time over the fused engine's.
 from functools import partial
 
 from cfrc.bench.peers import certificate, installed_peers
-from cfrc.bench.solvers import CUSTOMARY, PAPER, each_engine
 from cfrc.bench.study import Game, Row, Rows, Setup, mean_ratios, tree_counts
-from cfrc.bench.timing import REPEATS, medians, micros_each, timed
+from cfrc.bench.timing import CUSTOMARY, PAPER, REPEATS, each_engine, medians, micros_each, timed
 from cfrc_runtime import Pack, Solver
 from cfrc_runtime.solve.options import Options
 

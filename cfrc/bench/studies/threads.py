@@ -1,8 +1,7 @@
 """Two CPU threads beside one."""
 
-from cfrc.bench.solvers import CUSTOMARY
 from cfrc.bench.study import Game, Rows, Setup
-from cfrc.bench.timing import REPEATS, micros_each
+from cfrc.bench.timing import CUSTOMARY, REPEATS, micros_each
 from cfrc_runtime import Solver
 
 

@@ -11,14 +11,13 @@ from rich.padding import Padding
 from rich.table import Column, Table
 
 from cfrc.cli.common import facts, printable
-from cfrc.cli.views.text import number, percent, rarity
-from cfrc.cli.views.view import View
+from cfrc.cli.views.view import View, number, percent, rarity
 from cfrc.frontends.text.efg_writer import write_efg
 from cfrc.frontends.text.liteefg_writer import write_liteefg
 from cfrc_formats import ArgumentError, NotFoundError
 from cfrc_formats.contents import TreeContents
 from cfrc_runtime.solve.policy import Policy
-from cfrc_runtime.tree import csv_files, json_files
+from cfrc_runtime.tree.files import write_csv, write_json
 from cfrc_runtime.tree.policy import InfosetReport
 
 _GAME_WRITERS = {"efg": write_efg, "game": write_liteefg}
@@ -75,9 +74,9 @@ class TreeView(View):
             _GAME_WRITERS[form](self.contents.game_spec(), out, self.output.progress)
         elif form == "json":
             policy = Policy(self.pack)
-            json_files.write_infosets(_solve_record(policy), self._reports(policy), out)
+            write_json(_solve_record(policy), self._reports(policy), out)
         else:
-            csv_files.write_infosets(self._reports(Policy(self.pack)), out)
+            write_csv(self._reports(Policy(self.pack)), out)
 
     def _reports(self, policy: Policy) -> Iterator[InfosetReport]:
         for done, report in enumerate(each for p in (0, 1) for each in policy.reports(p)):
@@ -86,9 +85,7 @@ class TreeView(View):
             yield report
 
     def _show_first_page(self, policy: Policy, players: list[int]) -> None:
-        reports = [
-            report for each in players for report in islice(policy.reports(each), _FIRST_PAGE)
-        ]
+        reports = [report for at in players for report in islice(policy.reports(at), _FIRST_PAGE)]
         more = sum(self.contents.summary.infosets[each] for each in players) - len(reports)
         about = {
             "game": self.contents.summary.title,
@@ -136,16 +133,14 @@ def _infosets_view(reports: Sequence[InfosetReport]) -> list[RenderableType]:
     """Each key ends a line that is never wrapped, so that it can be copied."""
     parts: list[RenderableType] = []
     for report in reports:
-        about = ", ".join(
-            [f"player {report.player}", f"reach {rarity(report.reach)}", *_marks(report)]
-        )
+        about = [f"player {report.player}", f"reach {rarity(report.reach)}", *_marks(report)]
         table = Table.grid(
             Column(overflow="fold"), Column(justify="right", width=8), padding=(0, 2)
         )
         for action, probability in report.strategy.items():
             value = f"value {number(report.values[action])}"
             table.add_row(printable(action), percent(probability), value)
-        parts += [f"{about}: {printable(report.key)}", Padding.indent(table, 4)]
+        parts += [f"{', '.join(about)}: {printable(report.key)}", Padding.indent(table, 4)]
     used = {mark for report in reports for mark in _marks(report)}
     notes = [f"{mark}: {note}" for mark, note in _NOTES.items() if mark in used]
     return [*parts, "", "value: the player's expected payoff from taking the action there.", *notes]

@@ -1,4 +1,4 @@
-"""All that the commands say or write differently for each kind of game."""
+"""All that the commands say differently for each kind of game, and how they write numbers."""
 
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -8,6 +8,8 @@ from cfrc.cli.common import Output
 from cfrc_formats.base import Record
 from cfrc_formats.pack import Pack
 from cfrc_formats.summary import summary_record
+
+UNKNOWN = "-"
 
 
 class View(Record, ABC):
@@ -36,3 +38,18 @@ class View(Record, ABC):
 
     @abstractmethod
     def export(self, form: str, line: str | None, out: TextIO) -> None: ...
+
+
+def percent(fraction: float | None) -> str:
+    """A fraction that is not quite 0 never reads as 0."""
+    if fraction is None:
+        return UNKNOWN
+    return "<0.1%" if 0 < fraction < 0.0005 else f"{fraction:.1%}"
+
+
+def rarity(probability: float) -> str:
+    return f"{100 * probability:.3g}%"
+
+
+def number(value: float | None, style: str = ".6g") -> str:
+    return UNKNOWN if value is None else format(value, f"z{style}")

@@ -246,6 +246,4 @@ def _broadcast(name: str, values: Array, shape: tuple[int, ...]) -> Array:
     try:
         return np.broadcast_to(values, shape)
     except ValueError:
-        raise GameError(
-            f"{name} has the shape {values.shape}, which does not fit {shape}"
-        ) from None
+        raise GameError(f"{name} has shape {values.shape}, which does not fit {shape}") from None

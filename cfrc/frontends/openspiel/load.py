@@ -139,10 +139,8 @@ def _completed_rounds(state: SpielState) -> str:
 
 def _has_strings(root: SpielState) -> bool:
     """Ask a state, since some games have the strings although their type denies it."""
-    deciding = (
-        state for state in islice(_preorder(root), _MOST_STATES_SCANNED) if state.is_player_node()
-    )
-    state = next(deciding, None)
+    scanned = islice(_preorder(root), _MOST_STATES_SCANNED)
+    state = next((state for state in scanned if state.is_player_node()), None)
     if state is None:
         return True
     try:

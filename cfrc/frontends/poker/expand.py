@@ -16,7 +16,7 @@ from cfrc_formats.poker.cards import COMBO_BITS, COMBO_CARDS, DECK, board_name, 
 from cfrc_formats.poker.lines import Place, find_place
 from cfrc_formats.poker.program import PLAYERS, Situation, SpotProgram
 from cfrc_formats.poker.streets import ENTER
-from cfrc_formats.public.tree import DEAL, FOLDED, SHOWDOWN
+from cfrc_formats.public.program import DEAL, FOLDED, SHOWDOWN
 
 # [boards, hands] of each player: whether some deal has the hand together with the board.
 _Held = tuple[Bool, Bool]

@@ -22,7 +22,6 @@ _UNRANKED = np.empty((0, 0), np.int16)
 
 def lower_spot(
     spot: Spot,
-    *,
     allow: tuple[str | None, str | None] = (None, None),
     isomorphism: bool = True,
     limits: Limits = Limits(),

@@ -18,9 +18,8 @@ def rank_hands(
     combos = np.union1d(*hands)
     possible = (boards[:, None] & COMBO_BITS[combos]) == 0
     # From a flop, six boards and hands make the same seven cards.
-    sevens, seven_of = np.unique(
-        (boards[:, None] | COMBO_BITS[combos])[possible], return_inverse=True
-    )
+    together = (boards[:, None] | COMBO_BITS[combos])[possible]
+    sevens, seven_of = np.unique(together, return_inverse=True)
     strength = np.full(possible.shape, -1, np.int16)
     strength[possible] = _evaluate(sevens, progress)[seven_of]
     oop, ip = (strength[np.ix_(board_of, np.searchsorted(combos, held))] for held in hands)

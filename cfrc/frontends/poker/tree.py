@@ -9,7 +9,7 @@ from cfrc.frontends.poker.sizes import Size, scale
 from cfrc.frontends.poker.spot import STREETS, Spot
 from cfrc_formats.base import GameError, Limits, warn
 from cfrc_formats.poker.streets import CALL, CHECK, ENTER, FOLD, Betting
-from cfrc_formats.public.tree import DEAL, FOLDED, SHOWDOWN
+from cfrc_formats.public.program import DEAL, FOLDED, SHOWDOWN
 
 OOP, IP = 0, 1
 

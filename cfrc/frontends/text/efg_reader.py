@@ -26,9 +26,8 @@ def read_efg(
     parent, edge = _link_nodes(tokens, nodes, described_by)
     probabilities = np.ones(len(nodes.actions.items))  # [listed actions]
     of_chance = parse.has(nodes.actions.items, "chance action")
-    probabilities[of_chance] = read_chances(
-        tokens, nodes.actions.items[of_chance] + 1, "probability"
-    )
+    after_labels = nodes.actions.items[of_chance] + 1
+    probabilities[of_chance] = read_chances(tokens, after_labels, "probability")
 
     is_decision = nodes.actor >= 0
     opens = is_decision & (opener == np.arange(len(opener)))

@@ -48,9 +48,8 @@ def name_children(tokens: Tokens, nodes: Nodes, action: Int32) -> Int32:
     actor, counts = nodes.actor[inner], nodes.actions.counts[inner]
     movers = np.unique(actor)
     prefixes = ["C:" if mover == CHANCE else f"P{mover + 1}:" for mover in movers]
-    joints = vocabulary.add_strings(
-        Strings.of(slash + prefix for prefix in prefixes for slash in ("/", ""))
-    )
+    spelled_joints = (slash + prefix for prefix in prefixes for slash in ("/", ""))
+    joints = vocabulary.add_strings(Strings.of(spelled_joints))
     joint = joints[2 * np.searchsorted(movers, actor) + vocabulary.ends_with(name, "/")]
     pieces = np.column_stack([np.repeat(name, counts), np.repeat(joint, counts), action])
     if vocabulary.lengths(name) @ counts > vocabulary.total_bytes:

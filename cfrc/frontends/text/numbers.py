@@ -42,12 +42,10 @@ def read_reals(tokens: Tokens, at: Int64, what: str, parts: Array | None = None)
     distinct, which = tokens.vocabulary.distinct(tokens.word.take(at) if parts is None else parts)
     values: Float64 = _parse_reals(tokens.vocabulary.spell(distinct)).take(which)
     for bad in np.flatnonzero(~np.isfinite(values))[:1]:
-        found = tokens.show(at[bad])
+        token, found = at[bad], tokens.show(at[bad])
         if np.isinf(values[bad]):
-            raise tokens.error(at[bad], f"the {what} {found} is too large for a 64-bit float")
-        raise tokens.error(
-            at[bad], f"expected a {what} such as 2, 0.25, 1e-3 or 1/3, found {found}"
-        )
+            raise tokens.error(token, f"the {what} {found} is too large for a 64-bit float")
+        raise tokens.error(token, f"expected a {what} such as 2, 0.25, 1e-3 or 1/3, found {found}")
     return values
 
 

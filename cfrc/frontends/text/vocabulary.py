@@ -44,8 +44,8 @@ class Vocabulary:
         words, digests = np.empty(len(first), np.int32), np.empty(len(first), np.int64)
         _digest(text, first, end, digests)
         self._make_room(self._count + len(first), self.total_bytes + len(text))
-        table = self._text, self._start, self._slots, self._count
-        self._count = _intern(text, first, end, digests, words, *table)
+        table = self._text, self._start, self._slots
+        self._count = _intern((text, first, end, digests), words, table, self._count)
         if self._count > _MOST_WORDS:
             raise GameError(f"the file has over {_MOST_WORDS:,} distinct words", "too-large")
         return words
@@ -154,18 +154,9 @@ def _next(slot: np.uint64, slots: int) -> np.uint64:
 
 
 @jit
-def _intern(
-    source: Bytes,
-    first: Int64,
-    end: Int64,
-    digests: Int64,
-    words: Int32,
-    text: Bytes,
-    start: Int64,
-    slots: Int64,
-    count: int,
-) -> int:
+def _intern(batch: tuple[Array, ...], words: Int32, table: tuple[Array, ...], count: int) -> int:
     """Fill `words`, given room for all to be new. Returns the new `count`."""
+    (source, first, end, digests), (text, start, slots) = batch, table
     size = len(slots)
     for index in range(len(first)):
         ahead = digests[np.uint64(min(index + _LOOK_AHEAD, len(first) - 1))]

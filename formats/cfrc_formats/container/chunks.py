@@ -1,16 +1,64 @@
-"""An array as a pack stores it, with each chunk checked when it is read."""
+"""An array as a pack's file stores it, with each chunk checked when it is read."""
 
+import os
+import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from cfrc_formats.base import Array, PackError
+from cfrc_formats.base import Array, PackError, PathLike
 from cfrc_formats.container import codec
-from cfrc_formats.container.file import Excerpt, File, Stamp
+from cfrc_formats.container.codec import ALIGNMENT
 from cfrc_formats.container.header import checksum
 from cfrc_formats.container.section import LazyArray, require_memory
+
+Stamp = tuple[int, int, int]  # differs once a file has been written to
+_LONGEST_READ = 2**30  # the system stops short of 2 GiB
+
+
+class Excerpt(NamedTuple):
+    """Some of a file's bytes, in memory. It can stand in for the file."""
+
+    start: int
+    data: bytes
+    stamp: Stamp  # the file's, just after they were read
+
+    def excerpt(self, first: int, end: int) -> "Excerpt":
+        return self
+
+    def view(self, first: int, end: int) -> memoryview:
+        return memoryview(self.data)[first - self.start : end - self.start]
+
+
+class File:
+    """Read at any offset, from any thread or fork. A map would kill the process if truncated."""
+
+    def __init__(self, path: PathLike) -> None:
+        self._path, self._stream = Path(path).absolute(), Path(path).open("rb")  # noqa: SIM115
+        close = weakref.finalize(self, self._stream.close)
+        self.stamp = _stamp(self._stream.fileno())
+        self.size = self.stamp[0]
+        if not hasattr(os, "pread"):  # Windows, which cannot replace a file that is open
+            close()
+
+    def excerpt(self, first: int, end: int) -> Excerpt:
+        """It is cut short where the file is."""
+        first -= first % ALIGNMENT  # so that what is aligned in the file is aligned in memory
+        if hasattr(os, "pread"):
+            descriptor, starts = self._stream.fileno(), range(first, end, _LONGEST_READ)
+            data = b"".join(os.pread(descriptor, min(end - at, _LONGEST_READ), at) for at in starts)
+            return Excerpt(first, data, _stamp(descriptor))
+        with self._path.open("rb") as stream:
+            stream.seek(first)
+            return Excerpt(first, stream.read(end - first), _stamp(stream.fileno()))
+
+
+def _stamp(descriptor: int) -> Stamp:
+    status = os.fstat(descriptor)
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 class Chunk(NamedTuple):

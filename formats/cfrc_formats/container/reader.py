@@ -8,8 +8,7 @@ import numpy as np
 
 from cfrc_formats.base import PackError, PathLike
 from cfrc_formats.container import codec
-from cfrc_formats.container.chunks import Chunk, StoredArray
-from cfrc_formats.container.file import File
+from cfrc_formats.container.chunks import Chunk, File, StoredArray
 from cfrc_formats.container.header import HEADER_BYTES, Header, checksum
 from cfrc_formats.container.section import CHUNK_ITEMS, Section, typed
 

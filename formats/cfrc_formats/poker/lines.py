@@ -7,7 +7,7 @@ from itertools import accumulate
 from cfrc_formats.base import Bool, Int16, NotFoundError, Record
 from cfrc_formats.poker.cards import DECK, blocked_by, card_name, parse_cards
 from cfrc_formats.poker.program import SpotProgram
-from cfrc_formats.public.tree import DEAL
+from cfrc_formats.public.program import DEAL
 
 
 class Place(Record):

@@ -10,7 +10,7 @@ from cfrc_formats.poker.cards import COMBOS, DECK, blocked_by, board_name, swap_
 from cfrc_formats.poker.program import Lock, Situation, SpotProgram
 from cfrc_formats.poker.situation import check_situation
 from cfrc_formats.poker.streets import CALL, ENTER, FOLD, Betting
-from cfrc_formats.public.tree import DEAL, FOLDED
+from cfrc_formats.public.program import DEAL, FOLDED
 from cfrc_formats.summary import HoldemSummary
 
 _MOST_CHIPS = 2**53

@@ -4,8 +4,7 @@ import numpy as np
 
 from cfrc_formats.base import Float64, Int16, Int64
 from cfrc_formats.poker.cards import DECK, swap_cards
-from cfrc_formats.public.program import Boards
-from cfrc_formats.public.tree import FOLDED, SHOWDOWN, PublicTree
+from cfrc_formats.public.program import FOLDED, SHOWDOWN, Boards, PublicTree
 
 # Actions, beside a positive number: a bet or raise to that street total.
 ENTER = 0  # no action: the node starts the street

@@ -42,9 +42,8 @@ class DataflowProgram(Record):
         depth = np.zeros(len(self.template), np.int32)
         depth[self.child] = block + 1
         section.require(depth[1:].all(), "two edges write to the same child")
-        section.require(
-            (depth[self.parent] == block).all(), "an edge's parent is not on the level above it"
-        )
+        in_step = depth[self.parent] == block
+        section.require(in_step.all(), "an edge's parent is not on the level above it")
         covered = np.zeros(len(self.template), np.bool_)
         covered[self.parent] = True
         inner = np.count_nonzero(covered)

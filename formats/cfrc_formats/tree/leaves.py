@@ -85,7 +85,6 @@ class TreeSituation(Record):
         if "locks" in section.arrays:
             locks = section.numbers("locks", game.slots, within=(0, 1))
             totals = slots.totals(locks)
-            section.require(
-                ((totals == 0) | (np.abs(totals - 1) < 1e-6)).all(), "a lock does not sum to 1"
-            )
+            sound = (totals == 0) | (np.abs(totals - 1) < 1e-6)
+            section.require(sound.all(), "a lock does not sum to 1")
         return cls(payoffs, root, locks)

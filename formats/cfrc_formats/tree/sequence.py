@@ -18,9 +18,10 @@ class Coefficients(Record):
         """[players][entries]. A constant sum spares a pack player 1's payoffs."""
         return self.payoff, constant_sum * self.chance - self.payoff
 
-    def bounds(self, payoffs: Float64) -> bool:
+    def require_bound(self, section: Section, payoffs: Float64) -> None:
         """Engines take their unit from the largest magnitude, and a larger payoff can overflow."""
-        return bool(max(payoffs.max(), -payoffs.min()) <= 2 * self.magnitude.max())
+        largest = max(payoffs.max(), -payoffs.min())
+        section.require(largest <= 2 * self.magnitude.max(), "a payoff exceeds every magnitude")
 
 
 class SequenceProgram(Record):
@@ -58,7 +59,5 @@ class SequenceProgram(Record):
             np.count_nonzero(coefficients.payoff) == game.nonzeros,
             "the count of nonzero payoffs differs from the manifest's",
         )
-        section.require(
-            coefficients.bounds(coefficients.payoff), "a payoff exceeds every magnitude"
-        )
+        coefficients.require_bound(section, coefficients.payoff)
         return cls(row, column, coefficients)

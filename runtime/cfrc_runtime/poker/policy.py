@@ -97,9 +97,8 @@ class HoldemPolicy:
     def _items(self, part: str, first: int, end: int) -> Array:
         """A file is decoded a whole chunk at a time, and nearby lines share one."""
         starts = range(first - first % CHUNK_ITEMS, end, CHUNK_ITEMS)
-        return np.concatenate(
-            [self._chunk(part, at)[max(first - at, 0) : end - at] for at in starts]
-        )
+        pieces = [self._chunk(part, at)[max(first - at, 0) : end - at] for at in starts]
+        return np.concatenate(pieces)
 
     def _decode(self, part: str, first: int) -> Array:
         return self.average[part].read(first, min(first + CHUNK_ITEMS, self.average[part].size))

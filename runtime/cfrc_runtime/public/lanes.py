@@ -41,9 +41,8 @@ def window_below(program: PublicProgram, street: int, boards: range) -> Window:
 
 
 def window_sizes(program: PublicProgram, window: Window) -> list[StreetSize]:
-    return [
-        size._replace(boards=len(held)) for size, held in zip(program.sizes, window, strict=True)
-    ]
+    sizes = zip(program.sizes, window, strict=True)
+    return [size._replace(boards=len(held)) for size, held in sizes]
 
 
 def build_lanes(program: PublicProgram, window: Window) -> list[tuple[Lanes, Lanes]]:

@@ -90,12 +90,11 @@ class Tape:
     def _simplified(self, step: Step) -> int | None:
         operands = [self.steps[number] for number in step.operands]
         zero, one = Step("literal"), Step("literal", detail=1)
+        idle = one if step.operation == "multiply" else zero
         match step.operation, *operands:
             case "multiply", _, _ if zero in operands:
                 return self.add(zero)
-            case "multiply" | "add" as name, _, _ if (
-                idle := one if name == "multiply" else zero
-            ) in operands:
+            case "multiply" | "add", _, _ if idle in operands:
                 return step.operands[1 - operands.index(idle)]
             case "where", _, _, then, otherwise if then == otherwise:
                 return step.operands[2]

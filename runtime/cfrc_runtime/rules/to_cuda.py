@@ -26,7 +26,7 @@ _SYNTAX = {
     "weigh": "action.weight = {0};",
 }
 _FUNCTION = """template <class At>
-__device__ __forceinline__ auto {name}(At& at, const Factors& factors) {{
+INLINE auto {name}(At& at, const Factors& factors) {{
   using Number = decltype(at.mean);
   {body}
   return v{result};

@@ -61,12 +61,7 @@ BEST_RESPONSE, PLAY = NumbaRule(builtin.BEST_RESPONSE), NumbaRule(builtin.PLAY)
 
 
 def apply(
-    rule: NumbaRule,
-    at: tuple[object, ...],
-    actions: int,
-    mean: Vector,
-    tied: Vector,
-    factors: object,
+    rule: NumbaRule, at: object, actions: int, mean: Vector, tied: Vector, factors: object
 ) -> tuple[Vector, Vector]:
     """The rule's result and the sum of its weights, for the infosets in the lanes of `mean`.
 

@@ -13,6 +13,7 @@ from cfrc_formats.solution import DTYPES
 from cfrc_runtime.rules.builtin import AVERAGINGS, RULES, discounted_cfr
 from cfrc_runtime.rules.trace import Parameter, Rule, Trace, trace
 
+Turns = tuple[tuple[int, ...], ...]  # the players that update together, in order
 UPDATES = ("alternating", "simultaneous")
 DEVICES = ("auto", "cpu", "cuda")
 ENGINES = ("auto", "fused", "dataflow")
@@ -59,8 +60,7 @@ class Method:
     dtype: str
 
     @property
-    def turns(self) -> tuple[tuple[int, ...], ...]:
-        """The players that update together, in order."""
+    def turns(self) -> Turns:
         return ((0,), (1,)) if self.updates == "alternating" else ((0, 1),)
 
     @property

@@ -38,9 +38,8 @@ class Stopping:
         self._unbounded = self.iterations is None and self.seconds is None
         if self._unbounded and self.target is None:
             self.target = self.driver.problem.defaults.target
-        self._end = (
-            math.inf if self.iterations is None else check_count("iterations", self.iterations)
-        )
+        limit = self.iterations
+        self._end = math.inf if limit is None else check_count("iterations", limit)
         if self.seconds is not None:
             _check_seconds("seconds", self.seconds)
         if self.checkpoint:

@@ -10,12 +10,12 @@ from cfrc_formats.base import ArgumentError, Array, Float64, NotFoundError, read
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.pack import Pack
 from cfrc_runtime.solve.problem import Scored, Strategies
-from cfrc_runtime.tree import csv_files, json_files
+from cfrc_runtime.tree.files import read_csv, read_json
 from cfrc_runtime.tree.keys import KeyIndex, Play
 from cfrc_runtime.tree.policy import TreePolicy
 
 _MOST_NAMED = 8
-_READERS = {".json": json_files.read_plays, ".csv": csv_files.read_plays}
+_READERS = {".json": read_json, ".csv": read_csv}
 
 
 def probabilities_of(given: Scored, pack: Pack, contents: TreeContents) -> Float64:
@@ -42,9 +42,8 @@ def probabilities_of(given: Scored, pack: Pack, contents: TreeContents) -> Float
 def spot_plays(expanded: TreeContents, spot: Strategies) -> Iterator[Play]:
     """A spot's strategy wherever its explicit tree has a choice, with each line read once."""
     slots, keys = expanded.slots, expanded.labels.infoset_keys
-    choices = [
-        (int(at >= slots.split), keys[at]) for at in np.flatnonzero(slots.actions > 1).tolist()
-    ]
+    infosets = np.flatnonzero(slots.actions > 1).tolist()
+    choices = [(int(at >= slots.split), keys[at]) for at in infosets]
     for choice in sorted(choices, key=lambda choice: choice[1].partition(" ")[2]):
         with suppress(NotFoundError):  # `gather` names it as missing
             yield Play(*choice, spot.strategy(*choice))

@@ -72,9 +72,8 @@ class FusedTreeEngine(TreeEngine):
         return np.flatnonzero(self._contents.sequence.coefficients.payoff == 0)
 
     def _parts(self, instance: int) -> dict[str, Buffer]:
-        state, current, average = (
-            self._buffers[k][instance] for k in ("state", "strategy", "average")
-        )
+        own = (self._buffers[name][instance] for name in ("state", "strategy", "average"))
+        state, current, average = own
         return dict(zip(self._trace.states, state, strict=True), current=current, average=average)
 
     def _cells(self, slots: Array, padding: float) -> Array:

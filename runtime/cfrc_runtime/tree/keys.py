@@ -68,10 +68,8 @@ class KeyIndex:
         actions = self.actions(infoset)
         where = f"infoset {self._contents.labels.infoset_keys[infoset]!r}"
         if isinstance(strategy, Mapping):
-            if unknown := [action for action in strategy if action not in actions]:
-                raise NotFoundError(
-                    f"{where} has no action {unknown[0]!r}, only {_listed(actions)}"
-                )
+            for stray in (action for action in strategy if action not in actions):
+                raise NotFoundError(f"{where} has no action {stray!r}, only {_listed(actions)}")
             strategy = [strategy.get(action, 0.0) for action in actions]
         numbers = as_numbers(strategy, len(actions), f"the probabilities at {where}", "action")
         if numbers.min() < 0:
@@ -95,9 +93,8 @@ class KeyIndex:
             node = int(tree.children(node)[actions.index(action)])
             followed.append(action)
         if tree.actor[node] != LEAF:
-            raise NotFoundError(
-                f"{followed} is no leaf: next is {_listed(self._node_actions(node))}"
-            )
+            following = _listed(self._node_actions(node))
+            raise NotFoundError(f"{followed} is no leaf: next is {following}")
         return int(np.searchsorted(tree.leaf_nodes, node))
 
     def _node_actions(self, node: int) -> list[str]:

@@ -186,9 +186,8 @@ class TreeProblem(Problem[TreeInputs]):
         slots = self.contents.slots
         below = np.empty(slots.infosets)
         for first, end in reversed(list(pairwise(slots.level_start.tolist()))):
-            below[first:end] = np.add.reduceat(
-                magnitude[: slots.first[end]], slots.first[first:end]
-            )
+            starts = slots.first[first:end]
+            below[first:end] = np.add.reduceat(magnitude[: slots.first[end]], starts)
             np.add.at(magnitude, slots.parent[first:end], below[first:end])
         return below
 

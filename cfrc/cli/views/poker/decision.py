@@ -2,7 +2,7 @@
 
 import colorsys
 
-from cfrc.cli.views.text import number, percent, rarity
+from cfrc.cli.views.view import number, percent, rarity
 from cfrc_formats.poker.program import PLAYERS
 from cfrc_runtime.poker.line_report import LineReport
 

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from cfrc.cli.common import tabulate
 from cfrc.cli.views.poker.decision import action_colours, action_words, chips, fullest, headline
-from cfrc.cli.views.text import number, percent
+from cfrc.cli.views.view import number, percent
 from cfrc_runtime.poker.line_report import SIDE, Cell, HandReport, LineReport
 
 _BET_LETTERS = "123456789ABDEGHJKLMNPQRSTUVWYZ"

@@ -10,7 +10,7 @@ from matplotlib.patches import Patch, Rectangle
 
 from cfrc.cli.plots import save_figure
 from cfrc.cli.views.poker.decision import action_colours, action_words, fullest, headline
-from cfrc.cli.views.text import percent
+from cfrc.cli.views.view import percent
 from cfrc_runtime.poker.line_report import SIDE, Cell, LineReport, cell_name
 
 _NOTE = "Widths are the mix of actions. The solid height is how much of the hand gets here."

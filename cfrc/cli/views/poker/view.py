@@ -56,11 +56,10 @@ class PokerView(View):
         if combo is None:
             record, view = asdict(report), grid_view(report, self.output.stdout.width)
         else:
-            hand = next((hand for hand in report.hands if hand.hand == combo_name(combo)), None)
+            name = combo_name(combo)
+            hand = next((hand for hand in report.hands if hand.hand == name), None)
             if hand is None:
-                raise NotFoundError(
-                    f"{combo_name(combo)} is not in the actor's range on {report.board}"
-                )
+                raise NotFoundError(f"{name} is not in the actor's range on {report.board}")
             record = {"line": report.line, "player": actor} | asdict(hand)
             view = hand_view(report, hand)
         if picture:

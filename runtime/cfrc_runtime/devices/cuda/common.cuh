@@ -2,6 +2,7 @@
 
 constexpr int WARP = 32;
 constexpr unsigned WHOLE_WARP = 0xffffffffu;
+#define INLINE __device__ __forceinline__
 #define UNROLL(k, count) _Pragma("unroll") for (int k = 0; k < (count); k++)
 
 // One row of a rule's table.
@@ -32,17 +33,15 @@ struct Action {
 
 // A Number is a real, or an engine's own vector of them, which has these too.
 template <class Number>
-__device__ __forceinline__ Number spread(real value) {
-  return value;
-}
-__device__ __forceinline__ real larger(real left, real right) { return fmax(left, right); }
-__device__ __forceinline__ real where_above(real left, real right, real then, real otherwise) {
+INLINE Number spread(real value) { return value; }
+INLINE real larger(real left, real right) { return fmax(left, right); }
+INLINE real where_above(real left, real right, real then, real otherwise) {
   return left > right ? then : otherwise;
 }
 
 // For data that is not needed again soon, so that it leaves the L2 cache to data that is.
 template <class T>
-__device__ __forceinline__ T load_once(const T* from) {
+INLINE T load_once(const T* from) {
   union {
     uint4 pieces[sizeof(T) / 16];
     T whole;
@@ -52,7 +51,7 @@ __device__ __forceinline__ T load_once(const T* from) {
 }
 
 template <class T>
-__device__ __forceinline__ void store_once(T* to, T whole) {
+INLINE void store_once(T* to, T whole) {
   union {
     T whole;
     uint4 pieces[sizeof(T) / 16];
@@ -61,37 +60,35 @@ __device__ __forceinline__ void store_once(T* to, T whole) {
 }
 
 // The shuffle tells the compiler that all lanes agree, so that it branches on it without masks.
-__device__ __forceinline__ unsigned warp_number() {
-  return __shfl_sync(WHOLE_WARP, threadIdx.x / WARP, 0);
-}
+INLINE unsigned warp_number() { return __shfl_sync(WHOLE_WARP, threadIdx.x / WARP, 0); }
 
 // What follows needs the hardware. A host build of the kernels defines its own.
 #ifdef __CUDA_ARCH__
 
 #define inf __int_as_float(0x7f800000)
 
-__device__ __forceinline__ char* shared_memory() {
+INLINE char* shared_memory() {
   extern __shared__ __align__(16) char bytes[];
   return bytes;
 }
 
 // Within an ulp for float, and a third of the latency of a rounded division.
-__device__ __forceinline__ float reciprocal(float value) {
+INLINE float reciprocal(float value) {
   asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));
   return value;
 }
-__device__ __forceinline__ double reciprocal(double value) { return 1.0 / value; }
+INLINE double reciprocal(double value) { return 1.0 / value; }
 
-__device__ __forceinline__ void prefetch_to_l1(const void* address) {
+INLINE void prefetch_to_l1(const void* address) {
   asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
 }
 
 // As __syncthreads, but threads may meet from different places in the code.
-__device__ __forceinline__ void meet_block() { asm volatile("barrier.sync 0;" ::: "memory"); }
+INLINE void meet_block() { asm volatile("barrier.sync 0;" ::: "memory"); }
 
 // On Hopper and later, a kernel may start before the one ahead of it in the stream has ended.
 // Up to this call it may read only tables that no kernel writes.
-__device__ __forceinline__ void wait_for_previous_kernel() {
+INLINE void wait_for_previous_kernel() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
   asm volatile("griddepcontrol.launch_dependents;");

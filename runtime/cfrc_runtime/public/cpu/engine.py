@@ -1,6 +1,7 @@
 """The engine for public programs on a CPU."""
 
 from collections.abc import Callable
+from itertools import chain
 
 import numpy as np
 
@@ -132,9 +133,7 @@ class CpuPublicEngine(PublicEngine):
     def _new_scratch(self, thread: int, stride: int, actions: int) -> Scratch:
         reach = max(schedule.reach_rows for schedule in self._schedules.values())
         value = max(schedule.value_rows for schedule in self._schedules.values())
-        blockers = 1 + max(
-            int(lanes.blockers.max(initial=0)) for pair in self._lanes for lanes in pair
-        )
+        blockers = 1 + max(int(own.blockers.max(initial=0)) for own in chain(*self._lanes))
         rows = reach, value, 1, actions, LANES + 1, LANES
         sizes = [count * stride for count in rows] + [blockers * LANES]
         scratch = Scratch(*(self.device.zeros((size,), self._real) for size in sizes))

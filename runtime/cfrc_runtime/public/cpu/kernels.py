@@ -179,9 +179,8 @@ def _operate(sweep: Sweep, at: int, instance: int, board: int) -> None:
     else:
         first, actions = item(operation, 3), item(operation, 4)
         rows = schedule.action_rows[item(operation, 5) :]
-        node = Node(
-            index, row, actions, rows, (instance, board, first), street.lock_at[board, index]
-        )
+        lock = street.lock_at[board, index]
+        node = Node(index, row, actions, rows, (instance, board, first), lock)
         played = (street.opposed if code == codes.SPLIT else street.played)[node.state]
         if node.lock >= 0:
             for cell in range(actions * len(played)):

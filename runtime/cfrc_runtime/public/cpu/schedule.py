@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cfrc_formats.base import Array, Int32
-from cfrc_formats.public.program import Street
-from cfrc_formats.public.tree import DEAL, PublicTree
+from cfrc_formats.public.program import DEAL, PublicTree, Street
 
 LANES = 16
 

@@ -10,8 +10,7 @@ struct Decision {
 };
 
 // Adds the values of the player's next decisions below a row.
-__device__ __forceinline__ Quad with_below(const Arguments& a, const real* values, int row,
-                                           Quad value) {
+INLINE Quad with_below(const Arguments& a, const real* values, int row, Quad value) {
   const int end = __ldg(a.below_start + row + 1);
 #pragma unroll 1
   for (int at = __ldg(a.below_start + row); at < end; at += 2) {
@@ -34,10 +33,10 @@ struct Choice {
   real tied;
   Quad mean;
 
-  __device__ __forceinline__ int actions() const { return strategy.actions(); }
+  INLINE int actions() const { return strategy.actions(); }
 
   template <bool WRITES, class Body>
-  __device__ __forceinline__ void each(Body body) {
+  INLINE void each(Body body) {
     const size_t stride = size_t(a.tasks) * a.rows * a.width;
     UNROLL(k, actions()) {
       const size_t row = cell + k * a.width;
@@ -55,9 +54,8 @@ struct Choice {
 
 // The node's result under the pass's rule.
 template <int N>
-__device__ __forceinline__ Quad decide(const Arguments& a, const Strategy<N>& strategy,
-                                       Rows<N>& direct, const real* values, int first_row,
-                                       size_t cell, const Factors& factors) {
+INLINE Quad decide(const Arguments& a, const Strategy<N>& strategy, Rows<N>& direct,
+                   const real* values, int first_row, size_t cell, const Factors& factors) {
   UNROLL(action, N)
     direct.held[action] = with_below(a, values, first_row + action, direct[action]);
   Choice<N> at = {a, strategy, direct, values, first_row, cell, real(a.threshold)};

@@ -7,8 +7,7 @@ from itertools import product
 import numpy as np
 
 from cfrc_formats.base import DeviceError, Float64, Int32
-from cfrc_formats.public.program import PublicProgram
-from cfrc_formats.public.tree import SHOWDOWN
+from cfrc_formats.public.program import SHOWDOWN, PublicProgram
 from cfrc_runtime.devices.arrays import Buffer
 from cfrc_runtime.devices.cuda.gpu import Gpu, Launch, Shape
 from cfrc_runtime.devices.cuda.source import WARP
@@ -47,12 +46,10 @@ class GpuPublicEngine(PublicEngine):
         self._blockers = program.streets[0].boards.holds.shape[1] + spare
         self._tables = {part: self._upload_tables(*part) for part in product(self._streets, (0, 1))}
         # Keeping fewer steps only costs time, so a GPU with little shared memory does that.
-        self._kept_steps = _MOST_KEPT_STEPS
-        while (
-            needed := max(map(self._shared_bytes, self._tables.values()))
-        ) > self.device.shared_bytes:
+        self._kept_steps, room = _MOST_KEPT_STEPS, self.device.shared_bytes
+        while (needed := max(map(self._shared_bytes, self._tables.values()))) > room:
             if self._kept_steps == 1:
-                has = f"{self.device.name} has {self.device.shared_bytes:,}"
+                has = f"{self.device.name} has {room:,}"
                 raise DeviceError(f"a block needs {needed:,} bytes of shared memory, and {has}")
             self._kept_steps -= 1
         last = program.streets[-1]
@@ -63,13 +60,9 @@ class GpuPublicEngine(PublicEngine):
     def run(self, done: int, count: int) -> None:
         self._buffers["clock"].fill_(self._bring_factors(done))
         if not self._graphs:
-            steps = (
-                self._begin,
-                partial(self._iterate_times, _ITERATIONS_PER_GRAPH),
-                partial(self._iterate, last=False),
-                partial(self._iterate, last=True),
-            )
-            self._graphs = [self._recorded(step) for step in steps]
+            times = (_ITERATIONS_PER_GRAPH, False), (1, False), (1, True)
+            repeats = (self._recorded(partial(self._iterate_times, *each)) for each in times)
+            self._graphs = [self._recorded(self._begin), *repeats]
         begin, several, one, last = self._graphs
         if count:
             many, rest = divmod(count - 1, _ITERATIONS_PER_GRAPH)
@@ -82,9 +75,9 @@ class GpuPublicEngine(PublicEngine):
             self._scoring[mode] = self._recorded(partial(super()._fill_roots, mode, players))
         self._scoring[mode]()
 
-    def _iterate_times(self, count: int) -> None:
+    def _iterate_times(self, count: int, last: bool) -> None:
         for _ in range(count):
-            self._iterate(last=False)
+            self._iterate(last)
 
     def _recorded(self, work: Callable[[], None]) -> Callable[[], None]:
         idle = work == self._begin and self._method.updates == "simultaneous"

@@ -13,7 +13,7 @@ struct alignas(16) Quad {
 
 // What a rule needs of a Number.
 #define LANE_BY_LANE(signature, expression)    \
-  __device__ __forceinline__ Quad signature {  \
+  INLINE Quad signature {                      \
     Quad out;                                  \
     EACH_LANE out.at[k] = expression;          \
     return out;                                \
@@ -33,8 +33,8 @@ struct alignas(8) ShortQuad {
   short at[QUAD];
 };
 
-__device__ __forceinline__ Quad load(const real* from) { return *(const Quad*)from; }
-__device__ __forceinline__ void store(real* to, const Quad& value) { *(Quad*)to = value; }
+INLINE Quad load(const real* from) { return *(const Quad*)from; }
+INLINE void store(real* to, const Quad& value) { *(Quad*)to = value; }
 
 // One thread's lanes of a node's rows. With N > 0 the node has exactly N actions: the rows are
 // loaded together and kept in registers, and loops over them unroll.
@@ -44,7 +44,7 @@ struct Rows {
   int width;
   Quad held[N ? N : 1];
 
-  __device__ __forceinline__ Rows(const real* first, int width, bool once = false)
+  INLINE Rows(const real* first, int width, bool once = false)
       : first(first), width(width) {
     UNROLL(action, N) {
       const real* row = first + action * width;
@@ -52,7 +52,7 @@ struct Rows {
     }
   }
 
-  __device__ __forceinline__ Quad operator[](int action) const {
+  INLINE Quad operator[](int action) const {
     return N ? held[action] : load(first + action * width);
   }
 };
@@ -65,13 +65,13 @@ struct Strategy {
   int count;
   Quad scale, uniform;
 
-  __device__ __forceinline__ Strategy(const real* first, const real* lock, int width, int actions)
+  INLINE Strategy(const real* first, const real* lock, int width, int actions)
       : rows(first, width), lock(N ? nullptr : lock), count(actions) {}
 
-  __device__ __forceinline__ int actions() const { return N ? N : count; }
+  INLINE int actions() const { return N ? N : count; }
 
   // Apart from loading, so that other loads can go out before this waits for the rows.
-  __device__ __forceinline__ void match(real threshold) {
+  INLINE void match(real threshold) {
     Quad total = {};
     UNROLL(action, actions()) total = total + weight(action);
     EACH_LANE {
@@ -82,7 +82,7 @@ struct Strategy {
     }
   }
 
-  __device__ __forceinline__ Quad weight(int action) const {
+  INLINE Quad weight(int action) const {
     Quad weights = larger(rows[action], Quad{});
     if (lock) {
       const Quad fixed = load(lock + action * rows.width);
@@ -91,20 +91,16 @@ struct Strategy {
     return weights;
   }
 
-  __device__ __forceinline__ Quad probability(int action) const {
-    return weight(action) * scale + uniform;
-  }
+  INLINE Quad probability(int action) const { return weight(action) * scale + uniform; }
 
   // The node's rows in another buffer, for their last use in this pass.
-  __device__ __forceinline__ Rows<N> rows_at(const real* first) const {
-    return {first, rows.width, true};
-  }
+  INLINE Rows<N> rows_at(const real* first) const { return {first, rows.width, true}; }
 };
 
 // Calls `use` with the Strategy of a node, not yet matched. Only the general form takes a lock.
 template <class Use>
-__device__ __forceinline__ void with_strategy(const Arguments& a, int board, int node, int lane,
-                                              const real* rows, int width, int actions, Use use) {
+INLINE void with_strategy(const Arguments& a, int board, int node, int lane, const real* rows,
+                          int width, int actions, Use use) {
   const int at = a.lock_at ? __ldg(a.lock_at + board * a.street_nodes + node) : -1;
   if (at < 0 && actions == 2) use(Strategy<2>(rows, nullptr, width, 2));
   else if (at < 0 && actions == 3) use(Strategy<3>(rows, nullptr, width, 3));

@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cfrc_formats.base import Array, Float64, offsets
-from cfrc_formats.public.program import Street
-from cfrc_formats.public.tree import DEAL, FOLDED, PublicTree
+from cfrc_formats.public.program import DEAL, FOLDED, PublicTree, Street
 
 Step = tuple[int, int, int, int]  # the opponent's node, first row, actions, and the one taken
 

@@ -56,7 +56,7 @@ struct Shared {
   real* folded;   // [BLOCKERS] each list's total
   real* prefix;   // [(QUAD + MEMBERS) * threads] over all lanes, then the lists; if `ranks`
 
-  __device__ __forceinline__ Shared() {
+  INLINE Shared() {
     line = (Quad*)shared_memory();
     partial = (Pair*)(line + KEPT_STEPS * blockDim.x);
     reach = partial + MOST_WARPS;
@@ -71,8 +71,8 @@ struct Place {
 };
 
 // The opponent's reach at the job's node. `known` steps, or -1, are in `s.line` already.
-__device__ __forceinline__ Quad line_reach(const Arguments& a, const Shared& s, const Place& p,
-                                           const Job& job, int known) {
+INLINE Quad line_reach(const Arguments& a, const Shared& s, const Place& p, const Job& job,
+                       int known) {
   Quad reach, *kept = s.line + threadIdx.x;
   if (known >= 0) {
     reach = kept[known * blockDim.x];
@@ -103,8 +103,8 @@ __device__ __forceinline__ Quad line_reach(const Arguments& a, const Shared& s, 
 }
 
 // At the opponent's node: split the reach between the actions, and add it to the average.
-__device__ __forceinline__ void split(const Arguments& a, const Place& p, const Job& job, real fade,
-                                      const Quad reach, Quad& end, Quad& fold) {
+INLINE void split(const Arguments& a, const Place& p, const Job& job, real fade, const Quad reach,
+                  Quad& end, Quad& fold) {
   const size_t rows = p.rows + job.first_row * a.their_width;
   const real* opposed = a.opposed + rows;
   with_strategy(
@@ -124,7 +124,7 @@ __device__ __forceinline__ void split(const Arguments& a, const Place& p, const 
 
 // An inclusive scan over runs of up to LANES lanes that start at `first_lane`.
 template <int LANES>
-__device__ __forceinline__ Pair scan(Pair sums, int first_lane) {
+INLINE Pair scan(Pair sums, int first_lane) {
 #pragma unroll
   for (int distance = 1; distance < LANES; distance *= 2) {
     const real end = __shfl_up_sync(WHOLE_WARP, sums.end, distance);
@@ -135,7 +135,7 @@ __device__ __forceinline__ Pair scan(Pair sums, int first_lane) {
 }
 
 // Shares a thread's weighted reach, and returns the sum of `end` over its warp's earlier lanes.
-__device__ __forceinline__ real share_reach(const Shared& s, const Quad& end, const Quad& fold) {
+INLINE real share_reach(const Shared& s, const Quad& end, const Quad& fold) {
   Pair own = {};
   EACH_LANE {
     s.reach[k * blockDim.x + threadIdx.x] = {end.at[k], fold.at[k]};
@@ -147,7 +147,7 @@ __device__ __forceinline__ real share_reach(const Shared& s, const Quad& end, co
 }
 
 // Stores the prefix sums over all lanes, and returns the fold's total reach.
-__device__ __forceinline__ real sum_lanes(const Shared& s, const Quad& end, real before, bool ranks) {
+INLINE real sum_lanes(const Shared& s, const Quad& end, real before, bool ranks) {
   const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
   Pair part = lane % MOST_WARPS < blockDim.x / WARP ? s.partial[lane % MOST_WARPS] : Pair{};
   // Half the warp adds up what comes before it, less half of all; the other half, the folds.
@@ -165,7 +165,7 @@ __device__ __forceinline__ real sum_lanes(const Shared& s, const Quad& end, real
 }
 
 // Stores the prefix sums over the blockers' lists.
-__device__ __forceinline__ void sum_lists(const Shared& s, uint4 members, List list, bool ranks) {
+INLINE void sum_lists(const Shared& s, uint4 members, List list, bool ranks) {
   const unsigned words[] = {members.x, members.y, members.z, members.w};
   real earlier[MEMBERS];
   Pair own = {};
@@ -184,7 +184,7 @@ __device__ __forceinline__ void sum_lists(const Shared& s, uint4 members, List l
 }
 
 // With a `sign` of 1, the hand's wins less its losses; with -1, its ties.
-__device__ __forceinline__ real showdown_sum(const Shared& s, Lookup hand, real sign) {
+INLINE real showdown_sum(const Shared& s, Lookup hand, real sign) {
   const auto sum = [&](int pair) {
     return sign * s.prefix[hand.place(2 * pair)] + s.prefix[hand.place(2 * pair + 1)];
   };
@@ -193,10 +193,9 @@ __device__ __forceinline__ real showdown_sum(const Shared& s, Lookup hand, real 
 
 // Stores a job's values. `all_folds` is each hand's fold reach with blocked hands still in it, and
 // `same` the ending's reach of the opponent's hand that is the same.
-__device__ __forceinline__ void pay(const Arguments& a, const Shared& s, const Place& p,
-                                    const Stakes& stakes, const Job& job,
-                                    const Lookup (&hands)[QUAD], const Quad& all_folds,
-                                    const Quad& same) {
+INLINE void pay(const Arguments& a, const Shared& s, const Place& p, const Stakes& stakes,
+                const Job& job, const Lookup (&hands)[QUAD], const Quad& all_folds,
+                const Quad& same) {
   const real stake = __ldg(&stakes.stake);
   const real fold_payoff = !SPLITS_POTS && job.actions ? 1 : __ldg(&stakes.fold);
   Quad end = {}, fold;

@@ -78,9 +78,7 @@ class CpuTreeEngine(FusedTreeEngine):
         shared = np.column_stack([plan.shared_source, which * LANES]).astype(np.int32)
         pool = self.device.upload(vectors[distinct].reshape(-1), self._real)
         buffers[f"shared.{number}"], buffers[f"pool.{number}"] = shared, pool
-        own = (
-            buffers[name][number] for name in ("threshold", "state", "strategy", "average", "work")
-        )
+        own = (buffers[k][number] for k in ("threshold", "state", "strategy", "average", "work"))
         return Instance(plan.tables, shared, pool, gathered, *own)
 
     def _restart(self) -> None:

@@ -14,6 +14,7 @@ import numpy as np
 
 from cfrc_formats.base import Array, Int32, Int64, Record, offsets, owners, run_starts, spans
 from cfrc_runtime.devices.cpu.jit import jit
+from cfrc_runtime.solve.options import Turns
 from cfrc_runtime.tree.forest import UNIT_PAYOFF, Forest, require_32_bits
 
 LANES = 8
@@ -108,7 +109,7 @@ def schedule_for_cpu(forest: Forest) -> CpuSchedule:
     )
 
 
-def thread_steps(schedule: CpuSchedule, turns: tuple[tuple[int, ...], ...], threads: int) -> Int32:
+def thread_steps(schedule: CpuSchedule, turns: Turns, threads: int) -> Int32:
     """[threads, steps, 3] UP or DOWN, and a range of tiles. Threads meet after every step."""
     work = schedule.tile_work()
     shares: list[list[Array]] = [[], []]  # [player][step] the threads' bounds

@@ -13,6 +13,7 @@ from torch import Tensor
 from cfrc_formats.base import Array, Float64, Int32
 from cfrc_formats.contents import TreeContents
 from cfrc_runtime.devices.arrays import Torch
+from cfrc_runtime.solve.options import Turns
 from cfrc_runtime.tree.engine import TreeInputs
 
 
@@ -37,9 +38,7 @@ class Turn(NamedTuple):
 
 
 class Edges:
-    def __init__(
-        self, contents: TreeContents, turns: tuple[tuple[int, ...], ...], library: Torch
-    ) -> None:
+    def __init__(self, contents: TreeContents, turns: Turns, library: Torch) -> None:
         self._contents = contents
         self._program = contents.dataflow
         self._nodes = contents.summary.nodes

@@ -7,7 +7,7 @@
 enum Program { START, ITERATE, EVALUATE, PROGRAMS };
 constexpr int EARLY_BLOCKS = 1024;  // about those that start while the stage before still runs
 
-__device__ __forceinline__ Memory global_memory(const Arguments& a, int instance, int block) {
+INLINE Memory global_memory(const Arguments& a, int instance, int block) {
   const size_t cell = (size_t(instance) * a.blocks + block) * a.cells;
   real* work = a.work + size_t(instance) * (a.work_size + a.cells);
   return {(const Coefficients*)(a.coefficient + size_t(instance) * a.terms),
@@ -24,7 +24,7 @@ __device__ __forceinline__ Memory global_memory(const Arguments& a, int instance
 }
 
 // Copies a block's state in. The layout is mirrored by `GpuSchedule.shared_bytes`.
-__device__ __forceinline__ Memory load_block(const Arguments& a, const Memory& global) {
+INLINE Memory load_block(const Arguments& a, const Memory& global) {
   Memory m = global;
   m.streams = false;
   m.average = (double*)(shared_memory() + STAGED_FACTORS * sizeof(TableRow));
@@ -53,7 +53,7 @@ struct Runner {
   Operation next;
   Mail mail;
 
-  __device__ __forceinline__ Runner(const Arguments& a, int round)
+  INLINE Runner(const Arguments& a, int round)
       : list(a.operations + warp_number()), warps(blockDim.x / WARP) {
     at = list + round * warps;
     next.words = __ldg(at);
@@ -62,8 +62,7 @@ struct Runner {
 
   // Runs a program to its LAST round, and gets ready for the one that starts at `then`.
   template <bool LEARNS>
-  __device__ __forceinline__ void run(const Arguments& a, const Memory& m, const int4* then,
-                                      const Factors& factors) {
+  INLINE void run(const Arguments& a, const Memory& m, const int4* then, const Factors& factors) {
     Operation op;
     do {
       op = next;
@@ -113,7 +112,7 @@ extern "C" __global__ void __launch_bounds__(1024) evaluate_resident(const Argum
 }
 
 template <bool LEARNS>
-__device__ __forceinline__ void run_stage(const Arguments& a) {
+INLINE void run_stage(const Arguments& a) {
   const int warps = blockDim.x / WARP, blocks = (a.count + warps - 1) / warps;
   const int number = blockIdx.x % blocks * warps + warp_number();
   const Operation op = {number < a.count ? __ldg(a.operations + a.first + number) : int4{}};

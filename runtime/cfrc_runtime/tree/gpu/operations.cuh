@@ -50,20 +50,20 @@ struct Mail {
   volatile unsigned long long* inbox;   // every block's letters
   volatile unsigned long long* outbox;  // this block's
 
-  __device__ __forceinline__ void open(const Arguments& a, unsigned next_stamp) {
+  INLINE void open(const Arguments& a, unsigned next_stamp) {
     stamp = next_stamp;
     inbox = a.mailbox + (stamp & 1) * a.blocks * a.cells * WORDS;
     outbox = inbox + blockIdx.x * a.cells * WORDS;
   }
 
-  __device__ __forceinline__ void post(unsigned cell, real number) const {
+  INLINE void post(unsigned cell, real number) const {
     const Halves halves = {number};
     UNROLL(w, WORDS) outbox[cell * WORDS + w] = (unsigned long long)stamp << 32 | halves.words[w];
   }
 };
 
-__device__ __forceinline__ void import_letters(const Arguments& a, const Memory& m, Operation op,
-                                               const Mail& mail, unsigned lane) {
+INLINE void import_letters(const Arguments& a, const Memory& m, Operation op, const Mail& mail,
+                           unsigned lane) {
   uint2 route[GROUP];
   UNROLL(k, GROUP)
     route[k] = __ldg(a.imports + (op.item() + min(k * WARP + lane, op.items() - 1)));
@@ -84,8 +84,8 @@ __device__ __forceinline__ void import_letters(const Arguments& a, const Memory&
 
 // Action values: payoffs times the opponent's plan, plus the children's shares.
 template <bool LEARNS>
-__device__ __forceinline__ void sum_rows(const Arguments& a, const Memory& m, Operation op,
-                                         const Mail& mail, unsigned lane) {
+INLINE void sum_rows(const Arguments& a, const Memory& m, Operation op, const Mail& mail,
+                     unsigned lane) {
   const unsigned row = lane >> op.shift(), first = op.start() + lane;
   const unsigned cell = __ldg(a.row_cell + (op.item() + min(row, op.items() - 1)));
   const auto group = [&](unsigned at) {
@@ -124,31 +124,31 @@ struct Infoset {
   static constexpr int CHUNK = N ? N : GROUP;
   unsigned cell, stride, count;
 
-  __device__ __forceinline__ unsigned actions() const { return N ? N : count; }
-  __device__ __forceinline__ unsigned at(unsigned action) const { return cell + action * stride; }
+  INLINE unsigned actions() const { return N ? N : count; }
+  INLINE unsigned at(unsigned action) const { return cell + action * stride; }
 
   // Calls `use` with the first action of each chunk.
   template <class Use>
-  __device__ __forceinline__ void chunks(Use use) const {
+  INLINE void chunks(Use use) const {
 #pragma unroll 1
     for (unsigned first = 0; first < actions(); first += CHUNK) use(first);
   }
 
   // Calls `use` with the place in the chunk, and the cell, of each of its actions.
   template <class Use>
-  __device__ __forceinline__ void each(unsigned first, Use use) const {
+  INLINE void each(unsigned first, Use use) const {
     UNROLL(k, CHUNK) if (k == 0 || first + k < actions()) use(k, at(first + k));
   }
 
   // Past the last action, it repeats.
   template <class T>
-  __device__ __forceinline__ void load(const T* cells, unsigned first, T (&out)[CHUNK]) const {
+  INLINE void load(const T* cells, unsigned first, T (&out)[CHUNK]) const {
     UNROLL(k, CHUNK) out[k] = cells[at(min(first + k, actions() - 1))];
   }
 };
 
 template <class Use>
-__device__ __forceinline__ void with_infoset(Operation op, unsigned lane, Use use) {
+INLINE void with_infoset(Operation op, unsigned lane, Use use) {
   const unsigned cell = op.start() + lane, stride = op.items(), actions = op.length();
   if (actions == 2) use(Infoset<2>{cell, stride});
   else if (actions == 3) use(Infoset<3>{cell, stride});
@@ -167,11 +167,11 @@ struct Choice {
   double fade;
   real mean = 0, total = 0, weight[CHUNK];
 
-  __device__ __forceinline__ unsigned actions() const { return set.actions(); }
+  INLINE unsigned actions() const { return set.actions(); }
 
   // A chunk is loaded whole before any of it is stored, so that its loads overlap.
   template <bool WRITES, class Body>
-  __device__ __forceinline__ void each(Body body) {
+  INLINE void each(Body body) {
     set.chunks([&](unsigned first) {
       Action<real> action[CHUNK];
       double average[CHUNK];
@@ -192,12 +192,12 @@ struct Choice {
     });
   }
 
-  __device__ __forceinline__ void find_mean() {
+  INLINE void find_mean() {
     each<false>([&](const Action<real>& action) { mean += action.strategy * action.value; });
   }
 
   // The row above sums the shares, so the first takes the whole result.
-  __device__ __forceinline__ void hand_up(real result) const {
+  INLINE void hand_up(real result) const {
     for (unsigned k = 1; k < actions(); k++) m.share[set.at(k)] = 0;
     m.share[set.cell] = tied < 0 ? mean : result;
   }
@@ -205,8 +205,7 @@ struct Choice {
 
 // The rule, the average and the next strategy.
 template <int N>
-__device__ __forceinline__ void learn(const Memory& m, Infoset<N> set, real threshold,
-                                      const Factors& factors) {
+INLINE void learn(const Memory& m, Infoset<N> set, real threshold, const Factors& factors) {
   Choice<N> at = {m, set, threshold, factors.fade};
   if (HANDS_UP_MEAN) {  // the shares add up to it, and have gone up already
     set.chunks([&](unsigned first) {
@@ -232,8 +231,7 @@ __device__ __forceinline__ void learn(const Memory& m, Infoset<N> set, real thre
 
 // The realization plan. A product over ancestors does four levels between two barriers.
 template <int N>
-__device__ __forceinline__ void plan(const Memory& m, Infoset<N> set, uint4 above, bool posts,
-                                     const Mail& mail) {
+INLINE void plan(const Memory& m, Infoset<N> set, uint4 above, bool posts, const Mail& mail) {
   const real reach =
       (m.work[above.x] * m.strategy[above.y]) * (m.strategy[above.z] * m.strategy[above.w]);
   set.chunks([&](unsigned first) {
@@ -246,7 +244,7 @@ __device__ __forceinline__ void plan(const Memory& m, Infoset<N> set, uint4 abov
 }
 
 // Play the average strategy.
-__device__ __forceinline__ void normalise(const Memory& m, Infoset<0> set) {
+INLINE void normalise(const Memory& m, Infoset<0> set) {
   double total = 0;
   for (unsigned k = 0; k < set.count; k++) total += m.average[set.at(k)];
   const double scale = 1 / (total > 1e-290 ? total : set.count);
@@ -254,7 +252,7 @@ __device__ __forceinline__ void normalise(const Memory& m, Infoset<0> set) {
     m.strategy[set.at(k)] = total > 1e-290 ? m.average[set.at(k)] * scale : scale;
 }
 
-__device__ __forceinline__ void respond(const Memory& m, Infoset<0> set, real threshold, bool best) {
+INLINE void respond(const Memory& m, Infoset<0> set, real threshold, bool best) {
   Choice<0> at = {m, set, threshold};
   if (threshold < 0 || !best) at.find_mean();
   at.hand_up(best ? best_response(at, {}) : play(at, {}));
@@ -262,8 +260,8 @@ __device__ __forceinline__ void respond(const Memory& m, Infoset<0> set, real th
 
 // A kernel that LEARNS leaves out the operations of an evaluation, and the other way round.
 template <bool LEARNS>
-__device__ __forceinline__ void execute(const Arguments& a, const Memory& m, Operation op,
-                                        const Mail& mail, const Factors& factors) {
+INLINE void execute(const Arguments& a, const Memory& m, Operation op, const Mail& mail,
+                    const Factors& factors) {
   const unsigned lane = threadIdx.x % WARP, unit = op.item() + lane;
   const int kind = op.kind();
   if (kind == IDLE) return;
@@ -282,7 +280,7 @@ __device__ __forceinline__ void execute(const Arguments& a, const Memory& m, Ope
 }
 
 // Starts an operation's tables on their way from memory.
-__device__ __forceinline__ void prefetch_tables(const Arguments& a, const Memory& m, Operation op) {
+INLINE void prefetch_tables(const Arguments& a, const Memory& m, Operation op) {
   const unsigned lane = threadIdx.x % WARP, item = op.item() + min(lane, op.items() - 1);
   if (op.kind() == IDLE) return;
   if (op.kind() == PLAN) return prefetch_to_l1(a.ancestors + item);

@@ -57,9 +57,8 @@ def partition(forest: Forest, turn_of: Int64, blocks: int) -> Partition:
     first, end = (np.searchsorted(holders, (root[tops] + k) * blocks) for k in (0, 1))
     copies = holders[spans(first, end - first)] % blocks
     unit_choice = np.concatenate([choices[~top], np.repeat(tops, end - first)])
-    return Partition(
-        blocks, top, height, home, term_block, unit_choice, np.append(home[~top], copies)
-    )
+    unit_block = np.append(home[~top], copies)
+    return Partition(blocks, top, height, home, term_block, unit_choice, unit_block)
 
 
 @jit

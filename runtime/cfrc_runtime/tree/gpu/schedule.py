@@ -11,6 +11,7 @@ import numpy as np
 from cfrc_formats.base import Array, Bool, Int32, Int64, Record, offsets, owners, run_starts
 from cfrc_runtime.devices.cuda.source import WARP
 from cfrc_runtime.rules.trace import Trace
+from cfrc_runtime.solve.options import Turns
 from cfrc_runtime.tree.forest import Forest
 from cfrc_runtime.tree.gpu.cells import PLAN_LEVELS, Cells, chop, lay_out_cells
 from cfrc_runtime.tree.gpu.partition import Partition, partition
@@ -79,11 +80,7 @@ class GpuSchedule(Record):
 
 
 def schedule_for_gpu(
-    forest: Forest,
-    turns: tuple[tuple[int, ...], ...],
-    blocks: int,
-    terms_per_lane: int,
-    hands_up_mean: bool,
+    forest: Forest, turns: Turns, blocks: int, terms_per_lane: int, hands_up_mean: bool
 ) -> GpuSchedule:
     """Sums hand the mean up by themselves, so such a rule takes one stage, not one a level."""
     turn_of_player = np.array([0, len(turns) - 1])

@@ -127,9 +127,7 @@ def _route(cells: Cells, parts: Partition, listed: Listed, turn_of_player: Int64
     box, letter = np.divmod(distinct, letters)
     block = box // (2 * turns)
     work = 2 * size + numbered_within(block)
-    payoff_source, unit_source[sent], _ = np.split(
-        work[which], np.cumsum([len(w) for w in wanted[:2]])
-    )
-    return _Routes(
-        Imports(block, box // 2 % turns, box % 2, letter, work), payoff_source, unit_source
-    )
+    ends = np.cumsum([len(each) for each in wanted[:2]])
+    payoff_source, unit_source[sent], _ = np.split(work[which], ends)
+    imports = Imports(block, box // 2 % turns, box % 2, letter, work)
+    return _Routes(imports, payoff_source, unit_source)
