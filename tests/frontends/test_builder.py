@@ -112,7 +112,7 @@ def test_an_action_with_no_child_is_named():
         (lambda tree: tree.chance(1, "ab"), "list of strings"),
         (lambda tree: tree.chance(1, [1, 2]), "must be strings"),
         (lambda tree: tree.chance(1, ["a", "b"], [2, -1]), "not be negative"),
-        (lambda tree: tree.chance(1, ["a", "b"], [0.5, 0.3, 0.2]), "probabilities has the shape"),
+        (lambda tree: tree.chance(1, ["a", "b"], [0.5, 0.3, 0.2]), "probabilities has shape"),
         (lambda tree: tree.chance(1, ["a", "b"], among=[0, 2]), "among holds 2"),
         (lambda tree: tree.infosets(2, ["C"], ["x"]), "not 0 or 1"),
         (lambda tree: tree.infosets(0, ["A"], ["x"]), "two infosets labelled 'A'"),

@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 
 import cfrc
-from cfrc_formats import Pack, errors
+from cfrc_formats import Pack
+from cfrc_formats.base import errors
 from cfrc_formats.base.errors import PackError
 from cfrc_formats.container.chunks import File
 from cfrc_formats.container.section import CHUNK_ITEMS, LazyArray, Section

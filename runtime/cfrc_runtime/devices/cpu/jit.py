@@ -5,8 +5,8 @@ import inspect
 import os
 import pickle
 import sys
-import time
 from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -22,7 +22,7 @@ from cfrc_runtime.devices.cache import cache_path, read_cached, write_cached
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 INLINED = {"forceinline": True, "error_model": "numpy", "_nrt": False}
-_IMPORTED_AT = time.time()
+_IMPORTED_AT = datetime.now(UTC)  # not a float, which would enter every kernel's key
 _VERSIONS = sys.version, numba.__version__, llvmlite.__version__, np.__version__
 
 
@@ -72,7 +72,8 @@ def _sources_digest(name: str) -> str:
     digest, modules = hashlib.sha256(), [sys.modules[name]]
     for module in modules:
         digest.update((path := Path(inspect.getfile(module))).read_bytes())
-        if _IMPORTED_AT < path.stat().st_ctime <= time.time():  # so it may not be what runs here
+        changed = datetime.fromtimestamp(path.stat().st_ctime, UTC)
+        if _IMPORTED_AT < changed <= datetime.now(UTC):  # so it may not be what runs here
             digest.update(repr(_IMPORTED_AT).encode())
         for key, value in vars(module).items():
             if isinstance(value, np.ndarray):
