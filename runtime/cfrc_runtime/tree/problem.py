@@ -166,7 +166,7 @@ class TreeProblem(Problem[TreeInputs]):
         scale = _power_of_two_above(coefficients.magnitude.max()) if scaled else 1.0
         # Far from 0, what the payoffs have in common would round their differences away.
         centre = (low + high) / 2 if max(low, -high) > high - low else 0.0
-        payoff = coefficients.payoff - (centre * coefficients.chance if centre else 0)
+        payoff, chance = coefficients.payoff, coefficients.chance
         threshold = TIE[dtype] * self._payoffs_below(coefficients.magnitude / scale)
         threshold = np.maximum(threshold, TINY[dtype])
         threshold[slots.locked(locks)] = LOCKED
@@ -174,8 +174,8 @@ class TreeProblem(Problem[TreeInputs]):
             scale=scale,
             offsets=(centre, self.contents.summary.constant_sum - centre),
             zero_sum=True,  # as the compiler has proved of every pack
-            payoffs=(payoff / scale,),
-            chance=coefficients.chance,
+            payoffs=((payoff - centre * chance if centre else payoff) / scale,),
+            chance=chance,
             threshold=threshold,
             start=slots.normalised(np.zeros(slots.count) if locks is None else locks),
             situation=None if centre else self._situation,
