@@ -10,7 +10,7 @@ from cfrc_formats.base import ArgumentError, Float64
 from cfrc_runtime.rules.language import Factor, Step, Tape, Term, maximum
 
 # Tables cover fixed windows, so an iteration's factors never depend on how a run is split.
-WINDOW = 8192
+WINDOW = 2**14
 FADE = 0  # the column of every table that holds `Infoset.fade`
 
 # Smaller regrets and totals count as 0, which keeps the arithmetic clear of slow denormals.
@@ -48,7 +48,7 @@ class Infoset:
         self.gain = self.value - self.mean  # the regret of this iteration alone
         self.result = self.mean  # what the action above gets; a locked infoset's is the mean
         self.t, self.tiny = t, tiny  # iterations count from 1
-        self.fade: Factor = (t - 1) / t  # the share of the average that is kept
+        self.fade: Factor | None = None  # the share of the average that is kept; else (t - 1) / t
         self._tape, self._states = tape, list[str]()
 
     def __getattr__(self, name: str) -> Term:
@@ -119,8 +119,10 @@ def trace(rule: Rule, dtype: str, folds: bool = False) -> Trace:
 def write_factors(table: Float64, rule: Rule, dtype: str, window: int, folds: bool) -> None:
     """[WINDOW + 1, columns] for the iterations from window * WINDOW + 1, and one to look ahead."""
     tape, at = _run(rule, dtype, window, folds)
-    for column, factor in enumerate([at.fade, *tape.factors]):
-        table[:, column] = factor
+    fade = (at.t - 1) / at.t if at.fade is None else at.fade
+    for column, factor in enumerate([fade, *tape.factors]):
+        if np.ndim(factor) or table[0, column] != factor:  # a constant is there from before
+            table[:, column] = factor
 
 
 def _run(rule: Rule, dtype: str, window: int, folds: bool) -> tuple[Tape, Infoset]:

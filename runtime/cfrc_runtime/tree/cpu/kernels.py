@@ -92,9 +92,7 @@ def iterate(
                 for tile in range(first, end):
                     actions = _tile(instance, tile)[ACTIONS]
                     # A constant count of actions unrolls the loops over them.
-                    if _is_lone(instance, tile) and actions == 2:
-                        _learn(rule, row, instance, tile, 2, registers, scalar)
-                    elif _is_lone(instance, tile):
+                    if _is_lone(instance, tile):
                         _learn(rule, row, instance, tile, actions, scratch, scalar)
                     elif actions == 2:
                         _learn(rule, row, instance, tile, 2, registers, vector)
@@ -192,9 +190,9 @@ def _learn(
     """Apply the rule to one tile, and normalise its weights."""
     first, _, row, unit = _tile(instance, tile)
     at = Tile(instance, first, scratch, item(factors, FADE))
-    threshold = load(instance.threshold, unit, zero)
     mean = _mean_value(at, row, actions, zero)
-    result, total = apply(rule, at, actions, mean, threshold, factors)
+    result, total = apply(rule, at, actions, mean, load(instance.threshold, unit, zero), factors)
+    threshold = load(instance.threshold, unit, zero)  # again, as holding it would spill registers
     result = where_above(zero, threshold, mean, result)
     store(instance.work, instance.tables.values_at + unit, result)
 
@@ -210,8 +208,8 @@ def _learn(
 @inlined
 def _score(best: bool, instance: Instance, tile: int, scratch: Array, zero: Vector) -> None:
     first, actions, row, unit = _tile(instance, tile)
-    at, threshold = Tile(instance, first, scratch, 0.0), load(instance.threshold, unit, zero)
-    mean = _mean_value(at, row, actions, zero)
+    at = Tile(instance, first, scratch, 0.0)
+    mean, threshold = _mean_value(at, row, actions, zero), load(instance.threshold, unit, zero)
     if best:
         result, _ = apply(BEST_RESPONSE, at, actions, mean, threshold, ())
     else:
