@@ -93,6 +93,12 @@ def test_a_batch_gives_the_values_of_its_solo_solves(measure, spot):
     assert all(row["value_difference"] < 1e-3 for row in rows)
 
 
+def test_a_batch_needs_no_labels(measure):
+    cfrc.compile("builtin:kuhn", labels=False).save("bare.cfrpack")
+    (row,) = measure("bare.cfrpack", "--study", "batch", "--instances", 3)["game"]
+    assert row["value_difference"] < 1e-12
+
+
 def test_a_batch_skips_a_game_without_ranges(run):
     Path("x.efg").write_text('EFG 2 R "" { "A" "B" } p "" 1 1 "" { "a" } 0 t "" 1 "" { 1, -1 }')
     assert "skips x.efg" in run("x.efg", "--study", "batch", status=1).stderr

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from cfrc.bench.study import Game, Rows, Setup, UnsuitedError
 from cfrc.bench.timing import medians, timed, warmed
-from cfrc_formats import ArgumentError
+from cfrc_formats.contents import TreeContents
 from cfrc_formats.poker.cards import COMBO_RANKS, COMBOS, combo_name
+from cfrc_formats.tree.leaves import Leaves
 from cfrc_runtime import Batch, Policy, Solver
 
 _ITERATIONS = 200
@@ -23,8 +24,10 @@ _SAMPLE = 16
 def measure(game: Game, setup: Setup) -> Rows:
     pack, size = game.load(), setup.instances
     solo = warmed(pack, setup.options)
-    is_spot = pack.summary.kind == "holdem"
-    ranges = spot_ranges(solo, size, game.scratch) if is_spot else _root_weights(solo, size)
+    if isinstance(pack.contents, TreeContents):
+        ranges = _root_weights(pack.contents.leaves, size)
+    else:
+        ranges = spot_ranges(solo, size, game.scratch)
     sample: list[Any] = list(zip(*ranges, strict=True))[:_SAMPLE]
     batch, values = Batch(pack, size, **setup.options), np.empty(len(sample))
     batch.step(2)
@@ -69,10 +72,7 @@ def spot_ranges(solver: Solver, size: int, scratch: Path) -> list[NDArray[np.flo
     return ranges
 
 
-def _root_weights(solver: Solver, size: int) -> list[NDArray[np.float64]]:
-    weights = np.random.default_rng(0).uniform(0.1, 1, (size, len(solver.root_branches())))
-    try:
-        solver.set_root_ranges(weights[0])
-    except ArgumentError as error:  # its root is not a chance node
-        raise UnsuitedError(error) from None
-    return [weights]
+def _root_weights(leaves: Leaves, size: int) -> list[NDArray[np.float64]]:
+    if not leaves.chance_root:
+        raise UnsuitedError("its root is not a chance node, so it has no ranges")
+    return [leaves.root * np.random.default_rng(0).uniform(0.1, 1, (size, len(leaves.root)))]
