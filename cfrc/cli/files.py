@@ -13,7 +13,6 @@ from cfrc_formats.container.header import MAGIC
 
 SUFFIX = ".cfrpack"
 SIGNATURE = "Drawn by cfrc"  # in the metadata of its pictures
-_BYTES_SEEN = 2**22  # a PDF's metadata comes last
 _NO_MATPLOTLIB = 'pictures need matplotlib: `pip install ".[plot]"` in the cfrc checkout'
 
 
@@ -21,10 +20,11 @@ class FileType(NamedTuple):
     name: str
     start: bytes  # a regular expression
     suffixes: tuple[str, ...] = ()  # if an output must have one of them
+    bytes_seen: int = 2**22  # a PDF's metadata comes last
 
     def starts(self, path: Path) -> bool:
         with path.open("rb") as stream:
-            head = stream.read(_BYTES_SEEN).removeprefix(b"\xef\xbb\xbf")  # as spreadsheets add
+            head = stream.read(self.bytes_seen).removeprefix(b"\xef\xbb\xbf")  # as spreadsheets add
         return bool(re.match(self.start, head, re.DOTALL))
 
     def check_output(self, path: Path) -> None:
@@ -38,7 +38,7 @@ class FileType(NamedTuple):
 
 
 # Where the header is damaged, the manifest's first key still tells a pack.
-PACK = FileType("a pack", MAGIC + rb"|.{97}\xa8checksum\xa6sha256")
+PACK = FileType("a pack", MAGIC + rb"|.{97}\xa8checksum\xa6sha256", bytes_seen=256)
 GRID = FileType(
     "a plot by cfrc", rb"(\x89PNG|<\?xml|%PDF).*" + SIGNATURE.encode(), (".png", ".svg")
 )

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 import cfrc
 from cfrc.cli.files import is_pack
 from cfrc.cli.flags import CompileFlags
@@ -58,7 +60,7 @@ def fingerprint(pack: Pack, sections: Iterable[str] = ("situation",)) -> str:
         for name, array in section.in_order():
             digest.update(canonical([section.name, section.meta, name]))
             for piece in array.pieces():
-                digest.update(piece.tobytes())
+                digest.update(np.ascontiguousarray(piece).data)
     return digest.hexdigest()
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from cfrc_formats.base import PackError, PathLike, Progress, no_progress
 from cfrc_formats.container import codec
 from cfrc_formats.container.chunks import StoredArray
@@ -86,7 +88,7 @@ class Pack:
                     raise PackError(f"section {name!r}: {key} has the unknown type {array.dtype}")
                 digest.update(canonical([name, key, array.dtype, list(array.shape)]))
                 for piece in array.pieces():
-                    digest.update(piece.tobytes())
+                    digest.update(np.ascontiguousarray(piece).data)
         return digest.hexdigest()
 
     @cached_property

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cfrc_formats.base.arrays import Array, Int32, Int64
+from cfrc_formats.base.arrays import Array, Float64, Int32, Int64
 
 
 def offsets(counts: Array) -> Int64:
@@ -40,6 +40,11 @@ def numbered_within(group: Array) -> Int64:
     number = np.empty(len(group), np.int64)
     number[order] = np.arange(len(group)) - runs[owners(runs)]
     return number
+
+
+def sums(index: Array, values: Array, count: int) -> Float64:
+    """[count] the total of the values at each index."""
+    return np.bincount(index, values, count).astype(np.float64, copy=False)
 
 
 def with_room(values: Array, size: int) -> Array:

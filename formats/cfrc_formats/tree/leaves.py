@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from cfrc_formats.base import Array, Float64, Int32, Record
+from cfrc_formats.base import Float64, Int32, Record
+from cfrc_formats.base.runs import sums
 from cfrc_formats.container.section import Section
 from cfrc_formats.summary import TreeSummary
 from cfrc_formats.tree.sequence import Coefficients
@@ -31,9 +32,9 @@ class Leaves(Record):
         weighted = reach * self.payoff
         size = np.bincount(entry, np.abs(weighted), len(row))
         return Coefficients(
-            payoff=_sums(entry, weighted, len(row)),
-            chance=_sums(entry, reach, len(row)),
-            magnitude=_sums(row, size, sequences) + _sums(column, size, sequences),
+            payoff=sums(entry, weighted, len(row)),
+            chance=sums(entry, reach, len(row)),
+            magnitude=sums(row, size, sequences) + sums(column, size, sequences),
         )
 
     @classmethod
@@ -52,10 +53,6 @@ def _read_root(section: Section, branches: int | None) -> Float64:
     root = section.numbers("root", branches, within=(0, 1))
     section.require(abs(root.sum() - 1) < 1e-6, "the root's probabilities do not sum to 1")
     return root
-
-
-def _sums(index: Int32, values: Array, count: int) -> Float64:
-    return np.bincount(index, values, count).astype(np.float64, copy=False)
 
 
 class TreeSituation(Record):

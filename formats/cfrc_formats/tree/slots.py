@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from cfrc_formats.base import Array, Bool, Float64, Int32, Record, owners
+from cfrc_formats.base.runs import sums
 from cfrc_formats.container.section import Section
 from cfrc_formats.summary import TreeSummary
 
@@ -48,7 +49,7 @@ class Slots(Record):
 
     def totals(self, values: Array) -> Float64:
         """[slots] to [infosets], by summing."""
-        return np.bincount(self.infoset, values, self.infosets).astype(np.float64)
+        return sums(self.infoset, values, self.infosets)
 
     def locked(self, locks: Float64 | None) -> Bool:
         """[infosets] from a situation's [slots] locks."""

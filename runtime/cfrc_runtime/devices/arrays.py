@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cfrc_formats.base import Array
+from cfrc_formats.base.runs import sums
 
 Buffer = Any  # a NumPy array, or a torch tensor on an engine's device
 
@@ -26,7 +27,7 @@ class Library:
         return np.zeros(length)
 
     def totals(self, values: Buffer, owner: Buffer, owners: int) -> Buffer:
-        return np.bincount(owner, values, owners).astype(np.float64, copy=False)
+        return sums(owner, values, owners)
 
     def largest(self, values: Buffer, owner: Buffer, owners: int) -> Buffer:
         np.maximum.at(most := np.full(owners, -np.inf), owner, values)

@@ -95,8 +95,8 @@ class Trace:
                 needed.update(self.steps[number].operands)
         return sorted(needed)
 
-    def reads(self, step: int, known: tuple[int, ...] = ()) -> bool:
-        return step in self.needs(*self.outputs, self.result, known=known)
+    def reads(self, step: int) -> bool:
+        return step in self.needs(*self.outputs, self.result)
 
 
 @lru_cache(maxsize=32)

@@ -41,7 +41,7 @@ class FusedTreeEngine(TreeEngine):
 
     def import_state(self, state: State) -> None:
         for name, slots in state.items():
-            cells = self._cells(slots.read(0, slots.size), padding=float(name == "current"))
+            cells = self._cells(slots.whole(), padding=float(name == "current"))
             self.device.put(self._parts(0)[name], cells)
         self._restart()
 

@@ -92,7 +92,7 @@ class TreePolicy:
         """[slots]"""
         contents, locks = self.contents, self.contents.situation.locks
         stored = read_state(contents.sections["strategy"], contents.summary, "average")["average"]
-        average = stored.read(0, stored.size)
+        average = stored.whole()
         if locks is not None:
             average = np.where(self._locked[self._slots.infoset], locks, average)
         return self._slots.normalised(average)

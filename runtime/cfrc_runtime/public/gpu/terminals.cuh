@@ -48,7 +48,7 @@ struct alignas(2 * sizeof(real)) Pair {
 };
 
 // Item k of thread t is at k * threads + t, which keeps stores free of bank conflicts.
-// The size is mirrored by `tables.shared_bytes`.
+// The size is mirrored by `tables.shared_items`.
 struct Shared {
   Quad* line;     // [KEPT_STEPS, threads] the reach after 0, 1, ... steps
   Pair* partial;  // [MOST_WARPS] each warp's totals

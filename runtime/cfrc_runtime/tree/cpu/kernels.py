@@ -1,4 +1,4 @@
-"""The fused iteration and best response on a CPU. `schedule` explains the instance.tables."""
+"""The fused iteration and best response on a CPU. `schedule` explains the tables."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,6 @@ from cfrc_runtime.rules.trace import FADE
 from cfrc_runtime.tree.cpu import schedule as codes
 from cfrc_runtime.tree.cpu.schedule import ACTIONS, LANES, UNIT, Tables
 
-where_above, zeros = vectors.where_above, vectors.zeros
 _THREE_VECTORS = 3 * LANES
 
 
@@ -82,7 +81,7 @@ def iterate(
     threads: int,
 ) -> None:
     """One thread's steps, for each row of factors. `scratch` is [most actions * LANES]."""
-    vector, scalar = zeros(scratch, LANES), zeros(scratch, 1)
+    vector, scalar = vectors.zeros(scratch, LANES), vectors.zeros(scratch, 1)
     registers = vectors.local_array(scratch, _THREE_VECTORS)
     for iteration in range(len(factors)):
         row = factors[iteration]
@@ -114,7 +113,7 @@ def plan(instance: Instance) -> None:
 @kernel
 def score(best: bool, scratch: Array, instance: Instance, out: Array) -> None:
     """Each player's payoff under the average, into `out`; overwrites `strategy` and `work`."""
-    vector, scalar = zeros(scratch, LANES), zeros(scratch, 1)
+    vector, scalar = vectors.zeros(scratch, LANES), vectors.zeros(scratch, 1)
     tiles = len(instance.tables.tiles) - 1
     for tile in range(tiles):
         if _is_lone(instance, tile):
@@ -193,16 +192,16 @@ def _learn(
     mean = _mean_value(at, row, actions, zero)
     result, total = apply(rule, at, actions, mean, load(instance.threshold, unit, zero), factors)
     threshold = load(instance.threshold, unit, zero)  # again, as holding it would spill registers
-    result = where_above(zero, threshold, mean, result)
+    result = vectors.where_above(zero, threshold, mean, result)
     store(instance.work, instance.tables.values_at + unit, result)
 
     one = splat(1, zero)
-    scale = one / where_above(total, threshold, total, splat(actions, zero))
+    scale = one / vectors.where_above(total, threshold, total, splat(actions, zero))
     for action in range(actions):
         cell, weight = first + action * lanes_of(zero), load(scratch, action * lanes_of(zero), zero)
-        share = where_above(total, threshold, weight, one) * scale
+        share = vectors.where_above(total, threshold, weight, one) * scale
         locked = load(instance.strategy, cell, zero)
-        store(instance.strategy, cell, where_above(zero, threshold, locked, share))
+        store(instance.strategy, cell, vectors.where_above(zero, threshold, locked, share))
 
 
 @inlined
@@ -214,16 +213,16 @@ def _score(best: bool, instance: Instance, tile: int, scratch: Array, zero: Vect
         result, _ = apply(BEST_RESPONSE, at, actions, mean, threshold, ())
     else:
         result, _ = apply(PLAY, at, actions, mean, threshold, ())
-    result = where_above(zero, threshold, mean, result)
+    result = vectors.where_above(zero, threshold, mean, result)
     store(instance.work, instance.tables.values_at + unit, result)
 
 
 @inlined
 def _plan_tiles(instance: Instance, first: int, end: int) -> None:
     for tile in range(end - 1, first - 1, -1):
-        actions, vector = _tile(instance, tile)[ACTIONS], zeros(instance.work, LANES)
+        actions, vector = _tile(instance, tile)[ACTIONS], vectors.zeros(instance.work, LANES)
         if _is_lone(instance, tile):
-            _plan(instance, tile, actions, zeros(instance.work, 1))
+            _plan(instance, tile, actions, vectors.zeros(instance.work, 1))
         elif actions == 2:
             _plan(instance, tile, 2, vector)
         elif actions == 3:
@@ -248,12 +247,14 @@ def _normalise(instance: Instance, tile: int, zero: Vector) -> None:
     for action in range(actions):
         total += load(instance.average, first + action * lanes_of(zero), zero)
     threshold, one = vectors.widened(load(instance.threshold, unit, zero)), splat(1, nothing)
-    divisor = where_above(total, nothing, total, splat(actions, nothing))
+    divisor = vectors.where_above(total, nothing, total, splat(actions, nothing))
     for action in range(actions):
         cell = first + action * lanes_of(zero)
-        share = where_above(total, nothing, load(instance.average, cell, zero), one) / divisor
+        share = (
+            vectors.where_above(total, nothing, load(instance.average, cell, zero), one) / divisor
+        )
         locked = vectors.widened(load(instance.strategy, cell, zero))
-        store(instance.strategy, cell, where_above(nothing, threshold, locked, share))
+        store(instance.strategy, cell, vectors.where_above(nothing, threshold, locked, share))
 
 
 @jit

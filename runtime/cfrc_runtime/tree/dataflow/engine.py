@@ -74,7 +74,7 @@ class DataflowEngine(TreeEngine):
         return {name: LazyArray.of(part.cpu().numpy().copy()) for name, part in parts.items()}
 
     def import_state(self, state: State) -> None:
-        given = {name: torch.tensor(part.read(0, part.size)) for name, part in state.items()}
+        given = {name: torch.tensor(part.whole()) for name, part in state.items()}
         for name, part in self._parts().items():
             part.copy_(given[name])
         if (implied_by := self._trace.implied_by) is not None:  # to the last bit
