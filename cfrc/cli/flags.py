@@ -15,7 +15,7 @@ from cfrc.cli.common import PATH
 from cfrc_formats.base import ArgumentError, Limits, Record
 from cfrc_formats.solution import DTYPES
 from cfrc_runtime.rules.builtin import AVERAGINGS, RULES
-from cfrc_runtime.solve.options import DEVICES, ENGINES, UPDATES, Options, check_options
+from cfrc_runtime.solve.options import DEVICES, ENGINES, STORAGES, UPDATES, Options, check_options
 from cfrc_runtime.solve.stopping import parse_target
 
 Command = Callable[..., None]
@@ -99,6 +99,10 @@ class SolveFlags(Record):
     gamma: float | None = flag("Override the power of t that weights the average.", float)
     predict: float | None = flag("Override the weight of the predicted regret.", float)
     dtype: str | None = flag("By default float32 in hold'em, else float64.", Choice(DTYPES))
+    storage: int | None = flag(
+        "Hold'em: the bits of a stored number. By default 32, or 16 if only that fits.",
+        Choice(STORAGES),
+    )
     device: str = flag(
         "auto takes a GPU where that repays starting it.", Choice(DEVICES), default="auto"
     )

@@ -26,6 +26,9 @@ class Device(Protocol):
 
     def get(self, buffer: Buffer) -> Array: ...
 
+    def shared(self, buffer: Buffer) -> Buffer:
+        """The same memory as something that can compute: a NumPy array, or a tensor on a GPU."""
+
 
 class Host:
     name = "cpu"
@@ -52,6 +55,8 @@ class Host:
 
     def get(self, buffer: Buffer) -> Array:
         return np.asarray(buffer)
+
+    shared = get
 
 
 class Blank(NamedTuple):

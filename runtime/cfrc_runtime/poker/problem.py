@@ -21,13 +21,14 @@ from cfrc_runtime.public.engine import NodeLock, PublicEngine, PublicInputs
 from cfrc_runtime.public.memory import plan_public
 from cfrc_runtime.solve.engine import Setup
 from cfrc_runtime.solve.numbers import as_numbers, check_player
-from cfrc_runtime.solve.options import Defaults, Method, Options, choose_method
+from cfrc_runtime.solve.options import SPOT_DEFAULTS, Method, Options, choose_method
 from cfrc_runtime.solve.problem import Evaluation, Probabilities, Problem, Ranges, Scored
 
 
 class HoldemProblem(Problem[PublicInputs]):
-    defaults = Defaults("dcfr", "float32", "0.1%")
+    defaults = SPOT_DEFAULTS
     check_iterations = 1.1
+    narrows = True
 
     def __init__(self, pack: Pack, contents: HoldemContents) -> None:
         self.pack, self._contents, self._summary = pack, contents, contents.summary

@@ -3,6 +3,11 @@
 A pass computes one player's values. The opponent's reach goes down the streets, the last one is
 solved, and values come back up through the deals. Reach leaves out the ranges' weights, so it is
 the opponent's realization plan, and the pass adds it to the opponent's average.
+
+With 16-bit storage the state's buffers are float16. A kernel stores a float32 by adding the
+iteration's dither to its bits and cutting off the last 13, so that small steps add up without bias.
+The dither is the top 13 bits of the 32-bit product of DITHER_STEP and the iteration's row in the
+rule's table. All lanes share it, which keeps twins equal.
 """
 
 import math
@@ -27,6 +32,8 @@ from cfrc_runtime.solve.engine import Engine, Inputs, Setup
 from cfrc_runtime.solve.ranks import State
 
 NOT_AVERAGED = -1
+DITHER_STEP = 0x9E3779B9  # 2**32 over the golden ratio
+_NARROW_STAKE = 2**11  # float16 has room for 32 times this
 _LEAST_POSSIBLE_SHARE = 2e4  # of the pairs of hands, in rounding errors
 
 
@@ -83,6 +90,12 @@ class PublicEngine(Engine[PublicInputs]):
         # [instances, player, width] what turns the buffer `roots` into the game's own payoffs
         self._root_weights = np.zeros(self._buffers["roots"].shape)
         self._locks: tuple[NodeLock, ...] | None = None
+        self._at_stake = max(map(len, program.hands)) * program.most_payoff
+        # Rules have no units, so this power of two on the ranges' weights rounds nothing, and
+        # moves every value and regret to where 16 bits hold it best.
+        self._scale = 1.0
+        if self._method.storage == 16:
+            self._scale = 2.0 ** round(math.log2(_NARROW_STAKE / self._at_stake))
 
     def reset(self) -> None:
         for _, _, _, buffer in self._parts():
@@ -91,18 +104,21 @@ class PublicEngine(Engine[PublicInputs]):
     def counterfactual_values(self, player: int, on_device: bool) -> Buffer:
         """Without the offset, and against the opponent's range scaled to sum to 1."""
         self._sweep(Pass(player, Mode.PLAY))
+        # Only what stays on a GPU needs torch.
+        reading = self.device.shared if on_device else self.device.get
         names, lanes = self._program.hands[player].names, self._root_lanes(player)
-        values = self.device.zeros((self._instances, self._program.named_hands), self._real)
-        values[:, names.tolist()] = self._root_values(player)[:, lanes.tolist()]
-        values *= self._program.unit / self._buffers[f"weights.{1 - player}"].sum(1)[:, None]
-        return values if on_device else on_host(values)
+        shape = self._instances, self._program.named_hands
+        values = reading(self.device.zeros(shape, self._real))
+        values[:, names.tolist()] = reading(self._rows("values", 0, player))[:, 0, -1, lanes.tolist()]
+        values *= self._program.unit / reading(self._buffers[f"weights.{1 - player}"]).sum(1)[:, None]
+        return values if on_device else values.astype(np.float64) if self.setup.on_gpu else values
 
     def export_state(self, instance: int) -> State:
         return {
             name: LazyArray(
                 self._real,
                 self._program.sizes[street].state_shape(player),
-                partial(self._read_share, street, buffer[instance]),
+                partial(self._read_share, street, buffer[instance], self._scale_of(name)),
             )
             for name, street, player, buffer in self._parts()
         }
@@ -115,16 +131,35 @@ class PublicEngine(Engine[PublicInputs]):
                 first_cut = CHUNK_ITEMS - offset % CHUNK_ITEMS
                 cuts = [0, *range(first_cut, len(own), CHUNK_ITEMS), len(own)]
                 for first, end in pairwise(cuts):
-                    self.device.put(own[first:end], state[name].read(offset + first, offset + end))
+                    items, scale = (
+                        state[name].read(offset + first, offset + end),
+                        self._scale_of(name),
+                    )
+                    self.device.put(own[first:end], items if scale == 1 else items * scale)
+
+    def exit_values(self, instance: int, player: int, streets: int) -> State:
+        """Of the first streets, each [boards, exits, width], named `exit_value.STREET.PLAYER`.
+
+        They are counterfactual values under the average, in the program's units, against a range
+        whose largest weight is 1. A lane's value is at its twin. Valid until the next call.
+        """
+        self._sweep(Pass(player, Mode.PLAY))
+        values = {}
+        for street in self._streets[:-1][:streets]:
+            rows = self._rows("exit_value", street, player)[instance]
+            shape = self._program.sizes[street].boards, *rows.shape[1:]
+            read = partial(self._read_share, street, rows, self._scale)
+            values[f"exit_value.{street}.{player}"] = LazyArray(self._real, shape, read)
+        return values
 
     def _load(self, inputs: Sequence[PublicInputs]) -> None:
         ranges = (np.stack([each.weights[player] for each in inputs]) for player in (0, 1))
         first, second = (weights / weights.max(axis=1, keepdims=True) for weights in ranges)
         deals = (first @ self._compatible * second).sum(axis=1)
         self._check_precision(float((deals / first.sum(axis=1) / second.sum(axis=1)).min()))
-        worth = self._program.unit / deals[:, None]
+        worth = self._program.unit / self._scale / deals[:, None]
         for player, weights in enumerate((first, second)):
-            self.device.put(self._buffers[f"weights.{player}"], weights)
+            self.device.put(self._buffers[f"weights.{player}"], weights * self._scale)
             self._root_weights[:, player, self._root_lanes(player)] = weights * worth
         if self._locks is not inputs[0].locks:
             self._load_locks(*self._lock_tables(inputs[0].locks))
@@ -224,8 +259,7 @@ class PublicEngine(Engine[PublicInputs]):
 
     def _threshold(self, mode: Mode) -> float:
         """Play is uniform unless the positive parts of `played` sum to more than this."""
-        at_stake = max(map(len, self._program.hands)) * self._program.most_payoff
-        tied = 0 if mode in (Mode.PLAY, Mode.BEST) else TIE[self._real] * at_stake
+        tied = 0 if mode in (Mode.PLAY, Mode.BEST) else TIE[self._real] * self._at_stake
         return max(TINY[self._real], tied)
 
     def _parent_boards(self, street: int) -> Int32:
@@ -267,17 +301,20 @@ class PublicEngine(Engine[PublicInputs]):
                 if buffer is not None:
                     yield f"{name}.{part}", street, player, buffer
 
+    def _scale_of(self, part: str) -> float:
+        return 1 if part.startswith("average") else self._scale
+
     def _offset(self, street: int, buffer: Buffer) -> int:
         """The items of a whole state array that come before this engine's share."""
         return int(self._window[street].start * buffer.shape[-2] * buffer.shape[-1])
 
-    def _read_share(self, street: int, buffer: Buffer, first: int, end: int) -> Array:
+    def _read_share(self, street: int, buffer: Buffer, scale: float, first: int, end: int) -> Array:
         """Items of the whole array; 0 where another rank holds them, or speaks for all."""
         items, offset = np.zeros(end - first, self._real), self._offset(street, buffer)
         if street > 0 or self.setup.ranks.rank == 0:
             own = buffer.reshape(-1)[max(first - offset, 0) : max(end - offset, 0)]
             items[max(offset - first, 0) :][: len(own)] = self.device.get(own)
-        return items
+        return items if scale == 1 else items / scale
 
     @abstractmethod
     def _load_locks(self, lock_at: list[Int32], rows: Float64) -> None: ...

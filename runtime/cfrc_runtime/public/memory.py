@@ -15,6 +15,7 @@ def plan_public(streets: Sequence[StreetSize], hands: Sequence[int], setup: Setu
     method, instances, rule = setup.method, setup.instances, setup.method.trace
     shapes: dict[str, tuple[int, ...]] = {"roots": (instances, 2, max(streets[0].widths))}
     shapes |= {f"weights.{player}": (instances, count) for player, count in enumerate(hands)}
+    stored: dict[str, tuple[int, ...]] = {}
     for street, size in enumerate(streets):
         for player in (0, 1):
             kept = {
@@ -25,14 +26,15 @@ def plan_public(streets: Sequence[StreetSize], hands: Sequence[int], setup: Setu
                 "plan": rule.reads(PLAN),
             }
             shape, part = (instances, *size.state_shape(player)), f"{street}.{player}"
-            shapes |= {f"{name}.{part}": shape for name, wanted in kept.items() if wanted}
-            shapes[f"state.{part}"] = (len(rule.states), *shape)
+            stored |= {f"{name}.{part}": shape for name, wanted in kept.items() if wanted}
+            stored[f"state.{part}"] = (len(rule.states), *shape)
         # The players' passes take turns, so these are flat, and serve both.
         exits = sum(following.roots for following in streets[street + 1 :][:1])
         values = size.roots + max(size.rows) * setup.on_gpu
         for name, rows in {"exit_reach": exits, "exit_value": exits, "values": values}.items():
             shapes[f"{name}.{street}"] = (instances * size.boards * rows * max(size.widths),)
     blanks = {name: Blank(shape, method.dtype) for name, shape in shapes.items()}
+    blanks |= {name: Blank(shape, method.stored_dtype) for name, shape in stored.items()}
     if setup.on_gpu:
         blanks["factors"] = Blank((WINDOW + 1, rule.columns), "float64")
         blanks["clock"] = Blank((2,), "int32")

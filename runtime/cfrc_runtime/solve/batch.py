@@ -14,6 +14,7 @@ from cfrc_runtime.solve.numbers import check_player
 from cfrc_runtime.solve.options import Options, check_count
 from cfrc_runtime.solve.problem import Problem
 from cfrc_runtime.solve.ranks import Ranks
+from cfrc_runtime.solve.saving import save
 from cfrc_runtime.solve.stopping import Stopping, Target
 
 Rows = Buffer  # with a row for each instance
@@ -74,7 +75,7 @@ class Batch(Driven):
         if check_count("instance", instance) >= len(self):
             raise ArgumentError(f"the batch has {len(self)} instances, so none is {instance}")
         with self._driver.turn() as driver:
-            driver.save(path, instance, state)
+            save(driver, path, instance, state)
 
     def _rows(self, values: object) -> Rows:
         rows = on_host(values)

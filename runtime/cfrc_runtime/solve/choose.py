@@ -1,11 +1,15 @@
 """Ask a pack its kind of game, once, and settle how to solve it."""
 
+import logging
 import re
+from dataclasses import replace
 from typing import cast
 
-from cfrc_formats import ArgumentError, Pack
+from cfrc_formats.base import ArgumentError, size_text
 from cfrc_formats.contents import TreeContents
+from cfrc_formats.pack import Pack
 from cfrc_runtime.devices import choose as devices
+from cfrc_runtime.devices.device import Device
 from cfrc_runtime.poker.problem import HoldemProblem
 from cfrc_runtime.solve.engine import Inputs, Setup
 from cfrc_runtime.solve.options import Options, choose_method, saved_method
@@ -33,6 +37,8 @@ def choose_setup(
         method = saved_method(problem.pack.sections["state"], options)
     else:
         method = choose_method(options, problem.defaults)
+    if method.storage == 16 and not problem.narrows:
+        raise ArgumentError("16-bit storage is for range-against-range spots, not explicit games")
     engine = "dataflow" if options.get("engine") == "dataflow" else "fused"
     wanted = str(options.get("device") or "auto")
     if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", wanted):
@@ -44,6 +50,24 @@ def choose_setup(
     device = wanted if wanted == "cpu" else devices.gpu_named(wanted, ranks.distributed)
     threads, graph = options.get("threads"), options.get("graph") in (None, True)
     return Setup(method, device, engine, instances, threads, graph, ranks.on(device))
+
+
+def narrowed_to_fit(problem: Problem[Inputs], setup: Setup, device: Device) -> Setup:
+    """With 16-bit storage, if that fits and 32 bits do not. All ranks decide alike."""
+    if setup.method.dtype != "float32" or not problem.narrows:
+        return setup
+    narrow = replace(setup, method=replace(setup.method, storage=16))
+    needed, free = problem.plan_memory(setup).total, device.free_bytes()
+    lacks, lacks_still = setup.ranks.largest(
+        needed > free, problem.plan_memory(narrow).total > free
+    )
+    if not lacks or lacks_still:
+        return setup
+    logging.getLogger("cfrc").warning(
+        "Storing the state in 16 bits, since 32 need %s and %s has %s free.",
+        *(size_text(needed), device.owner, size_text(free)),
+    )
+    return narrow
 
 
 def _repays_a_gpu(problem: Problem[Inputs], options: Options, instances: int) -> bool:

@@ -1,4 +1,4 @@
-"""Drives any engine: counts iterations, keeps bursts short, and saves. Solver and Batch use it."""
+"""Drives any engine: counts iterations, and keeps bursts short. Solver and Batch use it."""
 
 import logging
 import signal
@@ -8,17 +8,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from cfrc_formats.base import ArgumentError, DeviceError, GameError, PackError, PathLike
-from cfrc_formats.container.section import Section
-from cfrc_formats.pack import SOLUTION, Pack, with_solution
+from cfrc_formats.base import ArgumentError, DeviceError, GameError, PackError
+from cfrc_formats.pack import SOLUTION, Pack
 from cfrc_formats.solution import Outcome, read_state
 from cfrc_runtime.devices.choose import open_device
 from cfrc_runtime.rules.trace import WINDOW
-from cfrc_runtime.solve.choose import choose_setup, open_problem
+from cfrc_runtime.solve.choose import choose_setup, narrowed_to_fit, open_problem
 from cfrc_runtime.solve.engine import Inputs, Setup
 from cfrc_runtime.solve.options import Options, check_count
 from cfrc_runtime.solve.problem import Probabilities, Problem
-from cfrc_runtime.solve.ranks import Ranks, State
+from cfrc_runtime.solve.ranks import Ranks
 
 _BURST_SECONDS = 0.05  # no engine call takes much longer, unless one iteration does
 
@@ -29,6 +28,7 @@ class Driver:
     ) -> None:
         self._lock, self._in_burst, self._burst = threading.RLock(), False, 1
         self._holder: threading.Thread | None = None  # of the lock
+        self._chooses_storage = options.get("storage") is None and not resume
         problem = open_problem(pack)
         setup = choose_setup(problem, options, instances, ranks, resume)
         try:
@@ -90,29 +90,11 @@ class Driver:
             if interrupted and interrupted():
                 return
 
-    def save(self, path: PathLike, instance: int, with_state: bool) -> None:
-        engine, method, pack = self.engine, self.setup.method, self.problem.pack
-        value, gap = engine.values()[instance, 0], engine.exploitabilities()[instance]
-        outcome = Outcome(self.iterations, float(value), float(gap))
-        sections = [self.problems[instance].section()]
-
-        def write(state: State) -> None:
-            average = {name: part for name, part in state.items() if name.startswith("average")}
-            rest = {name: part for name, part in state.items() if name not in average}
-            sections.append(Section("strategy", average, vars(outcome) | {"dtype": method.dtype}))
-            if with_state:
-                meta = method.record() | {
-                    "has_current": "current" in self.problem.state_parts(method),
-                    "schedules_zeros": engine.schedules_zeros,
-                }
-                sections.append(Section("state", rest, meta))
-            with_solution(pack, *sections).save(path)
-
-        self.setup.ranks.collect(engine.export_state(instance), write)
-
     def _start(self, problem: Problem[Inputs], setup: Setup, resume: bool) -> None:
-        plan, pack = problem.plan_memory(setup), problem.pack
-        plan.enforce(device := open_device(setup.device, setup.ranks.on_this_host))
+        pack, device = problem.pack, open_device(setup.device, setup.ranks.on_this_host)
+        if self._chooses_storage:
+            setup = narrowed_to_fit(problem, setup, device)
+        problem.plan_memory(setup).enforce(device)
         # Saving must not depend on the input file, which may be overwritten in the meantime.
         with suppress(PackError):  # there is no room for it
             pack.hold(set(pack.sections) - set(SOLUTION))

@@ -10,11 +10,13 @@ import numpy as np
 from cfrc_formats.base import Float64, Record
 from cfrc_runtime.devices.arrays import Buffer
 from cfrc_runtime.devices.device import Device
-from cfrc_runtime.rules.trace import WINDOW, trace, write_factors
+from cfrc_runtime.rules.trace import FADE, WINDOW, trace, write_factors
 from cfrc_runtime.solve.options import Method
 from cfrc_runtime.solve.ranks import Ranks, State
 
 _HALVES = np.array([0.5, 0.5])
+# An average then stays under 4,096, beyond which 16 bits would lose what an iteration adds.
+_MOST_NARROW_FADE = 1 - 2.0**-12
 
 
 class Setup(Record):
@@ -88,6 +90,8 @@ class Engine(ABC, Generic[AnyInputs]):
         window, row = divmod(done, WINDOW)
         if self._window_of_factors != window:
             write_factors(self._table, self._method.rule, self._real, window, self.folds)
+            if self._method.storage == 16:
+                self._table[:, FADE] = np.minimum(self._table[:, FADE], _MOST_NARROW_FADE)
             if "factors" in self._buffers:
                 self.device.put(self._buffers["factors"], self._table)
             self._window_of_factors = window

@@ -17,6 +17,7 @@ Turns = tuple[tuple[int, ...], ...]  # the players that update together, in orde
 UPDATES = ("alternating", "simultaneous")
 DEVICES = ("auto", "cpu", "cuda")
 ENGINES = ("auto", "fused", "dataflow")
+STORAGES = (32, 16)
 
 _PARAMETERS = ("alpha", "beta", "gamma", "predict")
 # Threads spin while they wait, so many more of them than cores would stall the whole machine.
@@ -35,6 +36,7 @@ class Options(TypedDict, total=False):
     gamma: float | None
     predict: float | None
     dtype: str | None
+    storage: int | None
     device: str | None
     engine: str | None
     graph: bool | None
@@ -50,6 +52,10 @@ class Defaults(NamedTuple):
     target: str
 
 
+TREE_DEFAULTS = Defaults("sapcfr+", "float64", "0.01%")
+SPOT_DEFAULTS = Defaults("dcfr", "float32", "0.1%")
+
+
 @dataclass(frozen=True)
 class Method:
     """The options that shape the iterates, and so belong to a saved state."""
@@ -58,6 +64,15 @@ class Method:
     rule: Rule
     updates: str
     dtype: str
+    storage: int = 32  # 16 narrows the state; 32 leaves it in `dtype`
+
+    def __post_init__(self) -> None:
+        if self.storage == 16 and self.dtype != "float32":
+            raise ArgumentError(f"16-bit storage computes in float32, not in {self.dtype}")
+
+    @property
+    def stored_dtype(self) -> str:
+        return "float16" if self.storage == 16 else self.dtype
 
     @property
     def turns(self) -> Turns:
@@ -76,6 +91,7 @@ class Method:
     def record(self) -> dict[str, object]:
         parameters = self.rule.parameters.items()
         listed = {name: list(v) if isinstance(v, tuple) else v for name, v in parameters}
+        listed |= {"storage": 16} if self.storage == 16 else {}
         return {"rule": self.name, "updates": self.updates, "dtype": self.dtype, **listed}
 
 
@@ -92,16 +108,17 @@ def choose_method(options: Options, defaults: Defaults) -> Method:
     if changes:
         rule = replace(rule, parameters={**rule.parameters, **changes})
     updates = options.get("updates") or "alternating"
-    return Method(name, rule, updates, options.get("dtype") or defaults.dtype)
+    dtype, storage = options.get("dtype") or defaults.dtype, options.get("storage") or 32
+    return Method(name, rule, updates, dtype, int(storage))
 
 
 def saved_method(state: Section, options: Options) -> Method:
     """The method of a saved state, which the options may repeat but not contradict."""
     check_options(options)
     method = read_method(state)
-    saved = method.record()
-    given = {key: options.get(key) for key in ("rule", "updates", "dtype")} | _overrides(options)
-    for key, value in given.items():
+    saved = method.record() | {"storage": method.storage}
+    given = {key: options.get(key) for key in ("rule", "updates", "dtype", "storage")}
+    for key, value in (given | _overrides(options)).items():
         if value is not None and value != saved[key]:
             raise ArgumentError(
                 f"the saved state has {key} {saved[key]}, so it cannot resume with {key} {value}"
@@ -121,7 +138,9 @@ def read_method(state: Section) -> Method:
     sound = len(drift) == 3 and all(map(math.isfinite, drift)) and numbers["gamma"] + drift[2] >= 0
     state.require(sound and horizon > 0, "the rule's schedule is invalid")
     rule = Rule(discounted_cfr, {**numbers, "restart": restart, "drift": drift, "horizon": horizon})
-    return Method(state.value("rule", str), rule, updates, dtype)
+    storage = state.value("storage", int) if "storage" in state.meta else 32
+    state.require(storage == 32 or (storage, dtype) == (16, "float32"), "the storage is invalid")
+    return Method(state.value("rule", str), rule, updates, dtype, storage)
 
 
 def check_options(options: Options) -> None:
@@ -140,6 +159,8 @@ def check_options(options: Options) -> None:
         name = options.get(key)
         if name is not None and not (isinstance(name, str) and name in allowed):
             raise ArgumentError(f"{key} is one of {', '.join(allowed)}, not {name!r}")
+    if (storage := options.get("storage")) is not None and storage not in STORAGES:
+        raise ArgumentError(f"storage is 32 or 16, not {storage!r}")
     for key in ("threads", "planned_iterations"):
         if options.get(key) is not None:
             check_count(key, options.get(key), least=1)

@@ -46,6 +46,7 @@ class Problem(Protocol[AnyInputs]):
 
     defaults: ClassVar[Defaults]
     check_iterations: ClassVar[float]  # what the arithmetic of an exploitability costs
+    narrows: ClassVar[bool] = False  # whether its engines can store the state in 16 bits
     pack: Pack
 
     def graded(self, value: float, exploitability: float) -> Evaluation:

@@ -13,6 +13,7 @@ from cfrc_runtime.solve.numbers import check_player
 from cfrc_runtime.solve.options import Options
 from cfrc_runtime.solve.problem import Evaluation, Probabilities
 from cfrc_runtime.solve.ranks import Ranks
+from cfrc_runtime.solve.saving import save
 from cfrc_runtime.solve.stopping import Stopping, Target
 
 Range = str | ArrayLike
@@ -96,7 +97,7 @@ class Solver(Driven):
     def save(self, path: PathLike, *, state: bool = True) -> None:
         """Write a solved pack. Without the state it is smaller, but cannot be resumed."""
         with self._driver.turn() as driver:
-            driver.save(path, 0, state)
+            save(driver, path, 0, state)
 
     def set_payoffs(self, values: ArrayLike) -> None:
         """Player 0's, with leaves in the source's preorder. Resets."""

@@ -8,15 +8,17 @@ from numbers import Real
 
 import numpy as np
 
-from cfrc_formats.base import ArgumentError, Float64, PathLike, Progress
+from cfrc_formats.base import ArgumentError, Float64, PathLike, Progress, warn
 from cfrc_runtime.solve.driver import Driver
 from cfrc_runtime.solve.options import check_count
+from cfrc_runtime.solve.saving import save
 
 Target = float | str  # in the game's payoffs, or as text that may end in %
 
 _CHECK_SECONDS = 1.5e-4  # what a check costs, beside its arithmetic
 _ITERATING_PER_CHECK = 12  # times a check's cost
-_LEAST_ITERATIONS_TO_STALL = 20_000
+# By storage: a solve has stalled after so many times the iterations of its last gain, and so many.
+_PATIENCE = {32: (8, 20_000), 16: (3, 1_000)}
 _LOG_STEP = 2**0.25
 
 
@@ -99,17 +101,20 @@ class Stopping:
         elif self.seconds is not None and elapsed >= self.seconds:
             self._reason = "seconds"
         elif self.checkpoint and idle >= self.checkpoint_seconds:
-            self.driver.save(self.checkpoint, 0, with_state=True)
+            save(self.driver, self.checkpoint, 0, with_state=True)
             self._last_saved = time.perf_counter()
         return bool(self._reason)
 
     def _note_stall(self, excess: float) -> None:
         """A target under the rounding error would otherwise keep a solve going for ever."""
-        done = self.driver.iterations
+        done, storage = self.driver.iterations, self.driver.setup.method.storage
+        times, least = _PATIENCE[storage]
         if excess < 0.9 * self._lowest[0]:
             self._lowest = excess, done
-        elif self._unbounded and done > max(8 * self._lowest[1], _LEAST_ITERATIONS_TO_STALL):
+        elif self._unbounded and done > max(times * self._lowest[1], least):
             self._reason = self._reason or "stalled"
+            if storage == 16:
+                warn("16-bit storage is too coarse for this target: solve with --storage 32")
 
 
 def parse_target(target: Target) -> tuple[float, bool]:

@@ -23,7 +23,7 @@ from cfrc_runtime.devices.device import Device, MemoryPlan
 from cfrc_runtime.rules.trace import TIE, TINY
 from cfrc_runtime.solve.engine import Setup
 from cfrc_runtime.solve.numbers import as_numbers
-from cfrc_runtime.solve.options import Defaults, Method
+from cfrc_runtime.solve.options import TREE_DEFAULTS, Method
 from cfrc_runtime.solve.problem import Evaluation, Probabilities, Problem, Ranges, Scored
 from cfrc_runtime.tree.by_keys import probabilities_of
 from cfrc_runtime.tree.engine import LOCKED, TreeEngine, TreeInputs
@@ -34,7 +34,7 @@ from cfrc_runtime.tree.sequence_form import SequenceForm
 
 
 class TreeProblem(Problem[TreeInputs]):
-    defaults = Defaults("sapcfr+", "float64", "0.01%")
+    defaults = TREE_DEFAULTS
     check_iterations = 1.5
 
     def __init__(self, pack: Pack, contents: TreeContents) -> None:

@@ -67,6 +67,9 @@ class Gpu:
     def get(self, buffer: Tensor) -> Array:
         return buffer.cpu().numpy()
 
+    def shared(self, buffer: Tensor) -> Tensor:
+        return buffer
+
     def kernels(self, files: KernelFiles, source: str) -> "Kernels":
         index = torch.device(self.name).index
         return _load(files, source, index, self._architecture, self.shared_bytes)
