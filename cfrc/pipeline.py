@@ -46,7 +46,7 @@ def compile(
     game = run(read_source, source, limits, progress)
     if isinstance(game, Spot):
         allow, merges_suits = (allow_oop, allow_ip), isomorphism and not expand
-        program, situation = run(lower_spot, game, allow, merges_suits, limits, progress)
+        program, situation = run(lower_spot, game, allow, merges_suits, limits)
         if not expand:
             sections = program_section(program), situation_section(situation)
             return Pack(summarise(program, "Hold'em"), sections)

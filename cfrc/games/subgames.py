@@ -15,7 +15,7 @@ import numpy as np
 
 from cfrc.frontends.native.builder import TreeBuilder
 from cfrc.frontends.poker.strength import rank_hands
-from cfrc_formats.base import GameError, GameSpec, Int16, Int32, Int64, Record, no_progress
+from cfrc_formats.base import GameError, GameSpec, Int16, Int32, Int64, Record
 from cfrc_formats.poker.cards import COMBO_BITS, COMBO_OF, DECK, card_name, combo_name, parse_cards
 
 _POT = 20
@@ -65,7 +65,7 @@ class _Subgame:
             held = first[self._deals[0]] | second[self._deals[1]]  # [deals] a bit for each card
             live = (held[:, None] >> self._deck & 1) == 0  # [deals, deck]
             self._runouts = np.nonzero(live)[1].reshape(len(live), -1)  # [deals, runouts] -> deck
-        ranks = rank_hands(np.array(boards, np.int16), tuple(self._ranges), no_progress)
+        ranks = rank_hands(np.array(boards, np.int16), tuple(self._ranges))
         ours, theirs = (ranks[p][self._runouts, self._deals[p, :, None]] for p in (0, 1))
         self._showdown = np.sign(ours - theirs)  # [deals, runouts] 1, 0 or -1 for player 0
 

@@ -2,9 +2,11 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from phevaluator import evaluate_cards
 
 from cfrc.frontends.poker.lower import lower_spot
 from cfrc.frontends.poker.spot import read_spot
+from cfrc.frontends.poker.strength import rank_hands
 from cfrc_formats.base.errors import GameError
 from cfrc_formats.poker.cards import COMBO_CARDS, combo_name, compatible
 from cfrc_formats.poker.lines import find_place
@@ -36,6 +38,18 @@ def test_the_reference_hands_and_equity(name):
         lead += (oop >= 0) @ (joint * np.sign(oop[:, None] - ip)) @ (ip >= 0)
         total += (oop >= 0) @ joint @ (ip >= 0)
     assert (1 + lead / total) / 2 == pytest.approx(expected["equity_oop"], abs=2e-6)
+
+
+def test_strengths_are_those_of_the_seven_cards():
+    rng = np.random.default_rng(0)
+    # From few suits or few ranks come flushes, straight flushes, full houses and quads.
+    decks = [np.arange(52), np.arange(0, 52, 2), np.arange(1, 52, 4), np.arange(40, 52)]
+    rivers = np.array([rng.choice(deck, 5, replace=False) for deck in decks * 8], np.int16)
+    hands = np.arange(0, 1326, 2, dtype=np.int16), np.arange(1, 1326, 2, dtype=np.int16)
+    for combos, strength in zip(hands, rank_hands(rivers, hands), strict=True):
+        for board, row in zip(rivers.tolist(), strength.tolist(), strict=True):
+            sevens = [{*board, *held} for held in COMBO_CARDS[combos].tolist()]
+            assert row == [7462 - evaluate_cards(*s) if len(s) == 7 else -1 for s in sevens]
 
 
 @pytest.mark.parametrize(("name", "cards"), [("river", 5), ("turn", 4), ("flop", 3)])

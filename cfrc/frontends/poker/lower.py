@@ -8,7 +8,7 @@ import numpy as np
 from cfrc.frontends.poker.spot import Spot
 from cfrc.frontends.poker.strength import rank_hands
 from cfrc.frontends.poker.tree import grow_betting
-from cfrc_formats.base import Int16, Limits, Progress, naming, no_progress
+from cfrc_formats.base import Int16, Limits, naming
 from cfrc_formats.poker.cards import blocked_by, swap_cards
 from cfrc_formats.poker.lines import find_place
 from cfrc_formats.poker.program import PLAYERS, Lock, Situation, SpotProgram
@@ -25,7 +25,6 @@ def lower_spot(
     allow: tuple[str | None, str | None] = (None, None),
     isomorphism: bool = True,
     limits: Limits = Limits(),
-    progress: Progress = no_progress,
 ) -> tuple[SpotProgram, Situation]:
     """`allow` gives each player a range of further combos, which get lanes and a weight of 0."""
     # The locks need the tree, the symmetries need the locks, and the strengths the symmetries.
@@ -42,7 +41,7 @@ def lower_spot(
     situation = _situate(spot, program)
     if isomorphism:
         program = replace(program, symmetries=_find_symmetries(program, situation))
-    strength = rank_hands(program.boards[-1].cards, program.hands, progress)
+    strength = rank_hands(program.boards[-1].cards, program.hands)
     return replace(program, strength=strength), situation
 
 

@@ -1,38 +1,61 @@
-"""Rank every hand on every river, so that the runtime needs no evaluator."""
+"""Rank every hand on every river, so that the runtime needs no evaluator.
+
+Seven cards are worth the better of what their ranks make and what their cards of one suit make. So
+the evaluator is asked only once for each collection of ranks, of either kind.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
 from phevaluator.evaluator import evaluate_cards
 
-from cfrc_formats.base import Int16, Int64, Progress
-from cfrc_formats.poker.cards import COMBO_BITS, DECK
+from cfrc_formats.base import Int16, Int64
+from cfrc_formats.poker.cards import COMBO_BITS, COMBO_CARDS, RANKS
 
 _WORST_RANK = 7462  # the evaluator counts down to 1, a royal flush
-_BATCH = 1 << 14
+_COUNT_BITS = 3  # a tally has these for each rank, so the tallies of a board and a hand add up
+_NOTHING = -1
 
 
-def rank_hands(
-    rivers: Int16, hands: tuple[Int16, Int16], progress: Progress
-) -> tuple[Int16, Int16]:
+def rank_hands(rivers: Int16, hands: tuple[Int16, Int16]) -> tuple[Int16, Int16]:
     """[rivers, hands] for each player: from 0, higher wins; -1 where the board blocks the hand."""
-    boards, board_of = np.unique((1 << rivers.astype(np.int64)).sum(axis=1), return_inverse=True)
-    combos = np.union1d(*hands)
-    possible = (boards[:, None] & COMBO_BITS[combos]) == 0
-    # From a flop, six boards and hands make the same seven cards.
-    together = (boards[:, None] | COMBO_BITS[combos])[possible]
-    sevens, seven_of = np.unique(together, return_inverse=True)
-    strength = np.full(possible.shape, -1, np.int16)
-    strength[possible] = _evaluate(sevens, progress)[seven_of]
-    oop, ip = (strength[np.ix_(board_of, np.searchsorted(combos, held))] for held in hands)
+    combos = np.concatenate(hands)
+    held = COMBO_CARDS[combos]
+    on_board, in_hand = (1 << _COUNT_BITS * (c.astype(np.int64) // 4) for c in (rivers, held))
+    strength = _by_tally(_unsuited, on_board.sum(axis=1), in_hand.sum(axis=1))
+    for suit in range(4):
+        drawing = (rivers % 4 == suit).sum(axis=1) >= 3
+        boards = on_board.sum(axis=1, where=rivers % 4 == suit)[drawing]
+        flushes = _by_tally(_suited, boards, in_hand.sum(axis=1, where=held % 4 == suit))
+        strength[drawing] = np.maximum(strength[drawing], flushes)
+    bits = (1 << rivers.astype(np.int64)).sum(axis=1)
+    strength[(bits[:, None] & COMBO_BITS[combos]) != 0] = _NOTHING
+    oop, ip = map(np.ascontiguousarray, np.hsplit(strength, [len(hands[0])]))
     return oop, ip
 
 
-def _evaluate(sevens: Int64, progress: Progress) -> Int16:
-    """[sets] the strength of each set of seven cards, given with a bit for each card."""
-    strength = np.empty(len(sevens), np.int16)
-    for first in range(0, len(sevens), _BATCH):
-        batch = slice(first, first + _BATCH)
-        # The evaluator also numbers a card 4 * rank + suit, and the suits' order cannot matter.
-        cards = np.nonzero(sevens[batch, None] >> np.arange(DECK) & 1)[1].reshape(-1, 7)
-        strength[batch] = [_WORST_RANK - evaluate_cards(*seven) for seven in cards.tolist()]
-        progress("ranking hands", first + len(cards), len(sevens))
-    return strength
+def _by_tally(rank: Callable[[list[int]], int], boards: Int64, hands: Int64) -> Int16:
+    """[boards, hands] from the tallies of each. `rank` gets the rising ranks of both."""
+    (boards, board_of), (hands, hand_of) = (
+        np.unique(tallies, return_inverse=True) for tallies in (boards, hands)
+    )
+    tallies, tally_of = np.unique(boards[:, None] + hands, return_inverse=True)
+    ranks = np.arange(len(RANKS))
+    counts = tallies[:, None] >> _COUNT_BITS * ranks & 2**_COUNT_BITS - 1
+    strength = np.array([rank(ranks.repeat(each).tolist()) for each in counts], np.int16)
+    table: Int16 = strength[tally_of.reshape(len(boards), len(hands))]
+    return table.take(hand_of, axis=1)[board_of]
+
+
+def _unsuited(ranks: list[int]) -> int:
+    """The evaluator also numbers a card 4 * rank + suit. Suits in rotation make no flush."""
+    return _strength([4 * rank + at % 4 for at, rank in enumerate(ranks)])
+
+
+def _suited(ranks: list[int]) -> int:
+    return _strength([4 * rank for rank in ranks])
+
+
+def _strength(cards: list[int]) -> int:
+    is_hand = len(set(cards)) == len(cards) >= 5
+    return int(_WORST_RANK - evaluate_cards(*cards)) if is_hand else _NOTHING
