@@ -76,8 +76,8 @@ class Pack:
 
     def verify_checksums(self) -> None:
         for array in self._stored(self.sections):
-            for _ in array.stored():
-                pass
+            for chunk in array.chunks:
+                array.stored(chunk)
 
     def digest(self) -> str:
         """The SHA-256 of the decoded game: the same however the pack is stored, solved or not."""

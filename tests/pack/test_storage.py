@@ -1,20 +1,24 @@
 """Round trips, reproducible bytes, files that change, pickles, and sections left out."""
 
+import errno
 import os
 import pickle
 import shutil
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
 import numpy as np
 import pytest
+import safetensors.numpy
 
 import cfrc
 from cfrc_formats import Pack
 from cfrc_formats.base import errors
 from cfrc_formats.base.errors import PackError
+from cfrc_formats.container import codec, writer
 from cfrc_formats.container.chunks import File
 from cfrc_formats.container.section import CHUNK_ITEMS, LazyArray, Section
 from cfrc_runtime import Solver
@@ -58,6 +62,38 @@ def test_awkward_arrays_survive_the_disk(path, compress):
     section = Pack.load(path).sections["extra"]
     for name, array in arrays.items():
         np.testing.assert_array_equal(section.array(name, array.dtype, *array.shape), array)
+
+
+def test_a_long_array_is_read_in_order_a_few_chunks_ahead_of_the_file(path, monkeypatch):
+    monkeypatch.setattr(writer, "usable_cores", lambda: 3)
+    reads, ahead = [], []
+
+    def read(first, end):
+        reads.append((first // CHUNK_ITEMS, threading.current_thread()))
+        return np.full(end - first, first // CHUNK_ITEMS, np.uint8)
+
+    pack = with_arrays(long=LazyArray("uint8", (40, CHUNK_ITEMS), read))
+    pack.save(path, progress=lambda _, done, total: ahead.append(len(reads) - 40 + total - done))
+    assert reads == [(chunk, threading.current_thread()) for chunk in range(40)]
+    assert max(ahead[-40:]) == 6
+    assert (np.arange(40) == PlainPack.read(path.read_bytes())["extra"]["long"].T).all()
+
+
+def test_a_sync_that_fails_on_another_thread_fails_the_save(path, monkeypatch):
+    def fsync(descriptor):
+        if threading.current_thread() is not threading.main_thread():
+            raise OSError(errno.EIO, "Input/output error")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(OSError, match="Input/output error"):
+        with_arrays(long=np.zeros(40 * CHUNK_ITEMS, np.uint8)).save(path)
+    assert not list(path.parent.iterdir())
+
+
+@pytest.mark.parametrize("dtype", codec.TENSOR_TYPES)
+def test_a_raw_chunk_is_what_safetensors_writes(dtype):
+    items = np.arange(13, dtype=dtype)
+    assert codec.encode(items, codec.RAW)[0] == safetensors.numpy.save({"data": items})
 
 
 @pytest.fixture(params=["kept open", "opened for each read"])

@@ -2,7 +2,6 @@
 
 import os
 import weakref
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -89,9 +88,9 @@ class StoredArray(LazyArray):
         held = vars(self) | {"source": self.in_memory()}
         return StoredArray, tuple(held.values())
 
-    def stored(self) -> Iterator[tuple[memoryview, int]]:
-        """Each chunk's checked bytes, with its decoded size."""
-        return ((self._checked(chunk)[0], chunk.decoded_bytes) for chunk in self.chunks)
+    def stored(self, chunk: Chunk) -> tuple[memoryview, int, bytes]:
+        """Its checked bytes, decoded size and checksum."""
+        return self._checked(chunk)[0], chunk.decoded_bytes, chunk.checksum
 
     def in_memory(self) -> Excerpt:
         """All the stored bytes. As ever, they are checked only when they are used."""
