@@ -13,7 +13,7 @@ from cfrc_runtime.public.cpu import kernels
 from cfrc_runtime.public.cpu.kernels import Settings, Street
 from cfrc_runtime.public.cpu.schedule import LANES, schedule_pass
 from cfrc_runtime.public.cpu.terminals import Hands, Scratch
-from cfrc_runtime.public.engine import NOT_AVERAGED, Mode, Pass, PublicEngine
+from cfrc_runtime.public.engine import DITHER_STEP, NOT_AVERAGED, Mode, Pass, PublicEngine
 from cfrc_runtime.public.lanes import NO_STRENGTH, Lanes, Window
 from cfrc_runtime.rules.to_numba import NumbaRule
 from cfrc_runtime.rules.trace import FADE
@@ -45,7 +45,7 @@ class CpuPublicEngine(PublicEngine):
             for values in (False, True)
         }
         actions = max(len(below) for street in program.streets for below in street.tree.children)
-        self._scratch = [self._new_scratch(k, stride, actions) for k in range(self._team.size)]
+        self._scratch = [self._new_scratch(k, stride) for k in range(self._team.size)]
         self._hands = [
             [(_own_hands(own, other), _opposing_hands(other)) for own, other in (pair, pair[::-1])]
             for pair in self._lanes
@@ -91,15 +91,17 @@ class CpuPublicEngine(PublicEngine):
         if key not in self._arguments:
             self._arguments[key] = self._street(*key), self._threshold(work.mode)
         buffers, threshold = self._arguments[key]
+        averaged_row = self._row + max(work.averaged, 0)
         settings = Settings(
             learns=work.mode == Mode.LEARN,
             best=work.mode == Mode.BEST,
             stores_weights=self._stores_weights,
             averages=work.averaged != NOT_AVERAGED,
             watched_node=self._watched_node[1] if self._watched_node[0] == street else -1,
-            fade=float(self._table[self._row + max(work.averaged, 0), FADE])
-            * (work.mode != Mode.PLAN),
+            fade=float(self._table[averaged_row, FADE]) * (work.mode != Mode.PLAN),
             threshold=threshold,
+            dither=_dither(self._row),
+            average_dither=_dither(averaged_row),
             factors=tuple(self._table[self._row].tolist()),
         )
         arguments = self._rule, buffers, settings
@@ -127,14 +129,14 @@ class CpuPublicEngine(PublicEngine):
             lock_at=self._lock_at[street],
             locks=self._buffers["locks"],
             watched=self._watched,
-            **buffers,
+            **{name: _as_bits(buffer) for name, buffer in buffers.items()},
         )
 
-    def _new_scratch(self, thread: int, stride: int, actions: int) -> Scratch:
+    def _new_scratch(self, thread: int, stride: int) -> Scratch:
         reach = max(schedule.reach_rows for schedule in self._schedules.values())
         value = max(schedule.value_rows for schedule in self._schedules.values())
         blockers = 1 + max(int(own.blockers.max(initial=0)) for own in chain(*self._lanes))
-        rows = reach, value, 1, actions, LANES + 1, LANES
+        rows = reach, value, 1, LANES + 1, LANES
         sizes = [count * stride for count in rows] + [blockers * LANES]
         scratch = Scratch(*(self.device.zeros((size,), self._real) for size in sizes))
         self._buffers |= {f"{name}.{thread}": each for name, each in scratch._asdict().items()}
@@ -143,6 +145,14 @@ class CpuPublicEngine(PublicEngine):
     def _load_locks(self, lock_at: list[Int32], rows: Float64) -> None:
         self._lock_at, self._buffers["locks"] = lock_at, self.device.upload(rows, self._real)
         self._arguments: dict[tuple[int, int, Mode, bool], tuple[Street, float]] = {}
+
+
+def _as_bits(buffer: Array) -> Array:
+    return buffer.view(np.uint16) if buffer.dtype == np.float16 else buffer
+
+
+def _dither(row: int) -> int:
+    return row * DITHER_STEP % 2**32 >> 19
 
 
 def _own_hands(lanes: Lanes, opponent: Lanes) -> Hands:

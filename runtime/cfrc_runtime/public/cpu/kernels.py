@@ -6,6 +6,7 @@ import numpy as np
 
 from cfrc_formats.base import Array, Int16, Int32, Int64
 from cfrc_runtime.devices.cpu import vectors
+from cfrc_runtime.devices.cpu.halves import load_state, store_state
 from cfrc_runtime.devices.cpu.jit import inlined, kernel
 from cfrc_runtime.devices.cpu.threads import fetch_add
 from cfrc_runtime.devices.cpu.vectors import Vector, item, load, splat, store, where_above, zeros
@@ -51,6 +52,8 @@ class Settings(NamedTuple):
     watched_node: int
     fade: float
     threshold: float
+    dither: int  # of the rule's stores
+    average_dither: int
     factors: tuple[float, ...]  # the iteration's row of the rule's table
 
 
@@ -70,6 +73,14 @@ class Node(NamedTuple):
     lock: int  # -> locks, or -1
 
 
+class Played(NamedTuple):
+    """A node's strategy is in proportion to its weights."""
+
+    stored: Array  # starts at the node's first row
+    locks: Array
+    lock: int  # -> locks, or -1
+
+
 class Choice(NamedTuple):
     """A vector of the lanes of the player's node, as a rule sees it."""
 
@@ -77,12 +88,13 @@ class Choice(NamedTuple):
     width: int
     values: Array  # the scratch
     rows: Int32  # [actions] -> scratch
-    played: Array  # this and the next three start at the node's first row
-    plans: Array
+    played: Played
+    plans: Array  # this and the next two start at the node's first row
     upcoming: Array
     states: Array
     state_stride: int
     stores_weights: bool
+    dither: int
     scale: Vector  # as `_matching` gives them
     uniform: Vector
 
@@ -96,20 +108,22 @@ class Choice(NamedTuple):
 
     @inlined
     def plan(self, action: int, like: Vector) -> Vector:
-        return load(self.plans, action * self.width + self.lane, like)
+        return load_state(self.plans, action * self.width + self.lane, like)
 
     @inlined
     def state(self, number: int, action: int, like: Vector) -> Vector:
-        return load(self.states, number * self.state_stride + action * self.width + self.lane, like)
+        cell = number * self.state_stride + action * self.width + self.lane
+        return load_state(self.states, cell, like)
 
     @inlined
     def set_state(self, number: int, action: int, new: Vector) -> None:
-        store(self.states, number * self.state_stride + action * self.width + self.lane, new)
+        cell = number * self.state_stride + action * self.width + self.lane
+        store_state(self.states, cell, new, self.dither)
 
     @inlined
     def set_weight(self, action: int, weight: Vector) -> None:
         if self.stores_weights:
-            store(self.upcoming, action * self.width + self.lane, weight)
+            store_state(self.upcoming, action * self.width + self.lane, weight, self.dither)
 
 
 @kernel
@@ -181,12 +195,8 @@ def _operate(sweep: Sweep, at: int, instance: int, board: int) -> None:
         rows = schedule.action_rows[item(operation, 5) :]
         lock = street.lock_at[board, index]
         node = Node(index, row, actions, rows, (instance, board, first), lock)
-        played = (street.opposed if code == codes.SPLIT else street.played)[node.state]
-        if node.lock >= 0:
-            for cell in range(actions * len(played)):
-                fixed = item(street.locks, node.lock + cell)
-                scratch.locked[cell] = fixed if fixed >= 0 else item(played, cell)
-            played = scratch.locked
+        weights = (street.opposed if code == codes.SPLIT else street.played)[node.state]
+        played = Played(weights, street.locks, lock)
         # With a constant count the loops over actions unroll, and their rows stay in registers.
         if code == codes.JOIN and settings.best:
             _join(sweep, BEST_RESPONSE, node, actions, played, node.lock >= 0)
@@ -202,7 +212,7 @@ def _operate(sweep: Sweep, at: int, instance: int, board: int) -> None:
 
 
 @inlined
-def _decide(sweep: Sweep, code: int, node: Node, actions: int, played: Array) -> None:
+def _decide(sweep: Sweep, code: int, node: Node, actions: int, played: Played) -> None:
     if code == codes.SPLIT:
         _split(sweep, node, actions, played)
     else:
@@ -211,25 +221,35 @@ def _decide(sweep: Sweep, code: int, node: Node, actions: int, played: Array) ->
 
 @inlined
 def _matching(
-    played: Array, lane: int, actions: int, width: int, threshold: Vector
+    played: Played, lane: int, actions: int, width: int, threshold: Vector
 ) -> tuple[Vector, Vector]:
-    """An action's probability is max(played, 0) * the first + the second."""
+    """An action's probability is its weight * the first + the second."""
     total = zero = splat(0, threshold)
     for action in range(actions):
-        total += vectors.larger(load(played, action * width + lane, threshold), zero)
+        total += _weight(played, action * width + lane, zero)
     share = splat(1, threshold) / where_above(total, threshold, total, splat(actions, threshold))
     return where_above(total, threshold, share, zero), where_above(total, threshold, zero, share)
 
 
 @inlined
-def _share(played: Array, cell: int, scale: Vector, uniform: Vector) -> Vector:
-    return vectors.larger(load(played, cell, scale), splat(0, scale)) * scale + uniform
+def _share(played: Played, cell: int, scale: Vector, uniform: Vector) -> Vector:
+    return _weight(played, cell, splat(0, scale)) * scale + uniform
 
 
 @inlined
-def _split(sweep: Sweep, node: Node, actions: int, played: Array) -> None:
+def _weight(played: Played, cell: int, zero: Vector) -> Vector:
+    weight = vectors.larger(load_state(played.stored, cell, zero), zero)
+    if played.lock >= 0:
+        fixed = load(played.locks, played.lock + cell, zero)
+        weight = where_above(zero, fixed, weight, fixed)
+    return weight
+
+
+@inlined
+def _split(sweep: Sweep, node: Node, actions: int, played: Played) -> None:
     _, street, settings, scratch = sweep
-    zero, width, average = zeros(played, LANES), street.average.shape[3], street.average[node.state]
+    zero, width = zeros(scratch.reach, LANES), street.average.shape[3]
+    average = street.average[node.state]
     threshold, fade = splat(settings.threshold, zero), splat(settings.fade, zero)
     for lane in range(0, width, LANES):
         scale, uniform = _matching(played, lane, actions, width, threshold)
@@ -239,16 +259,17 @@ def _split(sweep: Sweep, node: Node, actions: int, played: Array) -> None:
             reach = above * _share(played, cell, scale, uniform)
             store(scratch.reach, item(node.rows, action) + lane, reach)
             if settings.averages:
-                store(average, cell, load(average, cell, zero) * fade + reach)
+                faded = load_state(average, cell, zero) * fade
+                store_state(average, cell, faded + reach, settings.average_dither)
 
 
 @inlined
 def _join(
-    sweep: Sweep, rule: NumbaRule, node: Node, actions: int, played: Array, needs_mean: bool
+    sweep: Sweep, rule: NumbaRule, node: Node, actions: int, played: Played, needs_mean: bool
 ) -> None:
     """Apply a rule at the player's node, and add its result to the row above."""
     _, street, settings, scratch = sweep
-    zero, values, width = zeros(played, LANES), scratch.value, street.played.shape[3]
+    zero, values, width = zeros(scratch.reach, LANES), scratch.value, street.played.shape[3]
     threshold = splat(settings.threshold, zero)
     rows = played, street.plan[node.state], street.upcoming[node.state], street.state[0][node.state]
     given = (width, values, node.rows, *rows, street.played.size, settings.stores_weights)
@@ -259,7 +280,7 @@ def _join(
             for action in range(actions):
                 share = _share(played, action * width + lane, scale, uniform)
                 mean += share * load(values, item(node.rows, action) + lane, zero)
-        at = Choice(*(lane, *given, scale, uniform))
+        at = Choice(*(lane, *given, settings.dither, scale, uniform))
         result, _ = apply(rule, at, actions, mean, threshold, settings.factors)
         if node.lock >= 0:
             result = where_above(zero, load(street.locks, node.lock + lane, zero), result, mean)

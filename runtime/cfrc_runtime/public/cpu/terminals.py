@@ -20,7 +20,6 @@ class Scratch(NamedTuple):
     reach: Array  # [reach rows * stride] the opponent's
     value: Array  # [value rows * stride] the player's
     weight: Array  # [stride] the opponent's range on this board
-    locked: Array  # [most actions * stride] a strategy with its lock applied
     theirs: Array  # [(stride + 1) * LANES] weighted reach, a vector for each hand
     ours: Array  # [stride * LANES] values, a vector for each hand
     by_blocker: Array  # [blockers * LANES] the reach so far of the hands that hold each
