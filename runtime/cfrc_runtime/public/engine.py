@@ -23,7 +23,7 @@ import numpy as np
 from cfrc_formats.base import ArgumentError, Array, Float64, Int32
 from cfrc_formats.container.section import CHUNK_ITEMS, LazyArray
 from cfrc_formats.public.program import PublicProgram
-from cfrc_runtime.devices.arrays import Buffer, on_host
+from cfrc_runtime.devices.arrays import Buffer
 from cfrc_runtime.devices.device import Device
 from cfrc_runtime.public.lanes import Window, build_lanes, window_below, window_sizes
 from cfrc_runtime.public.memory import plan_public
@@ -87,8 +87,8 @@ class PublicEngine(Engine[PublicInputs]):
         self._sizes = window_sizes(program, self._window)
         self._lanes = build_lanes(program, self._window)
         self._buffers = plan_public(self._sizes, [*map(len, program.hands)], setup).allocate(device)
-        # [instances, player, width] what turns the buffer `roots` into the game's own payoffs
-        self._root_weights = np.zeros(self._buffers["roots"].shape)
+        # [player][instances, width] what turns the first root's values into the game's own payoffs
+        self._root_weights = [np.zeros((self._instances, width)) for width in self._sizes[0].widths]
         self._locks: tuple[NodeLock, ...] | None = None
         self._at_stake = max(map(len, program.hands)) * program.most_payoff
         # Rules have no units, so this power of two on the ranges' weights rounds nothing, and
@@ -107,11 +107,13 @@ class PublicEngine(Engine[PublicInputs]):
         # Only what stays on a GPU needs torch.
         reading = self.device.shared if on_device else self.device.get
         names, lanes = self._program.hands[player].names, self._root_lanes(player)
+        roots = self._root_values(reading(self._buffers["values.0"]), player)
+        ranges = reading(self._buffers[f"weights.{1 - player}"])
         shape = self._instances, self._program.named_hands
         values = reading(self.device.zeros(shape, self._real))
-        values[:, names.tolist()] = reading(self._rows("values", 0, player))[:, 0, -1, lanes.tolist()]
-        values *= self._program.unit / reading(self._buffers[f"weights.{1 - player}"]).sum(1)[:, None]
-        return values if on_device else values.astype(np.float64) if self.setup.on_gpu else values
+        values[:, names.tolist()] = roots[:, lanes.tolist()]
+        values *= self._program.unit / ranges.sum(1)[:, None]
+        return values.astype(np.float64) if self.setup.on_gpu and not on_device else values
 
     def export_state(self, instance: int) -> State:
         return {
@@ -160,7 +162,7 @@ class PublicEngine(Engine[PublicInputs]):
         worth = self._program.unit / self._scale / deals[:, None]
         for player, weights in enumerate((first, second)):
             self.device.put(self._buffers[f"weights.{player}"], weights * self._scale)
-            self._root_weights[:, player, self._root_lanes(player)] = weights * worth
+            self._root_weights[player][:, self._root_lanes(player)] = weights * worth
         if self._locks is not inputs[0].locks:
             self._load_locks(*self._lock_tables(inputs[0].locks))
             self._locks = inputs[0].locks
@@ -209,14 +211,15 @@ class PublicEngine(Engine[PublicInputs]):
         # As played, player 0's half of a zero-sum game says it all.
         players = (0, 1) if best or not self._zero_sum else (0,)
         self._fill_roots(Mode.BEST if best else Mode.PLAY, players)
-        payoffs: Float64 = np.vecdot(self._root_weights, self.device.get(self._buffers["roots"]))
-        return payoffs if 1 in players else payoffs[:, :1] * [1, -1]
+        both = self.device.get(self._buffers["values.0"])
+        payoffs = np.column_stack(
+            [np.vecdot(self._root_weights[p], self._root_values(both, p)) for p in players]
+        )
+        return payoffs if 1 in players else payoffs * [1, -1]
 
     def _fill_roots(self, mode: Mode, players: tuple[int, ...]) -> None:
         for player in players:
             self._sweep(Pass(player, mode))
-            width = self._sizes[0].widths[player]
-            self._buffers["roots"][:, player, :width] = self._root_values(player)
 
     def _pass_buffers(self, street: int, player: int, mode: Mode) -> dict[str, Buffer]:
         """What a pass reads and writes, each [instances, boards, rows, width] but the first two."""
@@ -245,17 +248,18 @@ class PublicEngine(Engine[PublicInputs]):
             "values": self._rows("values", street, player),  # the last rows are the roots'
         }
 
-    def _rows(self, name: str, street: int, player: int) -> Buffer:
-        """One player's view of a buffer that serves both."""
+    def _rows(self, name: str, street: int, player: int, copy: Buffer = None) -> Buffer:
+        """One player's view of a buffer that serves both, or of a copy of it."""
         size, rows = self._sizes[street], len(self._program.streets[street].tree.exits)
         if name == "values":
             rows = size.roots + size.rows[player] * self.setup.on_gpu
         shape = self._instances, size.boards, rows, size.widths[player]
-        return self._buffers[f"{name}.{street}"][: math.prod(shape)].reshape(shape)
+        turns = self._buffers[f"{name}.{street}"] if copy is None else copy
+        return turns[player % len(turns)][: math.prod(shape)].reshape(shape)
 
-    def _root_values(self, player: int) -> Buffer:
-        """[instances, width] as the last pass left them."""
-        return self._rows("values", 0, player)[:, 0, -1]
+    def _root_values(self, values: Buffer, player: int) -> Buffer:
+        """[instances, width] from what can compute on the buffer `values.0`."""
+        return self._rows("values", 0, player, values)[:, 0, -1]
 
     def _threshold(self, mode: Mode) -> float:
         """Play is uniform unless the positive parts of `played` sum to more than this."""
@@ -310,10 +314,12 @@ class PublicEngine(Engine[PublicInputs]):
 
     def _read_share(self, street: int, buffer: Buffer, scale: float, first: int, end: int) -> Array:
         """Items of the whole array; 0 where another rank holds them, or speaks for all."""
-        items, offset = np.zeros(end - first, self._real), self._offset(street, buffer)
-        if street > 0 or self.setup.ranks.rank == 0:
-            own = buffer.reshape(-1)[max(first - offset, 0) : max(end - offset, 0)]
-            items[max(offset - first, 0) :][: len(own)] = self.device.get(own)
+        offset, speaks = self._offset(street, buffer), street > 0 or self.setup.ranks.rank == 0
+        own = buffer.reshape(-1)[max(first - offset, 0) : max(end - offset, 0) * speaks]
+        items = self.device.get(own).astype(self._real, copy=False)
+        if len(items) < end - first:
+            before = min(max(offset - first, 0), end - first)
+            items = np.pad(items, (before, end - first - before - len(items)))
         return items if scale == 1 else items / scale
 
     @abstractmethod

@@ -13,8 +13,8 @@ _TABLE_ALLOWANCE = 2**20  # for scratch and schedules, which matter only for tin
 def plan_public(streets: Sequence[StreetSize], hands: Sequence[int], setup: Setup) -> MemoryPlan:
     """`streets` count the boards that the engine holds."""
     method, instances, rule = setup.method, setup.instances, setup.method.trace
-    shapes: dict[str, tuple[int, ...]] = {"roots": (instances, 2, max(streets[0].widths))}
-    shapes |= {f"weights.{player}": (instances, count) for player, count in enumerate(hands)}
+    shapes: dict[str, tuple[int, ...]]
+    shapes = {f"weights.{player}": (instances, count) for player, count in enumerate(hands)}
     stored: dict[str, tuple[int, ...]] = {}
     for street, size in enumerate(streets):
         for player in (0, 1):
@@ -28,11 +28,12 @@ def plan_public(streets: Sequence[StreetSize], hands: Sequence[int], setup: Setu
             shape, part = (instances, *size.state_shape(player)), f"{street}.{player}"
             stored |= {f"{name}.{part}": shape for name, wanted in kept.items() if wanted}
             stored[f"state.{part}"] = (len(rule.states), *shape)
-        # The players' passes take turns, so these are flat, and serve both.
+        # The players' passes take turns, so these serve both; but a score reads both first roots.
         exits = sum(following.roots for following in streets[street + 1 :][:1])
         values = size.roots + max(size.rows) * setup.on_gpu
         for name, rows in {"exit_reach": exits, "exit_value": exits, "values": values}.items():
-            shapes[f"{name}.{street}"] = (instances * size.boards * rows * max(size.widths),)
+            turns = 2 if (name, street) == ("values", 0) else 1
+            shapes[f"{name}.{street}"] = turns, instances * size.boards * rows * max(size.widths)
     blanks = {name: Blank(shape, method.dtype) for name, shape in shapes.items()}
     blanks |= {name: Blank(shape, method.stored_dtype) for name, shape in stored.items()}
     if setup.on_gpu:

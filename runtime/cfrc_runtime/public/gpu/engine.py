@@ -58,7 +58,7 @@ class GpuPublicEngine(PublicEngine):
         self._kernels = self.device.kernels(KERNELS, source)
 
     def run(self, done: int, count: int) -> None:
-        self._buffers["clock"].fill_(self._bring_factors(done))
+        self._buffers["clock"][...] = self._bring_factors(done)
         if not self._graphs:
             times = (_ITERATIONS_PER_GRAPH, False), (1, False), (1, True)
             repeats = (self._recorded(partial(self._iterate_times, *each)) for each in times)
