@@ -1,9 +1,11 @@
 import pytest
 
+from cfrc_runtime.devices.choose import has_gpu
+
 pytest.register_assert_rewrite("support.parity")
 pytest_plugins = ["support.engines"]
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("gpu") and not pytest.importorskip("torch").cuda.is_available():
+    if item.get_closest_marker("gpu") and not has_gpu():
         pytest.skip("needs a CUDA device")

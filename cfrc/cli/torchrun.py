@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 
 from cfrc.cli.common import Output, refusal
 from cfrc_formats.base import ArgumentError, DeviceError, usable_cores
-from cfrc_runtime.devices.choose import has_gpu
 from cfrc_runtime.solve.ranks import Ranks, contact
 
 Item = TypeVar("Item")
@@ -34,7 +33,7 @@ def joined(output: Output, device: str, *, sharded: bool) -> Iterator[Ranks]:
         # These solvers do not know of each other. Numba reads this when first imported.
         cores = max(usable_cores() // local_count, 1)
         os.environ.setdefault("NUMBA_NUM_THREADS", str(cores))
-    gpus = torch.cuda.device_count() if device != "cpu" and has_gpu() else 0
+    gpus = torch.cuda.device_count() if device != "cpu" and torch.cuda.is_available() else 0
     if gpus:
         torch.cuda.set_device(local_rank % gpus)
     if sharded and 0 < gpus < local_count:

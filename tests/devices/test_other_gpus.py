@@ -1,20 +1,23 @@
 """GPUs that we do not have: small ones, old ones, and those that torch or NVRTC cannot use."""
 
-from types import SimpleNamespace
-
 import pytest
 
 import cfrc
 from cfrc_formats import CfrcError, DeviceError
 from cfrc_runtime import Solver
 from cfrc_runtime.devices import choose
+from cfrc_runtime.devices.cuda import gpu, nvrtc
 from cfrc_runtime.solve.ranks import Ranks
 from support.emulator import emulate_gpu
 from support.spots import make_spot
 
-torch = pytest.importorskip("torch")
 SHARED_KIB = {"T4": 64, "V100": 96, "RTX": 99}
 LONG = {"planned_iterations": 10**12}  # which repays any GPU
+
+
+@pytest.fixture
+def torch():
+    return pytest.importorskip("torch")
 
 
 @pytest.fixture(scope="module")
@@ -56,8 +59,6 @@ def without_nvrtc(*_):
 def test_auto_falls_back_and_says_why(
     monkeypatch, caplog, full_river, shared_bytes, patched, reason
 ):
-    from cfrc_runtime.devices.cuda import gpu
-
     emulate_gpu(monkeypatch, shared_bytes=shared_bytes)
     monkeypatch.setattr(choose, "has_gpu", lambda: True)
     for name, replacement in patched.items():
@@ -68,44 +69,46 @@ def test_auto_falls_back_and_says_why(
         Solver(full_river, device="cuda")
 
 
-def test_auto_falls_back_from_a_gpu_older_than_torch(monkeypatch, caplog):
-    old = SimpleNamespace(
-        name="GTX 1080", major=6, minor=1, multi_processor_count=20, shared_memory_per_block_optin=0
-    )
-    monkeypatch.setattr(choose, "has_gpu", lambda: True)
-    monkeypatch.setattr(choose, "gpu_named", lambda *_: "cuda:0")
-    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda _: old)
-    monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_75", "sm_90a", "compute_120"])
-    assert Solver(cfrc.compile("builtin:turn"), **LONG).device == "cpu"
-    assert "GTX 1080 is an sm_61" in caplog.text
+def test_auto_falls_back_from_a_gpu_older_than_nvrtc(monkeypatch, caplog):
+    pytest.importorskip("cuda.bindings.nvrtc")
+    emulate_gpu(monkeypatch, architecture=35)
+    monkeypatch.setattr(gpu, "cached_machine_code", nvrtc.cached_machine_code)
+    assert "thread" in Solver(cfrc.compile("builtin:turn"), **LONG).schedule
+    assert "the GPU is an sm_35" in caplog.text
 
 
 @pytest.mark.parametrize(
-    ("cuda", "advice"), [(None, "uninstall it"), ("13.0", "no driver for CUDA 13")]
+    ("cuda", "advice"), [(None, "CPU-only build"), ("13.0", "no driver for CUDA 13")]
 )
-def test_the_advice_fits_the_build_of_torch(monkeypatch, cuda, advice):
+def test_the_advice_fits_the_build_of_torch(monkeypatch, torch, cuda, advice):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.version, "cuda", cuda)
     with pytest.raises(DeviceError, match=advice):
-        Solver(cfrc.compile("builtin:kuhn"), device="cuda")
+        choose.require_torch("this", "cuda:0")
+
+
+def test_a_gpu_older_than_torch_is_named(monkeypatch, torch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (6, 1))
+    monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_75", "sm_90a", "compute_120"])
+    with pytest.raises(DeviceError, match=r"cuda:0 is an sm_61, and torch .* starts at sm_75"):
+        choose.require_torch("this", "cuda:0")
 
 
 def test_an_nvrtc_that_will_not_load_names_its_package(monkeypatch):
-    from cfrc_runtime.devices.cuda.nvrtc import import_bindings
-
     def missing():
         raise RuntimeError("Failure finding libnvrtc.so.13")
 
     monkeypatch.setattr(pytest.importorskip("cuda.bindings.nvrtc"), "nvrtcVersion", missing)
     with pytest.raises(DeviceError, match=r"libnvrtc.*nvidia-cuda-nvrtc"):
-        import_bindings()
+        nvrtc.load_nvrtc()
 
 
 @pytest.mark.parametrize(
     ("config", "device"),
     [("cpu:gloo,cuda:gloo", "cpu"), ("cuda:nccl", "cuda"), ("cpu:gloo,cuda:nccl", "cuda")],
 )
-def test_ranks_take_the_device_that_their_back_end_suits(monkeypatch, config, device):
+def test_ranks_take_the_device_that_their_back_end_suits(monkeypatch, torch, config, device):
     answers = {
         "is_initialized": True,
         "get_rank": 0,
@@ -119,8 +122,7 @@ def test_ranks_take_the_device_that_their_back_end_suits(monkeypatch, config, de
 
 
 def test_a_rank_that_chose_no_gpu_takes_its_own(monkeypatch):
-    for name, answer in {"is_available": True, "device_count": 4, "current_device": 0}.items():
-        monkeypatch.setattr(torch.cuda, name, lambda answer=answer: answer)
+    emulate_gpu(monkeypatch, gpus=4)
     monkeypatch.setenv("LOCAL_RANK", "2")
     asked = [("cuda", True), ("cuda:1", True), ("cuda", False)]
     assert [choose.gpu_named(*each) for each in asked] == ["cuda:2", "cuda:1", "cuda:0"]

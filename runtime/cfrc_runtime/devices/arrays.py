@@ -2,14 +2,17 @@
 
 from functools import cache
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cfrc_formats.base import Array
 from cfrc_formats.base.runs import sums
 
-Buffer = Any  # a NumPy array, or a torch tensor on an engine's device
+if TYPE_CHECKING:
+    from cfrc_runtime.devices.device import Device
+
+Buffer = Any  # a NumPy array, a GpuArray or a torch tensor
 
 
 class Library:
@@ -20,11 +23,15 @@ class Library:
     def convert(self, array: Array) -> Buffer:
         return array
 
+    def view(self, device: "Device", buffer: Buffer) -> Buffer:
+        """A device's buffer, to read."""
+        return device.get(buffer)
+
     def literal(self, number: float) -> Buffer:
         return np.array(number)
 
     def zeros(self, length: int, like: Buffer) -> Buffer:
-        return np.zeros(length)
+        return np.zeros((length, *like.shape[1:]))
 
     def totals(self, values: Buffer, owner: Buffer, owners: int) -> Buffer:
         return sums(owner, values, owners)
@@ -49,6 +56,9 @@ class Torch(Library):
         """Integers become indices, and floats this library's type."""
         kind = {"i": self.module.int64, "f": self._real}.get(array.dtype.kind)
         return self.module.tensor(array, dtype=kind, device=self._device)
+
+    def view(self, device: "Device", buffer: Buffer) -> Buffer:
+        return self.module.as_tensor(device.shared(buffer))
 
     def literal(self, number: float) -> Buffer:
         return self._literals(number)

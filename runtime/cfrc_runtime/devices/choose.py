@@ -3,8 +3,12 @@
 import importlib.util
 import os
 import sys
+import threading
+from contextlib import suppress
+from typing import Any
 
-from cfrc_formats import DeviceError
+from cfrc_formats.base import CfrcError, DeviceError
+from cfrc_runtime.devices.cuda import driver
 from cfrc_runtime.devices.device import Device, Host
 
 
@@ -17,44 +21,66 @@ def open_device(name: str, processes: int = 1) -> Device:
     return gpu.Gpu(name)
 
 
-def has_gpu() -> bool:
-    if importlib.util.find_spec("torch") is None:
-        return False
-    import torch
+def start_gpu(wanted: str) -> None:
+    """Start `cuda` or `cuda:N` in the background. Whoever opens it waits, and hears of faults."""
 
-    return torch.cuda.is_available()
+    def start() -> None:
+        with suppress(CfrcError, ValueError):
+            if has_gpu():
+                driver.context_of(int(gpu_named(wanted, False).partition(":")[2]))
+
+    threading.Thread(target=start, name="starting the GPU").start()
+
+
+def has_gpu() -> bool:
+    """Whether there is one, and either extra is installed, so that kernels can be compiled."""
+    with suppress(CfrcError):
+        return importlib.util.find_spec("cuda") is not None and driver.load_driver().gpus > 0
+    return False
 
 
 def gpu_has_started() -> bool:
-    return "torch" in sys.modules and sys.modules["torch"].cuda.is_initialized()
+    return bool(driver.contexts or torch_on_gpu())
+
+
+def torch_on_gpu() -> Any:
+    """`torch.cuda` if the program is using it, and else None."""
+    cuda = getattr(sys.modules.get("torch"), "cuda", None)
+    return cuda if cuda and cuda.is_initialized() else None
 
 
 def gpu_named(wanted: str, distributed: bool) -> str:
-    """`cuda:N`. A rank that has not chosen its GPU takes that of its local rank."""
-    require_torch("a GPU")
-    import torch
-
-    if not (torch.cuda.is_available() or torch.version.cuda):
-        raise DeviceError(
-            f"CUDA is not available: torch {torch.__version__} is a CPU-only build; uninstall it, "
-            "and install a CUDA build as https://pytorch.org/get-started/locally/ says"
-        )
-    if not torch.cuda.is_available():
-        raise DeviceError(
-            f"CUDA is not available: torch {torch.__version__} finds no GPU, "
-            f"or no driver for CUDA {torch.version.cuda}"
-        )
-    gpus, local_rank = torch.cuda.device_count(), int(os.environ.get("LOCAL_RANK", 0))
-    index = int(wanted.partition(":")[2] or torch.cuda.current_device())
+    """`cuda:N`: by default torch's current GPU. A rank that chose none takes its local rank's."""
+    gpus, cuda = driver.load_driver().gpus, torch_on_gpu()
+    index = int(wanted.partition(":")[2] or (cuda.current_device() if cuda else 0))
     if wanted == "cuda" and distributed:
-        index = index or local_rank % gpus
+        index = index or int(os.environ.get("LOCAL_RANK", 0)) % gpus
     if index >= gpus:
-        raise DeviceError(f"there is no {wanted}: torch sees {gpus} GPU(s)")
+        raise DeviceError(f"there is no {wanted}: the driver sees {gpus} GPU(s)")
     return f"cuda:{index}"
 
 
-def require_torch(user: str) -> None:
+def require_torch(user: str, device: str) -> None:
+    """A build of it that can compute on that device."""
     if importlib.util.find_spec("torch") is None:
         raise DeviceError(
             f'{user} needs torch, which `pip install ".[gpu]"` in the cfrc checkout installs'
+        )
+    if device == "cpu":
+        return
+    import torch
+
+    if not torch.cuda.is_available():
+        fault = f"finds no driver for CUDA {torch.version.cuda}"
+        raise DeviceError(
+            f"{user} on a GPU needs torch, and torch {torch.__version__} "
+            f"{fault if torch.version.cuda else 'is a CPU-only build'}; uninstall it, and install "
+            "a CUDA build as https://pytorch.org/get-started/locally/ says"
+        )
+    major, minor = torch.cuda.get_device_capability(device)
+    built_for = (int(arch.split("_")[1].rstrip("af")) for arch in torch.cuda.get_arch_list())
+    if 10 * major + minor < (oldest := min(built_for, default=0)):
+        raise DeviceError(
+            f"{device} is an sm_{major}{minor}, and torch {torch.__version__} starts at "
+            f"sm_{oldest}: a build for an older CUDA may have it"
         )

@@ -8,6 +8,7 @@ import numpy as np
 from cfrc_formats.base import ArgumentError, CfrcError, PathLike
 from cfrc_formats.pack import Pack, as_pack
 from cfrc_runtime.devices.arrays import Buffer, on_host
+from cfrc_runtime.devices.choose import require_torch
 from cfrc_runtime.solve.driver import Driven, Driver
 from cfrc_runtime.solve.engine import Inputs
 from cfrc_runtime.solve.numbers import check_player
@@ -31,6 +32,8 @@ class Batch(Driven):
     ) -> None:
         super().__init__(Driver(as_pack(pack), options, check_count("size", size, 1), Ranks()))
         self._tensors = tensors
+        if tensors:
+            require_torch("a batch of tensors", self._driver.engine.device.name)
 
     def __len__(self) -> int:
         return self._driver.setup.instances

@@ -51,7 +51,7 @@ class Ranks:
         return range(items * self.rank // self.count, items * (self.rank + 1) // self.count)
 
     def add_up(self, buffer: Buffer) -> None:
-        """Replace an array or tensor with its sum over the ranks, in place."""
+        """Replace a buffer with its sum over the ranks, in place."""
         self._reduce(buffer, "SUM")
 
     def largest(self, *numbers: float) -> list[float]:
@@ -100,7 +100,7 @@ class Ranks:
         import torch
         import torch.distributed as group
 
-        tensor = torch.as_tensor(buffer)
+        tensor = torch.from_numpy(buffer) if isinstance(buffer, np.ndarray) else buffer.tensor()
         carrier = "cpu" if "cpu" in self._backends else self.device
         carried = tensor if tensor.device.type in self._backends else tensor.to(carrier)
         with contact(self.rank):

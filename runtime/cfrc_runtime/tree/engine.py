@@ -44,9 +44,9 @@ class TreeEngine(Engine[TreeInputs]):
         self._contents = contents
 
     def counterfactual_values(self, player: int, on_device: bool) -> Buffer:
-        slots, averages = self._contents.slots, self._averages()
+        slots, library = self._contents.slots, Torch(self.device.name) if on_device else Library()
         own = slice(slots.infosets_of(player).start, slots.infosets_of(player).stop)
-        library = Torch(self.device.name) if on_device else Library()
+        averages = self._averages(library)
         form = SequenceForm(slots, self._contents.sequence, library)
         given = ((i.start, i.locked, i.own_payoffs(0), i.own_payoffs(1)) for i in self._inputs)
 
@@ -56,10 +56,10 @@ class TreeEngine(Engine[TreeInputs]):
 
         if on_device:
             stacked = (library.convert(np.stack(each, 1)) for each in zip(*given, strict=True))
-            return values(library.module.as_tensor(averages).T, *stacked).T
-        rows = zip(self.device.get(averages), given, strict=True)
+            return values(averages.T, *stacked).T
+        rows = zip(averages, given, strict=True)
         return np.stack([values(average, *each) for average, each in rows])
 
     @abstractmethod
-    def _averages(self) -> Buffer:
-        """[instances, slots] on the device."""
+    def _averages(self, library: Library) -> Buffer:
+        """[instances, slots] as an array of that library."""

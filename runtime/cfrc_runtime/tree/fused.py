@@ -8,7 +8,7 @@ import numpy as np
 
 from cfrc_formats.base import Array, Int32, Int64
 from cfrc_formats.container.section import LazyArray
-from cfrc_runtime.devices.arrays import Buffer
+from cfrc_runtime.devices.arrays import Buffer, Library
 from cfrc_runtime.rules.trace import MEAN
 from cfrc_runtime.solve.ranks import State
 from cfrc_runtime.tree.engine import LOCKED, TreeEngine, TreeInputs
@@ -60,11 +60,11 @@ class FusedTreeEngine(TreeEngine):
         self.device.put(self._buffers["start"], np.stack([self._cells(i.start, 1) for i in inputs]))
         self._load_coefficients(inputs)
 
-    def _averages(self) -> Buffer:
-        slots, average = self._contents.slots.count, self._buffers["average"]
-        by_slot = self.device.zeros((len(average), slots + 1), "float64")
-        by_slot[:, self.device.upload(self._cell_slot, "int64")] = average
-        return by_slot[:, :-1]
+    def _averages(self, library: Library) -> Buffer:
+        average = library.view(self.device, self._buffers["average"]).T
+        by_slot = library.zeros(self._contents.slots.count + 1, average)
+        by_slot[library.convert(self._cell_slot)] = average
+        return by_slot[:-1].T
 
     @cached_property
     def _zeros(self) -> Int64:

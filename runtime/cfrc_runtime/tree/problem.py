@@ -53,10 +53,11 @@ class TreeProblem(Problem[TreeInputs]):
 
     def create_engine(self, setup: Setup, device: Device) -> TreeEngine:
         if setup.engine == "dataflow":
-            require_torch("the dataflow engine")
+            require_torch("the dataflow engine", device.name)
+            from cfrc_runtime.tree.dataflow.device import TorchDevice
             from cfrc_runtime.tree.dataflow.engine import DataflowEngine
 
-            return DataflowEngine(self.contents, setup, device)
+            return DataflowEngine(self.contents, setup, TorchDevice(device))
         if setup.on_gpu:
             from cfrc_runtime.tree.gpu.engine import GpuTreeEngine
 

@@ -1,6 +1,5 @@
 """Run the GPU engines, kernels included, on a CPU: see cuda.hpp."""
 
-import ctypes
 import hashlib
 import os
 import shutil
@@ -8,8 +7,13 @@ import subprocess
 import tempfile
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
+
+from cfrc_runtime.devices.cuda import buffers, driver, gpu
+from support.emulator.libcuda import EmulatedDriver
 
 HEADER = Path(__file__).with_name("cuda.hpp")
 ENTRY_POINT = """
@@ -17,11 +21,13 @@ extern "C" int launch(void (*kernel)(Arguments), const Arguments* arguments, int
                       int threads, int shared_bytes, int together) {
   return emulator::launch(kernel, arguments, blocks, threads, shared_bytes, together);
 }
+extern "C" int argument_bytes() { return sizeof(Arguments); }
 """
 
 
 @cache
 def _library(source):
+    """Its path, which the emulated driver takes for machine code."""
     text = HEADER.read_text() + source + ENTRY_POINT
     folder = Path(__file__).with_name("__pycache__")
     library = folder / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.so"
@@ -33,50 +39,35 @@ def _library(source):
             command = ["g++", *flags, "-x", "c++", "-", "-o", built]
             subprocess.run(command, input=text.encode(), check=True)
             os.replace(built, library)  # noqa: PTH105 (test processes may race)
-    return ctypes.CDLL(str(library))
+    return bytes(library)
 
 
-def emulate_gpu(monkeypatch, multiprocessors=4, shared_bytes=227 * 1024):
-    """From now on, `device="cuda"` gives the fused engine an emulated GPU."""
-    pytest.importorskip("torch")
+def emulate_gpu(monkeypatch, multiprocessors=4, shared_bytes=227 * 1024, **properties):
+    """From now on, `device="cuda"` gives the fused engine an emulated GPU. Returns its driver."""
     if not shutil.which("g++"):
         pytest.skip("emulating a GPU needs g++")
-    from cfrc_runtime.devices import choose
-    from cfrc_runtime.devices.cuda import gpu
+    emulated = EmulatedDriver(multiprocessors, shared_bytes, **properties)
+    monkeypatch.setattr(driver, "load_driver", lambda: driver.Driver(emulated.functions()))
+    monkeypatch.setattr(driver, "contexts", {})
+    monkeypatch.setattr(gpu, "cached_machine_code", lambda source, *_, **__: _library(source))
+    monkeypatch.setattr(gpu, "Gpu", _EmulatedGpu)
+    monkeypatch.setattr(buffers.GpuArray, "tensor", _host_tensor)
+    return emulated
 
-    class EmulatedGpu(gpu.Gpu):
-        def __init__(self, name):
-            self.name, self.owner, self.multiprocessors = "cpu", name, multiprocessors
-            self.shared_bytes = shared_bytes
 
-        def free_bytes(self):
-            return 2**32
+class _EmulatedGpu(gpu.Gpu):
+    def __init__(self, name):
+        super().__init__(name)
+        self.name = "cpu"  # where torch finds its memory
 
-        def record(self, work):
-            return work
 
-        def wait(self):
-            pass
+def _host_tensor(buffer):
+    import torch
 
-        def kernels(self, files, source):
-            return EmulatedKernels(files, _library(source), 0, 0)
-
-    class EmulatedKernels(gpu.Kernels):
-        def _starter(self, kernel, shape, arguments):
-            assert shape.threads % 32 == 0 and shape.threads <= 1024
-            assert shape.shared_bytes <= shared_bytes
-            assert not shape.cooperative or shape.blocks <= multiprocessors
-            library = self.functions
-            sizes = shape.blocks, shape.threads, shape.shared_bytes, int(shape.cooperative)
-
-            def start():
-                finished = library.launch(library[kernel], ctypes.byref(arguments), *sizes)
-                assert finished, f"{kernel} deadlocked"
-
-            return start
-
-    monkeypatch.setattr(gpu, "Gpu", EmulatedGpu)
-    monkeypatch.setattr(choose, "gpu_named", lambda wanted, distributed: "cuda:0")
+    described = SimpleNamespace(__array_interface__=buffer.__cuda_array_interface__, keeps=buffer)
+    if not buffer.nbytes:
+        described = np.zeros(buffer.shape, buffer.dtype)
+    return torch.from_numpy(np.asarray(described))
 
 
 def force_gpu_shape(monkeypatch, blocks, warps, terms_per_lane):

@@ -1,19 +1,25 @@
-"""A CUDA device as the fused engines use it: torch's buffers and stream, and our own kernels."""
+"""A CUDA device as the fused engines use it: buffers, kernels and graphs, with no torch."""
 
 import ctypes
 import gc
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from cfrc_formats.base import Array, DeviceError, Record
+from cfrc_formats.base import Array, DeviceError, GameError, Record
 from cfrc_runtime.devices.arrays import Buffer
-from cfrc_runtime.devices.cuda.nvrtc import cached_machine_code, checked, import_bindings
+from cfrc_runtime.devices.choose import torch_on_gpu
+from cfrc_runtime.devices.cuda.buffers import GpuArray, PinnedArray
+from cfrc_runtime.devices.cuda.driver import CU, Context, LaunchAttribute, LaunchConfig, context_of
+from cfrc_runtime.devices.cuda.nvrtc import cached_machine_code
 from cfrc_runtime.devices.cuda.source import KernelFiles
+from cfrc_runtime.devices.cuda.stream import Resource, Stream
+from cfrc_runtime.devices.device import Blank
+
+_ALIGNMENT = 512
+_SLAB_BYTES = 2**21  # small buffers share an allocation of this size, as each one takes time
+_STAGE_BYTES = 2**21  # of pinned memory, for each thread that reads a large buffer
 
 
 class Shape(Record):
@@ -35,123 +41,152 @@ class Launch(Record):
 class Gpu:
     def __init__(self, name: str) -> None:
         self.name = self.owner = name
-        properties: Any = torch.cuda.get_device_properties(name)
-        self.multiprocessors: int = properties.multi_processor_count
-        self.shared_bytes: int = properties.shared_memory_per_block_optin
-        self._architecture: int = 10 * properties.major + properties.minor
-        built_for = (int(arch.split("_")[1].rstrip("af")) for arch in torch.cuda.get_arch_list())
-        if self._architecture < (oldest := min(built_for, default=0)):
-            raise DeviceError(
-                f"the {properties.name} is an sm_{self._architecture}, and torch "
-                f"{torch.__version__} starts at sm_{oldest}: a build for an older CUDA may have it"
-            )
+        self._context = context = context_of(int(name.partition(":")[2]))
+        self._stream = Stream(context)
+        self._slab: Resource | None = None
+        self._slab_used = 0
+        self._stages: list[PinnedArray] = []  # those not in use
+        self.model = context.model
+        self.multiprocessors = context.attribute(CU.DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
+        self.shared_bytes = context.attribute(CU.DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)
+        self.shared_bytes_per_multiprocessor = context.attribute(
+            CU.DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR
+        )
+        major = context.attribute(CU.DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+        minor = context.attribute(CU.DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
+        self.architecture = 10 * major + minor
 
     def free_bytes(self) -> int:
-        cached = torch.cuda.memory_reserved(self.name) - torch.cuda.memory_allocated(self.name)
-        return torch.cuda.mem_get_info(self.name)[0] + cached
+        """With what torch holds and does not use."""
+        free, total = ctypes.c_size_t(), ctypes.c_size_t()
+        self._context.call("cuMemGetInfo_v2", ctypes.byref(free), ctypes.byref(total))
+        if cuda := torch_on_gpu():
+            free.value += cuda.memory_reserved(self.name) - cuda.memory_allocated(self.name)
+        return free.value
 
-    def zeros(self, shape: tuple[int, ...], dtype: str) -> Tensor:
-        return torch.zeros(shape, dtype=getattr(torch, dtype), device=self.name)
-
-    def host_zeros(self, shape: tuple[int, ...], dtype: str) -> Tensor:
-        """Host memory that kernels can write. For a few numbers, that beats a copy."""
-        return torch.zeros(shape, dtype=getattr(torch, dtype), pin_memory=self.name != "cpu")
-
-    def upload(self, array: Array, dtype: str) -> Tensor:
-        return torch.from_numpy(np.array(array, dtype, order="C")).to(self.name)
-
-    def put(self, buffer: Tensor, array: Array) -> None:
-        dtype = str(buffer.dtype).removeprefix("torch.")
-        buffer.copy_(torch.from_numpy(np.require(array, dtype, ["C", "W"])))
-
-    def get(self, buffer: Tensor) -> Array:
-        return buffer.cpu().numpy()
-
-    def shared(self, buffer: Tensor) -> Tensor:
+    def zeros(self, shape: tuple[int, ...], dtype: str) -> GpuArray:
+        buffer = self._empty(shape, dtype)
+        buffer[...] = 0
         return buffer
 
+    def host_zeros(self, shape: tuple[int, ...], dtype: str) -> PinnedArray:
+        """Host memory that kernels can write. For a few numbers, that beats a copy."""
+        address = self._context.make("cuMemHostAlloc", max(Blank(shape, dtype).size, 1), 0)
+        memory = Resource(self._context, address, "cuMemFreeHost")
+        buffer = PinnedArray(self._stream, memory, 0, shape, np.dtype(dtype))
+        buffer.numpy()[...] = 0
+        return buffer
+
+    def upload(self, array: Array, dtype: str) -> GpuArray:
+        self.put(buffer := self._empty(array.shape, dtype), array)
+        return buffer
+
+    def put(self, buffer: GpuArray, array: Array) -> None:
+        items = np.ascontiguousarray(np.broadcast_to(array, buffer.shape), buffer.dtype)
+        self._copy(buffer.data_ptr(), items.ctypes.data, buffer.nbytes)
+
+    def get(self, buffer: GpuArray) -> Array:
+        """A copy. Several threads may call this at once."""
+        array = np.empty(buffer.shape, buffer.dtype)
+        if buffer.nbytes < _STAGE_BYTES // 2:
+            self._copy(array.ctypes.data, buffer.data_ptr(), buffer.nbytes)
+            return array
+        # The driver would stage it too, but for one thread at a time.
+        try:
+            stage = self._stages.pop()
+        except IndexError:
+            stage = self.host_zeros((_STAGE_BYTES,), "uint8")
+        whole, staged = array.reshape(-1).view(np.uint8), stage.numpy()
+        for first in range(0, len(whole), _STAGE_BYTES):
+            piece = whole[first : first + _STAGE_BYTES]
+            self._copy(stage.data_ptr(), buffer.data_ptr() + first, len(piece))
+            piece[:] = staged[: len(piece)]
+        self._stages.append(stage)
+        return array
+
+    def shared(self, buffer: GpuArray) -> Buffer:
+        return buffer.tensor()
+
     def kernels(self, files: KernelFiles, source: str) -> "Kernels":
-        index = torch.device(self.name).index
-        return _load(files, source, index, self._architecture, self.shared_bytes)
+        functions = _load(self._context, files, source, self.architecture, self.shared_bytes)
+        return Kernels(files, functions, self._stream, self.architecture)
 
     def record(self, work: Callable[[], None]) -> Callable[[], None]:
-        """A call that does `work`'s launches again, as one graph."""
-        return capture(work, torch.device(self.name)).replay
+        """A call that does `work`'s launches, fills and copies, as one graph. None runs now."""
+        return self._stream.record(work)
 
     def wait(self) -> None:
-        torch.cuda.current_stream(self.name).synchronize()
+        self._stream.wait()
+
+    def _copy(self, target: int, source: int, size: int) -> None:
+        if size:
+            self._stream.add("cuMemcpyAsync", target, source, size)
+        self.wait()
+
+    def _empty(self, shape: tuple[int, ...], dtype: str) -> GpuArray:
+        shape = tuple(map(int, shape))
+        size = -(-Blank(shape, dtype).size // _ALIGNMENT) * _ALIGNMENT
+        if size > _SLAB_BYTES // 2:
+            return GpuArray(self._stream, self._allocate(size), 0, shape, np.dtype(dtype))
+        if self._slab is None or self._slab_used + size > _SLAB_BYTES:
+            self._slab, self._slab_used = self._allocate(_SLAB_BYTES), 0
+        self._slab_used += size
+        return GpuArray(self._stream, self._slab, self._slab_used - size, shape, np.dtype(dtype))
+
+    def _allocate(self, size: int) -> Resource:
+        try:
+            address = self._context.make("cuMemAlloc_v2", size)
+        except GameError:  # forgotten solvers, or torch's cache, may hold what is lacking
+            gc.collect()
+            if cuda := torch_on_gpu():
+                cuda.empty_cache()
+            address = self._context.make("cuMemAlloc_v2", size)
+        return Resource(self._context, address, "cuMemFree_v2")
 
 
 class Kernels(Record):
     """An engine's kernels, loaded together, as none can be while a graph is being recorded."""
 
     files: KernelFiles
-    functions: Mapping[str, Any]
-    index: int  # of the device
+    functions: Mapping[str, int]
+    stream: Stream
     architecture: int
 
     def prepare(self, kernel: str, shape: Shape, values: Mapping[str, Buffer]) -> Launch:
-        arguments = self.files.pack(values)
-        start = self._starter(kernel, shape, arguments) if shape.blocks else lambda: None
-        return Launch(arguments, start, values)
-
-    def _starter(
-        self, kernel: str, shape: Shape, arguments: ctypes.Structure
-    ) -> Callable[[], None]:
-        driver, function, index = import_bindings().driver, self.functions[kernel], self.index
-        config = driver.CUlaunchConfig()
-        config.gridDimX, config.blockDimX = shape.blocks, shape.threads
-        config.gridDimY = config.gridDimZ = config.blockDimY = config.blockDimZ = 1
-        config.sharedMemBytes = shape.shared_bytes
-        attribute, names = driver.CUlaunchAttribute(), driver.CUlaunchAttributeID
-        if shape.cooperative:
-            attribute.id = names.CU_LAUNCH_ATTRIBUTE_COOPERATIVE
-            attribute.value.cooperative = 1
-        else:
-            attribute.id = names.CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION
-            attribute.value.programmaticStreamSerializationAllowed = 1
+        arguments, function, stream = self.files.pack(values), self.functions[kernel], self.stream
+        config = LaunchConfig((shape.blocks, 1, 1), (shape.threads, 1, 1), shape.shared_bytes)
         if shape.cooperative or (shape.chained and self.architecture >= 90):
-            config.attrs, config.numAttrs = [attribute], 1
-        parameters = ctypes.c_void_p(ctypes.addressof(arguments))
+            chained = CU.LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION
+            which = CU.LAUNCH_ATTRIBUTE_COOPERATIVE if shape.cooperative else chained
+            config.attributes = ctypes.pointer(LaunchAttribute(which, (1,)))
+            config.attribute_count = 1
+        parameters = ctypes.pointer(ctypes.pointer(arguments))
 
         def start() -> None:
-            with torch.cuda.device(index):
-                config.hStream = driver.CUstream(torch.cuda.current_stream(index).cuda_stream)
-                checked(driver.cuLaunchKernelEx(config, function, ctypes.addressof(parameters), 0))
+            if shape.blocks:
+                config.stream = stream.handle
+                stream.context.call(
+                    "cuLaunchKernelEx", ctypes.byref(config), function, parameters, 0
+                )
 
-        return start
+        return Launch(arguments, start, values)
 
 
 @cache
 def _load(
-    files: KernelFiles, source: str, index: int, architecture: int, shared_bytes: int
-) -> Kernels:
-    driver, code = import_bindings().driver, cached_machine_code(source, architecture)
-    limit = driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
-    functions = {}
-    with torch.cuda.device(index):
-        torch.cuda.synchronize()  # makes torch's context current on this thread
-        module = checked(driver.cuModuleLoadData(code))
-        for kernel in files.kernels:
-            functions[kernel] = checked(driver.cuModuleGetFunction(module, kernel.encode()))
-            checked(driver.cuFuncSetAttribute(functions[kernel], limit, shared_bytes))
-    return Kernels(files, functions, index, architecture)
-
-
-def capture(work: Callable[[], None], device: torch.device) -> torch.cuda.CUDAGraph:
-    """Record what `work` launches, without running it."""
-    graph, collecting = torch.cuda.CUDAGraph(), gc.isenabled()
-    torch.cuda.synchronize(device)
-    gc.disable()  # freeing an old graph in the middle of a capture would spoil it
+    context: Context, files: KernelFiles, source: str, architecture: int, shared_bytes: int
+) -> dict[str, int]:
+    code = cached_machine_code(source, architecture)
     try:
-        # Unlike `torch.cuda.graph`, this puts the old stream back even if the capture fails.
-        with torch.cuda.stream(torch.cuda.Stream(device)):  # type: ignore[no-untyped-call]
-            graph.capture_begin(capture_error_mode="thread_local")
-            try:
-                work()
-            finally:
-                graph.capture_end()
-    finally:
-        if collecting:
-            gc.enable()
-    return graph
+        module = context.make("cuModuleLoadData", code)
+    except DeviceError:  # the cache may date from an NVRTC that is too new for this driver
+        code = cached_machine_code(source, architecture, afresh=True)
+        try:
+            module = context.make("cuModuleLoadData", code)
+        except DeviceError as error:
+            raise DeviceError(f"{error}: the driver may be for an older CUDA than NVRTC") from None
+    functions = {k: context.make("cuModuleGetFunction", module, k.encode()) for k in files.kernels}
+    for function in functions.values():
+        limit = CU.FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+        context.call("cuFuncSetAttribute", function, limit, shared_bytes)
+    return functions

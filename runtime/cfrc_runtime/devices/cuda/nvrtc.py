@@ -8,7 +8,7 @@ from cfrc_runtime.devices.cache import cache_path, read_cached, write_cached
 
 def compile_source(source: str, architecture: int) -> bytes:
     """Machine code for a compute capability such as 90."""
-    nvrtc = import_bindings().nvrtc
+    nvrtc = load_nvrtc()
     if architecture < (oldest := min(checked(nvrtc.nvrtcGetSupportedArchs()))):
         raise DeviceError(f"the GPU is an sm_{architecture}, and NVRTC starts at sm_{oldest}")
     program = checked(nvrtc.nvrtcCreateProgram(source.encode(), b"kernels.cu", 0, [], []))
@@ -25,29 +25,30 @@ def compile_source(source: str, architecture: int) -> bytes:
         nvrtc.nvrtcDestroyProgram(program)
 
 
-def cached_machine_code(source: str, architecture: int) -> bytes:
-    path = cache_path(f"{import_bindings().nvrtc.nvrtcVersion()[1:]} {architecture} {source}")
-    if (code := read_cached(path)) is None:
+def cached_machine_code(source: str, architecture: int, afresh: bool = False) -> bytes:
+    """Any version's code will do, so that a warm run need not load NVRTC to ask for its own."""
+    path = cache_path(f"sm_{architecture} {source}")
+    if afresh or (code := read_cached(path)) is None:
         write_cached(path, code := compile_source(source, architecture))
     return code
 
 
-def import_bindings() -> Any:
+def load_nvrtc() -> Any:
     try:
-        import cuda.bindings.driver
-        import cuda.bindings.nvrtc
+        from cuda.bindings import nvrtc
 
-        cuda.bindings.nvrtc.nvrtcVersion()  # the first call loads the library
+        nvrtc.nvrtcVersion()  # the first call loads the library
     except (ImportError, RuntimeError, OSError) as error:
         raise DeviceError(
-            f"NVRTC will not load ({error!s:.200}): install cuda-bindings and nvidia-cuda-nvrtc in "
-            "the major version of `torch.version.cuda`; for 12 the second is nvidia-cuda-nvrtc-cu12"
+            f'NVRTC will not load ({error!s:.200}): `pip install ".[cuda]"` in the cfrc checkout '
+            "installs cuda-bindings and nvidia-cuda-nvrtc; for CUDA 12, install version 12 of the "
+            "first, and nvidia-cuda-nvrtc-cu12"
         ) from None
-    return cuda.bindings
+    return nvrtc
 
 
 def checked(result: tuple[Any, ...]) -> Any:
     """The value of a cuda-bindings call, which returns a status first."""
     if int(result[0]):
-        raise DeviceError(f"a CUDA call failed with {result[0].name}")
+        raise DeviceError(f"NVRTC failed with {result[0].name}")
     return result[1] if len(result) > 1 else None

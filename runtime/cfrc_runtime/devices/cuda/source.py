@@ -33,7 +33,7 @@ class KernelFiles(Record):
         return "\n".join(parts)
 
     def pack(self, values: Mapping[str, Buffer]) -> ctypes.Structure:
-        """Pointers come from tensors. A field that is left out is 0, or null."""
+        """Pointers come from buffers. A field that is left out is 0, or null."""
         given = ((name, values.get(name)) for name in self.arguments)
         return self._struct(
             **{n: v.data_ptr() if hasattr(v, "data_ptr") else v for n, v in given if v is not None}

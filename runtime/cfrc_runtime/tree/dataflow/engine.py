@@ -9,7 +9,7 @@ from torch import Tensor
 from cfrc_formats.base import Float64
 from cfrc_formats.container.section import LazyArray
 from cfrc_formats.contents import TreeContents
-from cfrc_runtime.devices.arrays import Torch
+from cfrc_runtime.devices.arrays import Buffer, Library, Torch
 from cfrc_runtime.devices.device import Device
 from cfrc_runtime.rules.to_arrays import ArrayRun
 from cfrc_runtime.rules.trace import ACTIONS, FADE, GAIN, MEAN, PLAN, STRATEGY, TIED, VALUE, Trace
@@ -32,8 +32,7 @@ class DataflowEngine(TreeEngine):
         if setup.threads:
             torch.set_num_threads(setup.threads)
         self._library, rule = Torch(device.name, self._real), self._trace
-        allocated = plan_dataflow(contents.summary, setup).allocate(device)
-        self._buffers = buffers = {name: torch.as_tensor(each) for name, each in allocated.items()}
+        self._buffers = buffers = plan_dataflow(contents.summary, setup).allocate(device)
         buffers["strategy"] += 1
         buffers["reach"] += 1
         buffers["factors"] = buffers["factors"][:, : rule.columns]
@@ -108,9 +107,8 @@ class DataflowEngine(TreeEngine):
         payoffs: Float64 = values[None, -2:].cpu().numpy()
         return payoffs
 
-    def _averages(self) -> Tensor:
-        average: Tensor = self._buffers["average"][None]
-        return average
+    def _averages(self, library: Library) -> Buffer:
+        return library.view(self.device, self._buffers["average"][None])
 
     def _iterate(self) -> None:
         """With no read-back, and no change of any buffer's address."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import torch
 
-from cfrc_runtime.devices.cuda.gpu import capture
+from cfrc_runtime.devices.cuda.stream import nothing_collected
 
 WARM_UP_ITERATIONS = 3  # eager, and real: they count
 
@@ -40,7 +40,7 @@ class Replay:
 
     def _capture(self) -> None:
         try:
-            self.graph = capture(self._iterate, self._device)
+            self.graph = _capture(self._iterate, self._device)
             self._addresses = self._current_addresses()
         except RuntimeError as error:
             # Capturing runs nothing, so no iteration is lost or half done.
@@ -49,3 +49,17 @@ class Replay:
 
     def _current_addresses(self) -> list[int]:
         return [buffer.data_ptr() for buffer in self._buffers()]
+
+
+def _capture(work: Callable[[], None], device: torch.device) -> torch.cuda.CUDAGraph:
+    """Record what `work` launches, without running it."""
+    graph = torch.cuda.CUDAGraph()
+    torch.cuda.synchronize(device)
+    # Unlike `torch.cuda.graph`, this puts the old stream back even if the capture fails.
+    with nothing_collected(), torch.cuda.stream(torch.cuda.Stream(device)):  # type: ignore[no-untyped-call]
+        graph.capture_begin(capture_error_mode="thread_local")
+        try:
+            work()
+        finally:
+            graph.capture_end()
+    return graph

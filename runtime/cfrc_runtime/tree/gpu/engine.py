@@ -1,14 +1,15 @@
 """The fused engine for explicit trees on a GPU: resident in shared memory, or streaming."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from cfrc_formats.base import Array, Float64
 from cfrc_runtime.devices.cuda.gpu import Gpu
 from cfrc_runtime.devices.device import Blank
+from cfrc_runtime.rules import RULES
 from cfrc_runtime.rules.to_cuda import cuda_constants, cuda_rules
-from cfrc_runtime.rules.trace import MEAN, WINDOW, Trace
+from cfrc_runtime.rules.trace import MEAN, WINDOW, Trace, trace
 from cfrc_runtime.tree.engine import TreeInputs
 from cfrc_runtime.tree.forest import Forest
 from cfrc_runtime.tree.fused import FusedTreeEngine
@@ -22,6 +23,12 @@ from cfrc_runtime.tree.memory import plan_fused
 def kernel_source(rule: Trace, dtype: str) -> str:
     constants = cuda_constants(rule) | {"STAGED_FACTORS": STAGED_FACTORS}
     return KERNELS.source(dtype, constants, cuda_rules(rule))
+
+
+def usual_sources() -> Iterator[str]:
+    """They serve every game, and every built-in rule."""
+    for dtype in ("float32", "float64"):
+        yield kernel_source(trace(RULES["cfr"], dtype), dtype)
 
 
 class GpuTreeEngine(FusedTreeEngine):

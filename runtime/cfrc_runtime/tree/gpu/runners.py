@@ -43,7 +43,7 @@ class Resident:
 
     def _launch(self, launch: Launch, ticks: int) -> None:
         if self._epoch + ticks >= 2**32:
-            self._mailbox.zero_()
+            self._mailbox[...] = 0
             self._epoch = 0
         launch.arguments.epoch = self._epoch
         self._epoch += ticks
@@ -85,17 +85,18 @@ class Streaming:
 
         # An evaluation has its own strategy and work, and leaves the iteration's alone.
         scoring = {"work": values["scoring.work"], "strategy": values["scoring.strategy"]}
-        values["work"][:, ONE] = scoring["work"][:, ONE] = 1
+        for work in (*values["work"], *scoring["work"]):
+            gpu.put(work[ONE], np.ones(()))
         self._start, self._iterate = graph(START, clock=None), graph(ITERATE)
         self._evaluate = [graph(EVALUATE, **scoring, clock=None, best=best) for best in (0, 1)]
         self._values = values
 
     def restart(self) -> None:
-        self._values["scoring.strategy"].copy_(self._values["strategy"])  # for the locks
+        self._values["scoring.strategy"][...] = self._values["strategy"]  # for the locks
         self._start()
 
     def iterate(self, row: int, count: int) -> None:
-        self._values["clock"].fill_(row * self._plan.turns)
+        self._values["clock"][...] = row * self._plan.turns
         for _ in range(count):
             self._iterate()
 
