@@ -13,6 +13,7 @@ from click import Choice, IntRange
 from cfrc.bench.studies import STUDIES
 from cfrc.cli.common import PATH
 from cfrc_formats.base import ArgumentError, Limits, Record
+from cfrc_formats.poker.solution import STREETS
 from cfrc_formats.solution import DTYPES
 from cfrc_runtime.rules.builtin import AVERAGINGS, RULES
 from cfrc_runtime.solve.options import DEVICES, ENGINES, STORAGES, UPDATES, Options, check_options
@@ -109,6 +110,10 @@ class SolveFlags(Record):
     engine: str = flag("auto is fused.", Choice(ENGINES), default="auto")
     threads: int | None = flag("How many CPU threads to use.", IntRange(1), "N")
     no_state: bool = flag("Save a smaller pack, which cannot be resumed.")
+    keep: str | None = flag(
+        "Hold'em: save no later street. Its lines are solved again when they are looked up.",
+        Choice(STREETS),
+    )
     save_every: float | None = flag("Also save at intervals.", _seconds, "SECONDS")
 
     def __post_init__(self) -> None:

@@ -13,7 +13,7 @@ from cfrc.cli.flags import CompileFlags
 from cfrc.passes.runner import PassReport
 from cfrc_formats.base import ArgumentError, Limits, Progress
 from cfrc_formats.container.writer import canonical
-from cfrc_formats.pack import SOLUTION, Pack, with_solution
+from cfrc_formats.pack import Pack, with_solution
 from cfrc_formats.summary import summary_record
 
 if TYPE_CHECKING:
@@ -66,4 +66,4 @@ def fingerprint(pack: Pack, sections: Iterable[str] = ("situation",)) -> str:
 
 def with_solution_of(solved: Pack, pack: Pack) -> Pack:
     """`pack`, whose labels and optional sections may be newer, with what `solved` has reached."""
-    return with_solution(pack, *(solved.sections[name] for name in SOLUTION))
+    return with_solution(pack, *(solved.sections[name] for name in ("strategy", "state")))

@@ -12,7 +12,7 @@ from cfrc.cli.files import CONVERGENCE, PACK, PLOT, check_outputs, is_pack
 from cfrc.cli.flags import CompileFlags, SolveFlags, flags
 from cfrc.cli.packs import fingerprint, open_pack, with_solution_of
 from cfrc.cli.signals import INTERRUPTED, stop_requests
-from cfrc.cli.solving import Convergence, solve_and_save
+from cfrc.cli.solving import Convergence, check_keep, solve_and_save
 from cfrc.cli.torchrun import agreed, joined
 from cfrc.cli.views import view_of
 from cfrc.cli.views.view import View
@@ -56,8 +56,8 @@ def solve(
     It stops at the first of --target, --iterations and --seconds; with none of them, at 0.1% of
     the pot or 0.01% of the payoff range. Ctrl-C stops it and saves.
     """
-    if path is None and (solving.no_state or solving.save_every is not None):
-        raise click.UsageError("--no-state and --save-every need -o")
+    if path is None and (solving.no_state or solving.keep or solving.save_every is not None):
+        raise click.UsageError("--no-state, --keep and --save-every need -o")
     if path is None and not is_pack(source):
         unused = compiling.no_dataflow or solving.engine != "dataflow"
         compiling = replace(compiling, no_labels=True, no_tree=True, no_dataflow=unused)
@@ -68,6 +68,7 @@ def solve(
             inputs = [] if _is_in_place(source, path, resume) else [source]
             check_outputs(inputs, (path, PACK), (convergence, CONVERGENCE), (plot, PLOT))
         pack = open_pack(source, compiling, output.progress)
+        check_keep(pack, solving)
         if resume:
             pack = _furthest(pack, path, output)
             if ranks.rank == 0 and convergence and "strategy" in pack.sections:

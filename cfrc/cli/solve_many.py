@@ -17,7 +17,7 @@ from cfrc.cli.flags import CompileFlags, SolveFlags, flags
 from cfrc.cli.jobs import Job, claimed, list_jobs, read_boards
 from cfrc.cli.packs import compile_source, fingerprint, open_pack, with_solution_of
 from cfrc.cli.signals import INTERRUPTED, stop_requests
-from cfrc.cli.solving import solve_and_save
+from cfrc.cli.solving import check_keep, solve_and_save
 from cfrc.cli.torchrun import agreed, gather, joined
 from cfrc.cli.views import view_of
 from cfrc_formats.base import ArgumentError, replacing_text
@@ -111,6 +111,7 @@ def _open(job: Job, flags: CompileFlags, output: Output) -> Pack:
 
 
 def _solve(job: Job, pack: Pack, flags: SolveFlags, output: Output) -> Row:
+    check_keep(pack, flags)
     request = _request(pack, flags)
     if result := job.result_of(request):
         return result | {"status": "skipped", "output": str(job.solved)}
@@ -139,6 +140,7 @@ def _request(pack: Pack, flags: SolveFlags) -> str:
         flags.seconds,
         flags.engine == "dataflow",
         flags.no_state,
+        *[flags.keep] * bool(flags.keep),  # so that receipts from before the flag still count
     ]
     return hashlib.sha256(canonical(asked)).hexdigest()
 

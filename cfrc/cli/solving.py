@@ -8,7 +8,15 @@ from typing import Any
 from cfrc.cli.flags import SolveFlags
 from cfrc.cli.views.view import View
 from cfrc_formats.base import ArgumentError, read_text, replacing_text
+from cfrc_formats.pack import Pack
+from cfrc_runtime.solve.choose import open_problem
 from cfrc_runtime.solve.solver import Solver
+
+
+def check_keep(pack: Pack, flags: SolveFlags) -> None:
+    """Refuse before the solve what saving would refuse after it."""
+    if flags.keep:
+        open_problem(pack).streets_kept(flags.keep)
 
 
 def solve_and_save(
@@ -20,7 +28,7 @@ def solve_and_save(
     unfinished: Path | None,
     on_check: Callable[[int, float, float], None] | None = None,
 ) -> dict[str, Any]:
-    """Gives the result's JSON keys. An unfinished solve is always saved with its state."""
+    """Gives the result's JSON keys. An unfinished solve is always saved whole."""
     result = solver.solve(
         flags.target,
         iterations=flags.iterations,
@@ -34,7 +42,10 @@ def solve_and_save(
     interrupted = result.stopped_by == "interrupted"
     if path := unfinished if interrupted else finished:
         view.output.progress("Saving", 0, None)
-        solver.save(path, state=interrupted or not flags.no_state)
+        if interrupted:
+            solver.save(path)
+        else:
+            solver.save(path, state=not flags.no_state, keep=flags.keep)
     return vars(result) | {
         "exploitability_mbb": view.in_mbb(result.exploitability),
         "engine": solver.engine,

@@ -7,10 +7,12 @@ from typing import NoReturn
 import numpy as np
 
 from cfrc_formats.base import CHANCE, GameSpec, Int32, PackError, Strings
-from cfrc_formats.container.section import Section
+from cfrc_formats.container.section import LazyArray, Section
 from cfrc_formats.container.writer import canonical
 from cfrc_formats.poker.program import Situation, SpotProgram
 from cfrc_formats.poker.sections import read_program, read_situation
+from cfrc_formats.poker.solution import read_kept, read_strategy
+from cfrc_formats.solution import read_state
 from cfrc_formats.summary import HoldemSummary, TreeSummary
 from cfrc_formats.tree.dataflow import DataflowProgram
 from cfrc_formats.tree.labels import Labels
@@ -24,7 +26,7 @@ _REMEDIES = {
     "tree": "export, paths, and new payoffs or ranges need it: compile without --no-tree",
     "dataflow": "the dataflow engine needs it: compile without --no-dataflow",
     "strategy": "it is not solved: run `cfrc solve PACK -o SOLVED.cfrpack`",
-    "state": "resuming needs it: solve with -o, and without --no-state",
+    "state": "resuming needs it: solve with -o, and without --no-state or --keep",
 }
 
 
@@ -96,6 +98,10 @@ class TreeContents:
         section = self.sections["situation"]
         branches = len(self.leaves.root) if {"root", "payoffs"} & set(section.arrays) else None
         return TreeSituation.from_section(section, self.summary, self.slots, branches)
+
+    @cached_property
+    def strategy(self) -> dict[str, LazyArray]:
+        return read_state(self.sections["strategy"], self.summary, "average")
 
     def leaves_in(self, situation: TreeSituation) -> Leaves:
         return replace(
@@ -170,6 +176,16 @@ class HoldemContents:
     @cached_property
     def situation(self) -> Situation:
         return read_situation(self.sections["situation"], self.program)
+
+    @cached_property
+    def kept(self) -> int | None:
+        """How many streets' strategies are stored, unless it is all of them."""
+        return read_kept(self.sections["kept"], self.summary) if "kept" in self.sections else None
+
+    @cached_property
+    def strategy(self) -> dict[str, LazyArray]:
+        streets = self.kept or len(self.summary.boards)
+        return read_strategy(self.sections["strategy"], self.summary, streets)
 
     def verify(self) -> None:
         _ = self.situation

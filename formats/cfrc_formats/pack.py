@@ -1,7 +1,7 @@
 """A compiled game, in memory or in a `.cfrpack` file."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -12,13 +12,13 @@ from cfrc_formats.container import codec
 from cfrc_formats.container.chunks import StoredArray
 from cfrc_formats.container.header import MAJOR, MINOR
 from cfrc_formats.container.reader import read_container
-from cfrc_formats.container.section import Section
+from cfrc_formats.container.section import LazyArray, Section
 from cfrc_formats.container.writer import canonical, write_container
 from cfrc_formats.contents import HoldemContents, Sections, TreeContents
 from cfrc_formats.solution import Outcome, read_state
 from cfrc_formats.summary import Summary, TreeSummary, read_summary, summary_record
 
-SOLUTION = ("strategy", "state")  # the sections that iterating adds
+SOLUTION = ("kept", "strategy", "state")  # the sections that iterating adds
 # In the order of the file.
 SECTIONS = ("slots", "sequence", "dataflow", "tree", "labels", "holdem", "situation", *SOLUTION)
 
@@ -68,11 +68,11 @@ class Pack:
         self.contents.verify()
         if "strategy" in self.sections:
             Outcome.from_section(self.sections["strategy"])
-            self._verify_state("strategy", "average")
+            _read_through(self.contents.strategy)
         if "state" in self.sections:
-            self._verify_state("state", "regret")
-            if self.sections["state"].value("has_current", bool):
-                self._verify_state("state", "current")
+            state = self.sections["state"]
+            for name in ("regret", *["current"] * state.value("has_current", bool)):
+                _read_through(read_state(state, self.summary, name))
 
     def verify_checksums(self) -> None:
         for array in self._stored(self.sections):
@@ -101,10 +101,11 @@ class Pack:
         arrays = (array for name in names for array in self.sections[name].arrays.values())
         return [array for array in arrays if isinstance(array, StoredArray)]
 
-    def _verify_state(self, section: str, name: str) -> None:
-        for part in read_state(self.sections[section], self.summary, name).values():
-            for _ in part.pieces():
-                pass
+
+def _read_through(parts: Mapping[str, LazyArray]) -> None:
+    for part in parts.values():
+        for _ in part.pieces():
+            pass
 
 
 def with_solution(pack: Pack, *sections: Section) -> Pack:

@@ -1,12 +1,14 @@
 """The sections that solving adds to a pack: the average strategy, and the state to resume from."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from cfrc_formats.container.section import LazyArray, Section
 from cfrc_formats.summary import Summary
 
 DTYPES = ("float32", "float64")
+LOOKED_UP = ("average", "exit_value")  # how the names in `strategy` start; the rest is `state`
 # Engines scale payoffs to about 1, so no honest regret or average comes near this.
 _MOST_STATE = 1e30
 
@@ -29,7 +31,14 @@ class Outcome:
 
 
 def read_state(section: Section, summary: Summary, name: str) -> dict[str, LazyArray]:
-    """The parts of `regret`, `current` or `average`, each checked as it is read."""
+    """All the parts of `regret`, `current` or `average`."""
+    return read_parts(section, summary, name, summary.state_shapes())
+
+
+def read_parts(
+    section: Section, summary: Summary, name: str, shapes: Mapping[str, tuple[int, ...]]
+) -> dict[str, LazyArray]:
+    """`shapes` go by the suffix of a part's name. Each is checked as it is read."""
     dtype = section.value("dtype", str)
     section.require(dtype in DTYPES, f"the type {dtype!r} is not one that cfrc solves in")
     if name == "average":
@@ -38,5 +47,5 @@ def read_state(section: Section, summary: Summary, name: str) -> dict[str, LazyA
     high = min(summary.most_current, _MOST_STATE) if name == "current" else _MOST_STATE
     return {
         name + suffix: section.lazy(name + suffix, dtype, *shape, within=(low, high))
-        for suffix, shape in summary.state_shapes().items()
+        for suffix, shape in shapes.items()
     }

@@ -68,7 +68,7 @@ def test_a_spot_has_the_keys_of_its_explicit_tree(solve):
 def test_a_line_may_lie_across_chunks(solve, monkeypatch):
     solved = solve(SPOTS["odd river"][0])
     whole = Policy.load(solved).line_arrays("b101").probability
-    monkeypatch.setattr("cfrc_runtime.poker.policy.CHUNK_ITEMS", 7)
+    monkeypatch.setattr("cfrc_runtime.poker.tables.CHUNK_ITEMS", 7)
     assert (Policy.load(solved).line_arrays("b101").probability == whole).all()
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cfrc_formats.base import PackError
 
 MAGIC = b"CFRPACK\0"
-MAJOR, MINOR = 1, 0
+MAJOR, MINOR = 1, 1
 MOST_MANIFEST_BYTES = 64 * 2**20
 
 _FIELDS = struct.Struct("<8sIIQQ32s")  # magic, then the fields of Header

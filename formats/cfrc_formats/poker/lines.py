@@ -46,6 +46,15 @@ class Place(Record):
         """[hands] whether the board leaves the hand possible."""
         return ~blocked_by(self.cards)[self.program.hands[player]]
 
+    def stored_entry(self, street: int) -> str:
+        """The line as far as the card that starts a later street, in the stored board's suits."""
+        cards = self.cards[len(self.program.board) :][:street]
+        board, _ = self.program.stored_board(self.program.board + cards)
+        stored = self.program.boards[street].cards[board, len(self.program.board) :].tolist()
+        names = dict(zip(map(card_name, cards), map(card_name, stored), strict=True))
+        words = self.words[: self.words.index(card_name(cards[-1])) + 1]
+        return " ".join(names.get(word, word) for word in words)
+
     def action_number(self, word: object) -> int:
         actions = self.actions
         if (name := str(word).lower()) not in actions:

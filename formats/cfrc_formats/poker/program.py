@@ -66,6 +66,19 @@ class SpotProgram(Record, kw_only=True):
             board, suits = int(boards.child[at]), self.symmetries[boards.swap[at]][suits]
         return board, suits
 
+    def strength_on(self, rivers: Int16, player: int) -> Int16:
+        """[rivers, hands] from [rivers, 5] cards in their real suits."""
+        board = np.zeros(len(rivers), np.int32)
+        suits = np.tile(self.symmetries[0], (len(rivers), 1))
+        for boards, card in zip(self.boards, rivers.T[len(self.board) :], strict=False):
+            at = board, card - card % 4 + suits[np.arange(len(rivers)), card % 4]
+            board, suits = boards.child[at], self.symmetries[boards.swap[at][:, None], suits]
+        strength = self.strength[player][board]
+        for each, swapped in zip(self.symmetries, self.public.hands[player].swapped, strict=True):
+            chosen = (suits == each).all(axis=1)
+            strength[chosen] = strength[chosen].take(swapped, axis=1)
+        return strength
+
     def unseen_cards(self, street: int) -> int:
         """How many cards can follow a street, given its board and both hands."""
         return DECK - 4 - len(self.board) - street

@@ -9,11 +9,13 @@ from cfrc_formats.poker import cards
 from cfrc_formats.poker.lines import Place, follow_line
 from cfrc_formats.poker.streets import FOLD, action_name
 from cfrc_runtime.poker.policy import HoldemPolicy
-from cfrc_runtime.poker.values import action_values, showdown_shares
+from cfrc_runtime.poker.tables import Tables
+from cfrc_runtime.poker.values import action_values, showdown_leads, worked_out
 
 SIDE = len(cards.RANKS)
 # Blocked hands are subtracted from totals, so a smaller remainder gives an EV of rounding noise.
-_LEAST_UNBLOCKED = 1e-11
+# By type: as a share of the opponent's weight, and outright.
+_LEAST_FACED = {"float64": (1e-11, 0), "float32": (1e-3, 1e-25)}
 
 _LOW, _HIGH = SIDE - 1 - cards.COMBO_RANKS  # [combos] places counted from the ace
 _CELL = np.where(cards.SUITED, _HIGH * SIDE + _LOW, _LOW * SIDE + _HIGH)  # [combos] -> cell
@@ -58,6 +60,7 @@ class LineReport:
     frequencies: dict[str, float | None]
     grid: list[list[Cell | None]]  # [13][13] from the aces; suited above the diagonal
     hands: list[HandReport]  # in the order of the grid
+    resolved: bool = False  # whether the line was solved again, as the pack lacks its street
 
 
 def report_line(policy: HoldemPolicy, line: str) -> LineReport:
@@ -75,10 +78,13 @@ def report_line(policy: HoldemPolicy, line: str) -> LineReport:
     share, weight = _ratio(pairs, pairs.sum()), ranges[player] * reaches[player]
 
     strategy, locked = policy.probability(place), policy.locked(place)
-    equity = _ratio((showdown_shares(program, place.cards, player) * meets) @ opponent, against)
-    action_evs = _action_evs(policy, place, against)
-    ev = (strategy * action_evs).sum(axis=1)
-    valued = against > _LEAST_UNBLOCKED * opponent.sum()
+    lead = showdown_leads(program, place.cards, player)
+    equity = _ratio(((1 + lead) / 2 * meets) @ opponent, against)
+    exits, least = _exits(policy, place, against[dealt[player] > 0], opponent.sum())
+    values = action_values(policy, place, opponent, meets, lead, exits)
+    action_evs = _ratio(values, against).T + program.pot / 2 + place.paid[player]
+    action_evs[:, np.equal(actions, action_name(FOLD))] = 0  # exactly, not to rounding
+    ev, valued = (strategy * action_evs).sum(axis=1), against > least
 
     def describe(hand: int) -> HandReport:
         return HandReport(
@@ -104,19 +110,29 @@ def report_line(policy: HoldemPolicy, line: str) -> LineReport:
         actions=actions,
         reach=float(_ratio(pairs.sum(), dealt[player] @ (meets @ dealt[1 - player]))),
         equity=float(share @ equity) if played else None,
-        ev=float(share[valued] @ ev[valued]) if np.isclose(share[valued].sum(), 1) else None,
+        ev=float(share @ ev) if pairs.sum() > least * (dealt[player] @ reaches[player]) else None,
         frequencies=_by_action(actions, share @ strategy, played),
         grid=_grid(place, weight, share, strategy),
         hands=[describe(hand) for hand in held[np.argsort(_CELL[combos[held]], kind="stable")]],
+        resolved=policy.is_resolved(place),
     )
 
 
-def _action_evs(policy: HoldemPolicy, place: Place, against: Float64) -> Float64:
-    """[hands, actions] in chips, from this decision on."""
-    values, paid = action_values(policy, place), place.paid[place.actor]
-    evs: Float64 = _ratio(values, against).T + policy.program.pot / 2 + paid
-    evs[:, np.equal(place.actions, action_name(FOLD))] = 0  # exactly, not to rounding
-    return evs
+def _exits(
+    policy: HoldemPolicy, place: Place, against: Float64, total: float
+) -> tuple[Tables, float]:
+    """Where the street's exits get their values, and how much a hand must face to trust them."""
+    tables, floors = (
+        policy.tables(place),
+        {t: share * total + least for t, (share, least) in _LEAST_FACED.items()},
+    )
+    if len(place.cards) == 5 or policy.is_resolved(place):
+        return tables, floors["float64"]
+    blurred = (floors["float64"] < against) & (against <= floors[policy.dtype])
+    is_stored = f"exit_value.{place.street}.{place.actor}" in policy.stored.parts
+    if policy.kept or (is_stored and not blurred.any()):
+        return tables, floors[policy.dtype]
+    return worked_out(policy, place), floors["float64"]
 
 
 def _grid(

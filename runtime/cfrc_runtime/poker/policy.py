@@ -6,17 +6,18 @@ from itertools import pairwise
 
 import numpy as np
 
-from cfrc_formats.base import Array, Bool, Float64, GameError, NotFoundError, Record
-from cfrc_formats.container.section import CHUNK_ITEMS
+from cfrc_formats.base import Bool, Float64, GameError, NotFoundError, Record
 from cfrc_formats.contents import HoldemContents
 from cfrc_formats.pack import Pack
 from cfrc_formats.poker.cards import COMBO_OF, blocked_by, combo_name, parse_cards
-from cfrc_formats.poker.lines import Place, decisions, find_place
+from cfrc_formats.poker.lines import Place, decisions, find_place, follow_line
 from cfrc_formats.poker.program import PLAYERS
-from cfrc_formats.solution import read_state
+from cfrc_formats.solution import Outcome
+from cfrc_runtime.poker.tables import StoredTables, Tables
 
 _LINES_REMEMBERED = 256
-_CHUNKS_REMEMBERED = 8
+_CELLS_REMEMBERED = 2**24  # of subgames
+_OVERHEAD_CELLS = 2**14  # what a subgame takes beside its cells
 
 
 class LineArrays(Record):
@@ -24,15 +25,21 @@ class LineArrays(Record):
     actions: list[str]
     hands: list[str]  # the combos that the pack allows this player and the board leaves
     probability: Float64  # [hands, actions]
+    resolved: bool = False  # whether the line was solved again, as the pack lacks its street
 
 
 class HoldemPolicy:
     def __init__(self, pack: Pack, contents: HoldemContents) -> None:
         self.pack, self.program, self.situation = pack, contents.program, contents.situation
-        self.average = read_state(contents.sections["strategy"], contents.summary, "average")
+        self.kept, self.stored = contents.kept, StoredTables(self.program, contents.strategy)
+        self.dtype = pack.sections["strategy"].value("dtype", str)
         self._locks = {lock.line: lock.strategy for lock in self.situation.locks}
         self._at = lru_cache(_LINES_REMEMBERED)(self._read)
-        self._chunk = lru_cache(_CHUNKS_REMEMBERED)(self._decode)
+        entered = contents.summary.sizes[self.kept or 0]
+        cells = contents.summary.cells / (entered.boards * entered.roots)  # of a typical subgame
+        self._subgame = lru_cache(1 + int(_CELLS_REMEMBERED / (cells + _OVERHEAD_CELLS)))(
+            self._solve_again
+        )
 
     def strategy(self, player: int, key: str) -> dict[str, float]:
         combo, line = split_key(key)
@@ -53,8 +60,8 @@ class HoldemPolicy:
 
     def arrays(self, line: str) -> LineArrays:
         place, probability = self._at(line)
-        live = place.live(place.actor)
-        return LineArrays(place.actor, place.actions, self._names(place), probability[live])
+        rows, resolved = probability[place.live(place.actor)], self.is_resolved(place)
+        return LineArrays(place.actor, place.actions, self._names(place), rows, resolved)
 
     def locked(self, place: Place) -> Bool:
         """[the actor's hands]"""
@@ -73,35 +80,35 @@ class HoldemPolicy:
 
     def probability(self, place: Place) -> Float64:
         """[the actor's hands, actions], with zeros for a hand that the board blocks."""
-        return self._at(place.line)[1]
+        weights = self.tables(place).weights(place.cards, place.node).T
+        if place.line in self._locks:
+            weights = np.where(self.locked(place)[:, None], self._locks[place.line], weights)
+        weights[~weights.any(axis=1)] = 1
+        shares: Float64 = weights / weights.sum(axis=1)[:, None]
+        return shares * place.live(place.actor)[:, None]
+
+    def is_resolved(self, place: Place) -> bool:
+        return self.kept is not None and place.street >= self.kept
+
+    def tables(self, place: Place) -> Tables:
+        if self.kept is None or place.street < self.kept:
+            return self.stored
+        return self._subgame(place.stored_entry(self.kept))
 
     def _names(self, place: Place) -> list[str]:
         return list(map(combo_name, self.program.hands[place.actor][place.live(place.actor)]))
 
     def _read(self, line: str) -> tuple[Place, Float64]:
-        program, place = self.program, find_place(self.program, line)
-        player, actions = place.actor, len(place.actions)
-        part = f"average.{place.street}.{player}"
-        _, rows, width = self.average[part].shape
-        first = place.board * rows + int(program.betting[place.street].first_row[place.node])
-        by_lane = self._items(part, first * width, (first + actions) * width)
-        (lanes,) = program.public.lanes(place.street, player, slice(place.board, place.board + 1))
-        stored = np.zeros((len(program.hands[player]), actions))
-        stored[lanes[lanes >= 0]] = by_lane.reshape(actions, width).T[lanes >= 0]
-        weights = stored[program.swap_hands(player, place.suits)]
-        if place.line in self._locks:
-            weights = np.where(self.locked(place)[:, None], self._locks[place.line], weights)
-        weights[~weights.any(axis=1)] = 1
-        return place, weights / weights.sum(axis=1)[:, None] * place.live(player)[:, None]
+        place = find_place(self.program, line)
+        return place, self.probability(place)
 
-    def _items(self, part: str, first: int, end: int) -> Array:
-        """A file is decoded a whole chunk at a time, and nearby lines share one."""
-        starts = range(first - first % CHUNK_ITEMS, end, CHUNK_ITEMS)
-        pieces = [self._chunk(part, at)[max(first - at, 0) : end - at] for at in starts]
-        return np.concatenate(pieces)
+    def _solve_again(self, line: str) -> Tables:
+        from cfrc_runtime.poker.subgame import Subgame  # which imports the solver
 
-    def _decode(self, part: str, first: int) -> Array:
-        return self.average[part].read(first, min(first + CHUNK_ITEMS, self.average[part].size))
+        places = follow_line(self.program, line)
+        gap = Outcome.from_section(self.pack.sections["strategy"]).exploitability
+        percent = 100 * gap / self.program.pot
+        return Subgame(places[-1], self.situation, self.reaches(places), percent)
 
 
 def split_key(key: str) -> tuple[int | None, str]:

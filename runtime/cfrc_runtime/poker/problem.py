@@ -7,22 +7,24 @@ from functools import cached_property
 from typing import NoReturn, Self, cast
 
 from cfrc_formats.base import ArgumentError, Float64
-from cfrc_formats.container.section import Section
+from cfrc_formats.container.section import LazyArray, Section
 from cfrc_formats.contents import HoldemContents
 from cfrc_formats.pack import Pack
 from cfrc_formats.poker.lines import find_place
 from cfrc_formats.poker.program import PLAYERS, Lock, Situation
 from cfrc_formats.poker.sections import situation_section
+from cfrc_formats.poker.solution import streets_through
 from cfrc_runtime.devices.device import Device, Host, MemoryPlan
 from cfrc_runtime.poker.changes import add_lock, node_locks, range_weights
 from cfrc_runtime.poker.policy import HoldemPolicy
 from cfrc_runtime.poker.transfer import Transfer
 from cfrc_runtime.public.engine import NodeLock, PublicEngine, PublicInputs
 from cfrc_runtime.public.memory import plan_public
-from cfrc_runtime.solve.engine import Setup
+from cfrc_runtime.solve.engine import Engine, Setup
 from cfrc_runtime.solve.numbers import as_numbers, check_player
 from cfrc_runtime.solve.options import SPOT_DEFAULTS, Method, Options, choose_method
 from cfrc_runtime.solve.problem import Evaluation, Probabilities, Problem, Ranges, Scored
+from cfrc_runtime.solve.ranks import State
 
 
 class HoldemProblem(Problem[PublicInputs]):
@@ -94,6 +96,20 @@ class HoldemProblem(Problem[PublicInputs]):
         add_lock(self._locks, place, hands, strategy)
         self._node_locks = None
 
+    def streets_kept(self, keep: str) -> int | None:
+        streets = streets_through(self._summary, keep)
+        return streets if streets < len(self._summary.boards) else None
+
+    def export(self, engine: Engine[PublicInputs], instance: int, streets: int | None) -> State:
+        streets = streets or len(self._summary.boards)
+        state = engine.export_state(instance)
+        parts = {name: part for name, part in state.items() if int(name.split(".")[1]) < streets}
+        for player in (0, 1) if len(self._summary.boards) > 1 else ():
+            values = cast(PublicEngine, engine).exit_values(instance, player, streets)
+            # The other player's are about to take their place.
+            parts |= {name: LazyArray.of(part.whole().copy()) for name, part in values.items()}
+        return parts
+
     def strategies(self) -> HoldemPolicy:
         return HoldemPolicy(self.pack, self._contents)
 
@@ -104,7 +120,7 @@ class HoldemProblem(Problem[PublicInputs]):
                 "to score a strategy given by keys, compile the spot with --expand"
             )
         transfer, host = Transfer(strategy, self._contents), Host()
-        setup = Setup(choose_method(Options(dtype=transfer.dtype), self.defaults))
+        setup = Setup(choose_method(Options(dtype=strategy.dtype), self.defaults))
         self.plan_memory(setup).enforce(host)
         engine = self.create_engine(setup, host)
         engine.load([self.inputs(setup.method)])

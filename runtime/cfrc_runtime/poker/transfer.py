@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cfrc_formats.base import ArgumentError, Array
+from cfrc_formats.base import ArgumentError, Array, PackError
 from cfrc_formats.container.section import LazyArray
 from cfrc_formats.contents import HoldemContents
 from cfrc_formats.poker.cards import COMBOS, board_name, combo_name, swap_combos
@@ -20,9 +20,14 @@ class Transfer:
     """The source's locks become plain play, as only the target's bind a best response."""
 
     def __init__(self, source: HoldemPolicy, target: HoldemContents) -> None:
-        self._source, self._target, self._average = source.program, target.program, source.average
+        if source.kept:
+            raise PackError(
+                "the strategy was saved with --keep, and scoring it takes every street; "
+                "`cfrc inspect` gives the exploitability that it had when it was whole"
+            )
+        self._source, self._target = source.program, target.program
+        self._average = source.stored.parts
         self._locks = node_locks(source.program, source.situation.locks)
-        self.dtype = source.pack.sections["strategy"].value("dtype", str)
         _require_same_tree(self._source, self._target)
         for player, weights in enumerate(target.situation.weights):
             _require_hands(self._source, player, self._target.hands[player][weights > 0])

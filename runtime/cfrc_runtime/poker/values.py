@@ -1,17 +1,21 @@
 """What hands are worth at one public node of a solved spot: as played, and if checked down."""
 
 import math
-from itertools import combinations
+from collections.abc import Iterator
+from itertools import combinations, islice
+from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.base import Float64
+from cfrc_formats.base import Bool, Float64, Int16
 from cfrc_formats.poker.cards import DECK
 from cfrc_formats.poker.lines import Place
 from cfrc_formats.poker.program import SpotProgram
+from cfrc_formats.public.program import DEAL
 from cfrc_runtime.devices.device import Host, MemoryPlan
 from cfrc_runtime.poker.changes import node_locks
 from cfrc_runtime.poker.policy import HoldemPolicy
+from cfrc_runtime.poker.tables import StoredTables, Tables
 from cfrc_runtime.public.engine import PublicInputs
 from cfrc_runtime.public.lanes import window_below, window_sizes
 from cfrc_runtime.public.memory import plan_public
@@ -19,19 +23,60 @@ from cfrc_runtime.rules import RULES
 from cfrc_runtime.solve.engine import Setup
 from cfrc_runtime.solve.options import Method
 
-_UNBEATABLE = np.iinfo(np.int16).max
+_ENDINGS_AT_ONCE = 256
 
 
-def action_values(policy: HoldemPolicy, place: Place) -> Float64:
+class _Ending(NamedTuple):
+    """A node at which the street ends."""
+
+    action: int  # the first one on the way there
+    node: int
+    own: Float64  # [the actor's hands] reach, from after that action
+    opponent: Float64  # [the opponent's hands] weight times reach
+
+
+def action_values(
+    policy: HoldemPolicy, place: Place, opponent: Float64, meets: Bool, lead: Float64, exits: Tables
+) -> Float64:
     """[actions, the actor's hands] counterfactual values in zero-sum chips, in real suits.
 
-    Each is a sum over the opponent's compatible hands of their weight, as a share of the largest,
-    times their reach along the line, times the actor's expected payoff from the spot's root.
+    Each is a sum over the opponent's compatible hands of `opponent`, which is their weight, as a
+    share of the largest, times their reach, times the actor's expected payoff from the spot's root.
     """
+    street, player = policy.program.public.streets[place.street], place.actor
+    # In the order of `Street.terms`. Only a river has showdowns, and there `lead` is 1, 0 or -1.
+    outcomes = np.stack([lead * meets, meets, meets & (lead == 0)]).transpose(0, 2, 1)
+    terms, values = street.terms(player), np.zeros((len(place.actions), len(meets)))
+    endings = _endings(policy, place, opponent)
+    while batch := list(islice(endings, _ENDINGS_AT_ONCE)):
+        actions, nodes, own, reach = map(np.array, zip(*batch, strict=True))
+        worth = np.einsum("nt,tnh->nh", terms[nodes], reach @ outcomes)
+        for at in np.flatnonzero(street.tree.kind[nodes] == DEAL):
+            worth[at] = exits.exit_values(place.cards, nodes[at], player)
+        np.add.at(values, actions, own * worth)
+    return values * policy.program.pot
+
+
+def _endings(policy: HoldemPolicy, place: Place, opponent: Float64) -> Iterator[_Ending]:
+    whole = np.ones(len(policy.program.hands[place.actor]))
+    pending = [(n, place.after(word), whole, opponent) for n, word in enumerate(place.actions)]
+    while pending:
+        action, at, own, theirs = pending.pop()
+        if not (words := at.actions):
+            yield _Ending(action, at.node, own, theirs)
+            continue
+        for word, chosen in zip(words, policy.probability(at).T, strict=True):
+            if at.actor == place.actor:
+                pending.append((action, at.after(word), own * chosen, theirs))
+            else:
+                pending.append((action, at.after(word), own, theirs * chosen))
+
+
+def worked_out(policy: HoldemPolicy, place: Place) -> Tables:
+    """The actor's values at the exits of the place's board, in float64, from all later streets."""
     from cfrc_runtime.public.cpu.engine import CpuPublicEngine  # which imports Numba
 
     program, situation = policy.program, policy.situation
-    # Sums of nearly equal totals decide a blocked hand's value, so float32 would show its noise.
     setup, public = Setup(Method("cfr", RULES["cfr"], "alternating", "float64")), program.public
     window = window_below(public, place.street, range(place.board, place.board + 1))
     plan = plan_public(window_sizes(public, window), [*map(len, public.hands)], setup)
@@ -39,21 +84,15 @@ def action_values(policy: HoldemPolicy, place: Place) -> Float64:
     MemoryPlan({}, plan.total - plan.itemised().get("state", 0)).enforce(Host())
     engine = CpuPublicEngine(public, setup, Host(), window)
     engine.load([PublicInputs.of(public, situation.weights, node_locks(program, situation.locks))])
-    engine.import_state(policy.average)
-    stored = engine.action_values(place.street, place.node)
-    return stored[:, program.swap_hands(place.actor, place.suits)] * program.pot
+    engine.import_state(policy.stored.parts)
+    return StoredTables(program, engine.exit_values(0, place.actor, place.street + 1))
 
 
-def showdown_shares(program: SpotProgram, board: tuple[int, ...], player: int) -> Float64:
-    """[hands, the opponent's hands] the player's share of the pot, where the pair can be dealt."""
+def showdown_leads(program: SpotProgram, board: tuple[int, ...], player: int) -> Float64:
+    """[hands, the opponent's hands] the chance of a win less a loss's, where the pair can meet."""
     unseen, to_come = [card for card in range(DECK) if card not in board], 5 - len(board)
-    sides = player, 1 - player
-    half_pots = np.zeros([len(program.hands[side]) for side in sides], np.int16)
-    for runout in combinations(unseen, to_come):
-        river, suits = program.stored_board(board + runout)
-        own, other = (program.strength[p][river, program.swap_hands(p, suits)] for p in sides)
-        # A blocked hand has strength -1, and a pair with one must score nothing.
-        other[other < 0] = _UNBEATABLE
-        half_pots += own[:, None] > other
-        half_pots += own[:, None] >= other
-    return half_pots / (2 * math.comb(len(unseen) - 4, to_come))
+    rivers: Int16 = np.array([board + runout for runout in combinations(unseen, to_come)], np.int16)
+    own, other = (program.strength_on(rivers, side).T.copy() for side in (player, 1 - player))
+    # A hand loses on the runouts that block it. Each blocks as many, so those cancel.
+    leads: Float64 = np.array([np.einsum("hr->h", np.sign(each - other)) for each in own], float)
+    return leads / math.comb(len(unseen) - 4, to_come)

@@ -94,7 +94,7 @@ class Policy:
         return self._holdem.arrays(line)
 
     def line_report(self, line: str = "") -> LineReport:
-        """Frequencies, the grid, and each combo's equity and EVs. This alone imports Numba."""
+        """Frequencies, the grid, and each combo's equity and EVs."""
         return report_line(self._holdem, line)
 
     @property

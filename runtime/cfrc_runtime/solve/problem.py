@@ -7,12 +7,13 @@ from typing import ClassVar, Protocol, Self
 
 from numpy.typing import ArrayLike
 
-from cfrc_formats.base import Float64
+from cfrc_formats.base import ArgumentError, Float64
 from cfrc_formats.container.section import Section
 from cfrc_formats.pack import Pack
 from cfrc_runtime.devices.device import Device, MemoryPlan
 from cfrc_runtime.solve.engine import AnyInputs, Engine, Setup
 from cfrc_runtime.solve.options import Defaults, Method
+from cfrc_runtime.solve.ranks import State
 
 Probabilities = Mapping[str, float] | Sequence[float]  # by action key, or one for each action
 Ranges = tuple[object, ...]  # the arguments of `set_root_ranges`, not yet checked
@@ -73,6 +74,14 @@ class Problem(Protocol[AnyInputs]):
 
     def section(self) -> Section:
         """The situation, as a pack stores it."""
+
+    def streets_kept(self, keep: str) -> int | None:
+        """How many streets a save stores if it stops after the one named; None if that is all."""
+        raise ArgumentError("only a range-against-range hold'em spot has streets to keep")
+
+    def export(self, engine: Engine[AnyInputs], instance: int, streets: int | None) -> State:
+        """The arrays of a solved pack, valid until the next iteration."""
+        return engine.export_state(instance)
 
     def with_payoffs(self, values: ArrayLike) -> Self: ...
 

@@ -94,10 +94,13 @@ class Solver(Driven):
             values: Float64 = driver.engine.counterfactual_values(check_player(player), False)[0]
         return values
 
-    def save(self, path: PathLike, *, state: bool = True) -> None:
-        """Write a solved pack. Without the state it is smaller, but cannot be resumed."""
+    def save(self, path: PathLike, *, state: bool = True, keep: str | None = None) -> None:
+        """Write a solved pack. Without the state it is smaller, but cannot be resumed.
+
+        `keep` names the last street of a spot to store. If that leaves any out, the state goes too.
+        """
         with self._driver.turn() as driver:
-            save(driver, path, 0, state)
+            save(driver, path, 0, state, keep)
 
     def set_payoffs(self, values: ArrayLike) -> None:
         """Player 0's, with leaves in the source's preorder. Resets."""

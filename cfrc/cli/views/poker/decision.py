@@ -7,19 +7,20 @@ from cfrc_formats.poker.program import PLAYERS
 from cfrc_runtime.poker.line_report import LineReport
 
 _PASSIVE = {"f": ("fold", "#6fa8dc"), "x": ("check", "#7cc47f"), "c": ("call", "#7cc47f")}
+_RESOLVED = "Re-solved from the ranges that reach this street, which the pack does not store."
 
 
 def headline(report: LineReport) -> list[str]:
     where = f"after {report.line}" if report.line else "at the root"
     facing = f", {report.to_call:,} to call" if report.to_call else ""
-    lines = [
-        f"{report.board}: {PLAYERS[report.player]} acts {where}",
-        f"pot {report.pot:,}{facing}, {report.stack:,} behind",
-    ]
+    title = f"{report.board}: {PLAYERS[report.player]} acts {where}"
+    stakes = f"pot {report.pot:,}{facing}, {report.stack:,} behind"
+    notes = [_RESOLVED] * report.resolved
     if report.equity is None:
-        return [*lines, "This line is never played, so no hand has any weight here."]
+        return [title, stakes, "This line is never played, so no hand has any weight here.", *notes]
+    worth = f"equity {percent(report.equity)}, EV {chips(report.ev)}"
     played = f"; reach {rarity(report.reach)}" if report.line else ""
-    return [lines[0], f"{lines[1]}; equity {percent(report.equity)}, EV {chips(report.ev)}{played}"]
+    return [title, f"{stakes}; {worth}{played}", *notes]
 
 
 def chips(amount: float | None) -> str:

@@ -11,6 +11,7 @@ from cfrc.cli.views.view import View
 from cfrc_formats import ArgumentError, NotFoundError
 from cfrc_formats.contents import HoldemContents
 from cfrc_formats.poker.cards import combo_name
+from cfrc_formats.poker.lines import find_place
 from cfrc_runtime.poker.line_report import LineReport
 from cfrc_runtime.poker.policy import require_actor, split_key
 from cfrc_runtime.solve.policy import Policy
@@ -49,7 +50,7 @@ class PokerView(View):
     def show(self, key: str | None, player: int | None, picture: Path | None) -> None:
         policy = Policy(self.pack)
         combo, line = split_key(key or "")
-        actor = policy.line_arrays(line).player
+        actor = find_place(self.contents.program, line).actor
         require_actor(actor, actor if player is None else player, line)
         self.output.progress("Valuing the line", 0, None)
         report = policy.line_report(line)
@@ -60,7 +61,9 @@ class PokerView(View):
             hand = next((hand for hand in report.hands if hand.hand == name), None)
             if hand is None:
                 raise NotFoundError(f"{name} is not in the actor's range on {report.board}")
-            record = {"line": report.line, "player": actor} | asdict(hand)
+            record = {"line": report.line, "player": actor, "resolved": report.resolved} | asdict(
+                hand
+            )
             view = hand_view(report, hand)
         if picture:
             from cfrc.cli.views.poker.picture import save_picture
@@ -86,7 +89,8 @@ def _write_csv(report: LineReport, out: TextIO) -> None:
     """A row for each combo."""
     writer = csv.writer(out)
     by_action = (f"{action}_{name}" for name in ("probability", "ev") for action in report.actions)
-    writer.writerow((*_PER_HAND, *by_action, "locked"))
+    marks = {"resolved": 1} if report.resolved else {}
+    writer.writerow((*_PER_HAND, *by_action, "locked", *marks))
     for hand in report.hands:
         numbers = *hand.strategy.values(), *hand.action_evs.values(), int(hand.locked)
-        writer.writerow((*(getattr(hand, name) for name in _PER_HAND), *numbers))
+        writer.writerow((*(getattr(hand, name) for name in _PER_HAND), *numbers, *marks.values()))

@@ -1,0 +1,73 @@
+"""A solved spot's arrays, read a node at a time, by hand and in the real suits."""
+
+from functools import lru_cache
+from typing import Protocol
+
+import numpy as np
+
+from cfrc_formats.base import Float64, Int64
+from cfrc_formats.container.section import CHUNK_ITEMS
+from cfrc_formats.poker.program import SpotProgram
+from cfrc_runtime.solve.ranks import State
+
+Cards = tuple[int, ...]  # a whole board, in its real suits
+
+_BOARDS_REMEMBERED = 64
+_CHUNKS_REMEMBERED = 8
+
+
+class Tables(Protocol):
+    """Nodes are those of the board's street. A hand that the board blocks gets zeros."""
+
+    def weights(self, cards: Cards, node: int) -> Float64:
+        """[actions, the actor's hands] which the strategy is in proportion to."""
+
+    def exit_values(self, cards: Cards, node: int, player: int) -> Float64:
+        """[hands] where a card comes next, as `PublicEngine.exit_values` defines them."""
+
+
+class StoredTables(Tables):
+    def __init__(self, program: SpotProgram, parts: State) -> None:
+        self.parts, self._program = parts, program
+        self._lanes = lru_cache(_BOARDS_REMEMBERED)(self._find_lanes)
+        self._chunk = lru_cache(_CHUNKS_REMEMBERED)(self._decode)
+
+    def weights(self, cards: Cards, node: int) -> Float64:
+        betting = self._program.betting[self._street(cards)]
+        first, player = int(betting.first_row[node]), int(betting.kind[node])
+        board, lanes, _ = self._lanes(cards, player)
+        part = f"average.{self._street(cards)}.{player}"
+        return self._rows(part, board, first, len(betting.children[node]), lanes)
+
+    def exit_values(self, cards: Cards, node: int, player: int) -> Float64:
+        row = int(self._program.betting[self._street(cards)].exits.searchsorted(node))
+        board, _, twins = self._lanes(cards, player)
+        part = f"exit_value.{self._street(cards)}.{player}"
+        return self._rows(part, board, row, 1, twins).ravel()
+
+    def _street(self, cards: Cards) -> int:
+        return len(cards) - len(self._program.board)
+
+    def _find_lanes(self, cards: Cards, player: int) -> tuple[int, Int64, Int64]:
+        """The stored board, and [hands] -> the lane of each and of its twin; -1 if blocked."""
+        program, street = self._program, self._street(cards)
+        board, suits = program.stored_board(cards)
+        (hands,) = program.public.lanes(street, player, slice(board, board + 1))
+        lane = np.full(len(program.hands[player]), -1)
+        lane[hands[hands >= 0]] = np.flatnonzero(hands >= 0)
+        stored = program.swap_hands(player, suits)
+        alike = program.public.hands[player].swapped[program.boards[street].kept_by[board]]
+        return board, lane[stored], lane[alike.min(axis=0)[stored]]
+
+    def _rows(self, part: str, board: int, row: int, count: int, lanes: Int64) -> Float64:
+        """A file is decoded a whole chunk at a time, and nearby nodes share one."""
+        _, rows, width = self.parts[part].shape
+        first = (board * rows + row) * width
+        end = first + count * width
+        starts = range(first - first % CHUNK_ITEMS, end, CHUNK_ITEMS)
+        pieces = [self._chunk(part, at)[max(first - at, 0) : end - at] for at in starts]
+        by_lane = np.concatenate(pieces, dtype=np.float64).reshape(count, width)
+        return np.where(lanes >= 0, by_lane[:, lanes], 0)
+
+    def _decode(self, part: str, first: int) -> Float64:
+        return self.parts[part].read(first, min(first + CHUNK_ITEMS, self.parts[part].size))
