@@ -3,24 +3,25 @@
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 
 KERNEL = """
-from cfrc_runtime.devices.cpu.jit import jit
+from cfrc_runtime.devices.cpu.jit import kernel
 from probe.constants import STEP
 from probe.helper import helper
 
-@jit
-def kernel(x):
+@kernel
+def compiled(x):
     return helper(x) + STEP
 """
 HELPER = "import numba\n@numba.njit\ndef helper(x):\n    return x * {}\n"
 RUN = """
 import logging
 logging.basicConfig(level="INFO", format="%(message)s")
-from probe.kernel import kernel
-print(kernel(1), kernel(1.0))
+from probe.kernel import compiled
+print(compiled(1), compiled(1.0))
 """
 
 
@@ -65,3 +66,23 @@ def test_an_edit_after_the_import_leaves_no_stale_kernel(package, tmp_path):
 
 def test_a_cache_that_cannot_be_made_is_done_without(package):
     assert run(package, package / "kernel.py" / "cache") == (12, 1)
+
+
+def test_cached_code_runs_without_numba(package, tmp_path):
+    (package / "helper.py").write_text(
+        "from cfrc_runtime.devices.cpu.jit import inlined\nhelper = inlined(lambda x: 2 * x)"
+    )
+    script = RUN + "import sys; logging.info('Compiling' * ('numba' in sys.modules))"
+    assert [run(package, tmp_path / "cache", script) for _ in range(2)] == [(12, 2), (12, 0)]
+
+
+def test_a_small_input_does_not_wait_and_a_later_run_finds_the_code(package, tmp_path):
+    (package / "helper.py").write_text("helper = abs")
+    (package / "kernel.py").write_text(KERNEL.replace("kernel", "jit"))
+    cache = tmp_path / "cache"
+    assert run(package, cache) == (11, 0)
+    deadline = time.monotonic() + 600  # the process that compiles gives way to all others
+    while len(list(cache.glob("*.kernel"))) < 2 and time.monotonic() < deadline:
+        time.sleep(0.1)
+    impatient = "from cfrc_runtime.devices.cpu.jit import Compiled; Compiled.patience = 0"
+    assert run(package, cache, impatient + RUN) == (11, 0)

@@ -28,6 +28,6 @@ def test_a_number_of_threads_that_was_asked_for_stays(monkeypatch):
 
 
 def test_a_team_fits_the_machine_and_the_work(monkeypatch):
-    monkeypatch.setattr(threads.numba.config, "NUMBA_NUM_THREADS", 8)
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "8")
     assert [threads.team_size(asked, 100) for asked in (None, 3, 16)] == [8, 3, 16]
     assert [threads.team_size(None, useful, processes=2) for useful in (0, 3, 100)] == [1, 3, 4]

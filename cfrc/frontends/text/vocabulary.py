@@ -134,12 +134,12 @@ def _digest(source: Bytes, first: Int64, end: Int64, digests: Int64) -> None:
         if stop - at < 8:
             for byte in range(np.uint64(at), np.uint64(stop)):
                 state = state << np.uint64(8) | source[byte]
-            digests[index] = (state << np.uint64(1)) * _MIXER
+            digests[index] = np.int64((state << np.uint64(1)) * _MIXER)
         else:
             for byte in range(at, stop, 8):
                 state = (state ^ _eight_bytes(source, np.uint64(min(byte, stop - 8)))) * _MIXER
                 state ^= state >> np.uint64(32)
-            digests[index] = state * _MIXER | np.uint64(1)
+            digests[index] = np.int64(state * _MIXER | np.uint64(1))
 
 
 @jit

@@ -1,15 +1,12 @@
 """A rule as Numba code. A kernel takes it as an argument, and is compiled once for each."""
 
-import hashlib
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
-from numba import types
-from numba.extending import NativeValue, models, overload, register_model, unbox
-
 from cfrc_runtime.devices.cpu import vectors
-from cfrc_runtime.devices.cpu.jit import INLINED
-from cfrc_runtime.devices.cpu.vectors import Vector
+from cfrc_runtime.devices.cpu.primitives import generated
+from cfrc_runtime.devices.cpu.signatures import Constant
 from cfrc_runtime.rules import builtin
 from cfrc_runtime.rules.loops import write_loops
 from cfrc_runtime.rules.trace import Trace
@@ -39,40 +36,33 @@ _FUNCTION = """def apply(rule, at, actions, mean, tied, factors):
 """
 
 
-class NumbaRule:
-    """It has no content at run time: all of it is in its type."""
+@dataclass(frozen=True)
+class NumbaRule(Constant):
+    source: str
 
     def __init__(self, rule: Trace) -> None:
         body = "\n    ".join(write_loops(rule, _SYNTAX))
-        self._numba_type_ = _RuleType(_FUNCTION.format(body=body, result=rule.result))
+        vars(self)["source"] = _FUNCTION.format(body=body, result=rule.result)
 
+    @property
+    def _numba_type_(self) -> Any:
+        from cfrc_runtime.devices.cpu.numba_types import SourceType
 
-class _RuleType(types.Dummy):  # type: ignore[misc]
-    def __init__(self, source: str) -> None:
-        self.source = source
-        super().__init__(f"Rule_{hashlib.sha256(source.encode()).hexdigest()[:24]}")
-
-
-register_model(_RuleType)(models.OpaqueModel)
-unbox(_RuleType)(lambda kind, value, unboxing: NativeValue(unboxing.context.get_dummy_value()))
+        return SourceType(self.source)
 
 
 BEST_RESPONSE, PLAY = NumbaRule(builtin.BEST_RESPONSE), NumbaRule(builtin.PLAY)
 
 
+@generated
 def apply(
-    rule: NumbaRule, at: object, actions: int, mean: Vector, tied: Vector, factors: object
-) -> tuple[Vector, Vector]:
-    """The rule's result and the sum of its weights, for the infosets in the lanes of `mean`.
+    rule: Any, at: Any, actions: Any, mean: Any, tied: Any, factors: Any
+) -> Callable[..., Any]:
+    """In a kernel: the rule's result and the sum of its weights, for the lanes of `mean`.
 
     `at` is a NamedTuple of the engine's, with the methods that `_SYNTAX` calls. `factors` is the
     iteration's row of the table.
     """
-    raise TypeError("a rule is applied inside a kernel only")
-
-
-@overload(apply, jit_options=INLINED, strict=False)  # type: ignore[untyped-decorator]
-def _apply(rule: _RuleType, at: Any, *_: Any) -> Callable[..., Any]:
     names = vars(vectors) | vars(at.instance_class) | {"inf": float("inf")}
     exec(rule.source, names)
     function: Callable[..., Any] = names["apply"]

@@ -1,1 +1,1 @@
-"""What the fused CPU engines share: explicit vectors, and threads."""
+"""What the fused CPU engines share: compiled functions, explicit vectors, and threads."""

@@ -5,10 +5,7 @@ Numba has no float16, so a kernel gets such a buffer as uint16.
 
 from typing import Any
 
-from llvmlite import ir
-from numba import types
-
-from cfrc_runtime.devices.cpu.vectors import Call, primitive
+from cfrc_runtime.devices.cpu.primitives import Call, ir, primitive, types
 
 _LARGEST = 65504.0
 _CUT_BITS = 13  # of a float32's fraction

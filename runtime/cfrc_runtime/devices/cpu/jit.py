@@ -1,92 +1,125 @@
-"""Numba with this project's settings and cache. Import it only where a loop needs compiling."""
+"""Functions that run as machine code. Numba is imported only if that code is not in the cache.
 
-import hashlib
-import inspect
-import os
-import pickle
-import sys
+They take arrays, numbers, `Constant`s and tuples of those, by position, and run without the
+interpreter's lock. docs/starting.md says who compiles them, and when.
+"""
+
+import math
+import time
 from collections.abc import Callable
-from datetime import UTC, datetime
-from functools import cache
-from pathlib import Path
-from types import ModuleType
+from contextvars import ContextVar
+from functools import cached_property, update_wrapper
 from typing import Any, TypeVar, cast
 
-import llvmlite
-import numba
 import numpy as np
-from numba.core import caching, compiler, serialize
 
-from cfrc_runtime.devices.cache import cache_path, read_cached, write_cached
+from cfrc_formats.base import deferred
+from cfrc_runtime.devices.cpu.jobs import Job, start_at_exit, start_now
+from cfrc_runtime.devices.cpu.linker import Entry, link
+from cfrc_runtime.devices.cpu.signatures import Kind, kind_of, witnesses
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-INLINED = {"forceinline": True, "error_model": "numpy", "_nrt": False}
-_IMPORTED_AT = datetime.now(UTC)  # not a float, which would enter every kernel's key
-_VERSIONS = sys.version, numba.__version__, llvmlite.__version__, np.__version__
+_MOST_ITEMS = 150_000  # of an array; Python would run out of patience in one call
+
+compiler = deferred("cfrc_runtime.devices.cpu.compiler")
 
 
-def jit(function: Function, **options: bool) -> Function:
-    """Compile on first use, keep the result on disk, and run without the interpreter's lock."""
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    compiled._cache = _Cache(function)
-    return cast(Function, compiled)
+def jit(function: Function) -> Function:
+    """A loop that Python can run too, to the same bits, as it does while its inputs are small."""
+    return cast(Function, Compiled(function, interpretable=True))
 
 
 def kernel(function: Function) -> Function:
-    """An entry point. It allocates nothing, so reference counting is switched off."""
-    return jit(function, _nrt=False)
+    """An entry point that may use vectors. It allocates nothing, so it counts no references."""
+    return cast(Function, Compiled(function, _nrt=False))
 
 
 def inlined(function: Function) -> Function:
     """A piece of a kernel."""
-    compiled = numba.njit(function, **INLINED, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-    return cast(Function, compiled)
+    return cast(Function, Piece(function, _nrt=False, forceinline=True))
 
 
-class _Cache(caching.NullCache):  # type: ignore[misc]
-    """Numba's own cache watches a kernel's file, but not the files of what the kernel calls."""
+def prepare(*calls: tuple[Any, ...]) -> None:
+    """Have these calls, each a kernel and its arguments, compiled side by side.
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._module, self._name = function.__module__, function.__qualname__
-
-    def load_overload(self, signature: object, context: Any) -> object:
-        context.refresh()
-        code = read_cached(self._path(signature, context))
-        return code and compiler.CompileResult._rebuild(context, *pickle.loads(code))
-
-    def save_overload(self, signature: object, result: Any) -> None:
-        if not result.library.has_dynamic_globals:  # addresses, which hold in this process only
-            code = serialize.dumps(result._reduce())
-            write_cached(self._path(signature, result.target_context), code)
-
-    def _path(self, signature: object, context: Any) -> Path:
-        processor, sources = context.codegen().magic_tuple(), _sources_digest(self._module)
-        identity = repr((self._name, signature, sources, processor, _VERSIONS))
-        return cache_path(identity, os.environ.get("NUMBA_CACHE_DIR"))
+    The first that the cache lacks is left to this process, which compiles it when it is called.
+    """
+    jobs = (Job(function, kind_of(tuple(arguments))) for function, *arguments in calls)
+    start_now([job for job in jobs if not (job.is_done() or job.kind in job.function.kinds)][1:])
 
 
-@cache
-def _sources_digest(name: str) -> str:
-    """Of a module's source and constants, and those of our modules that it takes names from."""
-    digest, modules = hashlib.sha256(), [sys.modules[name]]
-    for module in modules:
-        digest.update((path := Path(inspect.getfile(module))).read_bytes())
-        changed = datetime.fromtimestamp(path.stat().st_ctime, UTC)
-        if _IMPORTED_AT < changed <= datetime.now(UTC):  # so it may not be what runs here
-            digest.update(repr(_IMPORTED_AT).encode())
-        for key, value in vars(module).items():
-            if isinstance(value, np.ndarray):
-                digest.update(value.tobytes())
-            elif isinstance(value, int | float | str | bytes) and not key.startswith("__"):
-                digest.update(repr(value).encode())
-            elif (home := _home(value, name)) and home not in modules:
-                modules.append(home)
-    return digest.hexdigest()
+class Piece:
+    """A function that compiled code may call."""
+
+    def __init__(self, function: Callable[..., Any], **options: bool) -> None:
+        update_wrapper(self, function)
+        self.python, self._options = function, options
+
+    def __call__(self, *arguments: Any) -> Any:
+        raise TypeError(f"{self.python.__name__} runs inside a kernel only")
+
+    def __reduce__(self) -> str:
+        return self.python.__qualname__
+
+    @cached_property
+    def definition(self) -> Any:
+        """Numba's, made when a function that calls this one is first compiled."""
+        return compiler.dispatcher_of(self.python, self._options)
+
+    @cached_property
+    def _numba_type_(self) -> Any:
+        return compiler.type_of(self.definition)
 
 
-def _home(value: object, user: str) -> ModuleType | None:
-    """The module that defines a value, if that is in cfrc or in the package of its user."""
-    name = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
-    ours = isinstance(name, str) and name.startswith(("cfrc", user.partition(".")[0]))
-    return sys.modules.get(str(name)) if ours else None
+class Compiled(Piece):
+    """Python may call it too."""
+
+    patience = 0.5  # seconds in Python, after which it is compiled: about what that takes
+    interpreting = ContextVar("interpreting", default=False)
+
+    def __init__(
+        self, function: Callable[..., Any], interpretable: bool = False, **options: bool
+    ) -> None:
+        super().__init__(function, **options)
+        self.kinds: set[Kind] = set()  # of the arguments that it is linked for
+        self._entries: list[tuple[Entry, tuple[object, ...]]] = []  # each with its witnesses
+        self._seconds_in_python = 0.0 if interpretable else math.inf
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self.interpreting.get():
+            return self.python(*arguments)
+        for entry, expected in self._entries:
+            if (result := entry(arguments, expected)) is not expected:
+                return result
+        job = Job(self, kind_of(arguments))
+        is_small = self._seconds_in_python < self.patience and _longest(arguments) <= _MOST_ITEMS
+        if is_small and not job.is_done():
+            start_at_exit(job)
+            return self._interpret(arguments)
+        entry, expected = link(job.name, job.machine_code), witnesses(arguments)
+        self.kinds.add(job.kind)
+        self._entries.append((entry, expected))
+        return entry(arguments, expected)
+
+    def _interpret(self, arguments: tuple[Any, ...]) -> Any:
+        start, outside = time.perf_counter(), self.interpreting.set(True)
+        try:
+            with np.errstate(all="ignore"):  # machine code overflows in silence
+                return _plain(self.python(*arguments))
+        finally:
+            self.interpreting.reset(outside)
+            self._seconds_in_python += time.perf_counter() - start
+
+
+def _plain(result: Any) -> Any:
+    """With Python's numbers for NumPy's, as machine code returns them."""
+    if isinstance(result, tuple):
+        return tuple(map(_plain, result))
+    return result.item() if isinstance(result, np.generic) else result
+
+
+def _longest(value: object) -> int:
+    if isinstance(value, tuple):
+        return max(map(_longest, value), default=0)
+    return value.size if isinstance(value, np.ndarray) else 0

@@ -1,36 +1,24 @@
 """Run kernels on several threads, which may meet at a barrier many times a millisecond."""
 
-import ctypes
 import math
 import os
-import sys
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 
-import llvmlite.binding
-import numba
-from numba import types
-
-from cfrc_formats.base import Int64
+from cfrc_formats.base import Int64, deferred, usable_cores
 from cfrc_runtime.devices.cpu.jit import inlined
-from cfrc_runtime.devices.cpu.vectors import Call, primitive
+from cfrc_runtime.devices.cpu.primitives import Call, cgutils, ir, primitive, types
 
 _RUNS_ALONE = 20  # before the team gets another try
 _SPINS_BEFORE_YIELDING = 4000
 
-if sys.platform == "win32":
-    _system_yield = ctypes.windll.kernel32.SwitchToThread
-else:
-    _system_yield = ctypes.CDLL(None).sched_yield
-llvmlite.binding.add_symbol("cfrc_yield", ctypes.cast(_system_yield, ctypes.c_void_p).value)
-_yield_core = types.ExternalFunction("cfrc_yield", types.int32())
+futures = deferred("concurrent.futures")
 
 
 def team_size(asked: int | None, useful: int, processes: int = 1) -> int:
     """`useful` is how many threads the work can keep busy, and `processes` share the cores."""
-    cores = int(numba.config.NUMBA_NUM_THREADS)  # by default, those that this process may use
+    cores = int(os.environ.get("NUMBA_NUM_THREADS") or usable_cores())
     return asked or max(1, min(cores // processes, useful))
 
 
@@ -44,13 +32,14 @@ class Team:
     def run(self, work: Callable[[int], None], members: int) -> None:
         """Call `work(0)` to `work(members - 1)` side by side, the first on this thread."""
         if members > 1 and self._process != os.getpid():  # threads do not survive a fork
-            self._pool, self._process = ThreadPoolExecutor(self.size - 1, "cfrc"), os.getpid()
+            self._pool = futures.ThreadPoolExecutor(self.size - 1, "cfrc")
+            self._process = os.getpid()
         others = [self._pool.submit(work, member) for member in range(1, members)]
         try:
             work(0)
         finally:
             if others:
-                wait(others)
+                futures.wait(others)
         for other in others:
             other.result()
 
@@ -89,6 +78,13 @@ def fetch_add(call: Call) -> object:
 @primitive(lambda counter, index: types.int64)
 def _acquire(call: Call) -> object:
     return call.builder.load_atomic(call.address(), "acquire", 8)
+
+
+@primitive(lambda: types.int32)
+def _yield_core(call: Call) -> object:
+    kind = ir.FunctionType(call.result, [])
+    function = cgutils.get_or_insert_function(call.builder.module, kind, "cfrc_yield")
+    return call.builder.call(function, [])
 
 
 @inlined

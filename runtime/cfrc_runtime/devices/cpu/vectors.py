@@ -4,90 +4,23 @@ A kernel passes any vector as `like` to say which type and lane count it wants. 
 checks bounds: kernels index only with tables built from a verified program.
 """
 
-import inspect
-import operator
-from collections.abc import Callable, Sequence
-from functools import wraps
-from typing import Any, NamedTuple, cast
+from typing import Any
 
-import numba
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-
+from cfrc_formats.base import deferred
 from cfrc_runtime.devices.cpu.jit import inlined
+from cfrc_runtime.devices.cpu.primitives import (
+    Call,
+    cgutils,
+    hint,
+    ir,
+    primitive,
+    types,
+    vector_type,
+)
 
-Vector = Any  # a value of the Numba type below
-_INDEX = ir.IntType(32)
+Vector = Any  # a value of a `vector_type`
 
-
-class Call(NamedTuple):
-    """What a primitive's code is made from. The first two are Numba's."""
-
-    context: Any
-    builder: Any
-    types: Sequence[Any]  # of the arguments
-    values: Sequence[Any]
-    result: Any  # its LLVM type
-
-    def address(self, array: int = 0) -> Any:
-        """A pointer into that argument, at the flat index that is the next."""
-        view = self.context.make_array(self.types[array])
-        data = view(self.context, self.builder, self.values[array]).data
-        return self.builder.gep(data, [self.cast(array + 1, types.intp)])
-
-    def cast(self, argument: int, kind: Any) -> Any:
-        return self.context.cast(self.builder, self.values[argument], self.types[argument], kind)
-
-
-def primitive(result: Callable[..., Any]) -> Callable[[Callable[[Call], Any]], Callable[..., Any]]:
-    """Defines a function of kernels: `result` gives its type from its arguments' types."""
-
-    def define(emit: Callable[[Call], Any]) -> Callable[..., Any]:
-        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            kind = context.get_value_type(signature.return_type)
-            return emit(Call(context, builder, signature.args, values, kind))
-
-        @wraps(emit)
-        def typer(_: Any, *arguments: Any) -> Any:
-            return result(*arguments)(*arguments), generate
-
-        named = inspect.signature(result).parameters.values()  # Numba counts the arguments
-        first = inspect.Parameter("context", inspect.Parameter.POSITIONAL_OR_KEYWORD)
-        vars(typer)["__signature__"] = inspect.Signature([first, *named])
-        return cast(Callable[..., Any], intrinsic(prefer_literal=True)(typer))
-
-    return define
-
-
-class VectorType(types.Type):  # type: ignore[misc]
-    def __init__(self, item: Any, lanes: int) -> None:
-        self.item, self.lanes = item, lanes
-        super().__init__(f"Vector({item}, {lanes})")
-
-
-@register_model(VectorType)
-class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, vector: VectorType) -> None:
-        item = manager.lookup(vector.item).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(item, vector.lanes))
-
-
-def _define_arithmetic(operation: Callable[..., Any], instruction: str) -> None:
-    def typer(left: Any, right: Any) -> Any:
-        return left if isinstance(left, VectorType) and left == right else None
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return getattr(builder, instruction)(*values, flags=["contract"])
-
-    type_callable(operation)(lambda context: typer)
-    lower_builtin(operation, VectorType, VectorType)(emit)
-
-
-for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
-    _define_arithmetic(getattr(operator, _name), _instruction)
-    _define_arithmetic(getattr(operator, f"i{_name}"), _instruction)
+errors = deferred("numba.core.errors")
 
 
 def _resized(builder: Any, vector: Any, item: Any) -> Any:
@@ -99,16 +32,16 @@ def _resized(builder: Any, vector: Any, item: Any) -> Any:
 
 
 def _shuffle(builder: Any, left: Any, right: Any, lanes: list[int]) -> Any:
-    return builder.shuffle_vector(left, right, ir.VectorType(_INDEX, len(lanes))(lanes))
+    return builder.shuffle_vector(left, right, ir.VectorType(cgutils.int32_t, len(lanes))(lanes))
 
 
 def _constant(number: Any) -> int:
     if not isinstance(number, types.IntegerLiteral):
-        raise numba.errors.RequireLiteralValue(number)
+        raise errors.RequireLiteralValue(number)
     return int(number.literal_value)
 
 
-@primitive(lambda array, lanes: VectorType(array.dtype, _constant(lanes)))
+@primitive(lambda array, lanes: vector_type(array.dtype, _constant(lanes)))
 def zeros(call: Call) -> Any:
     return call.result(None)
 
@@ -123,7 +56,7 @@ def local_array(call: Call) -> Any:
     return array._getvalue()
 
 
-@primitive(lambda value: VectorType(types.float64, value.lanes))
+@primitive(lambda value: vector_type(types.float64, value.lanes))
 def widened(call: Call) -> Any:
     return _resized(call.builder, call.values[0], ir.DoubleType())
 
@@ -143,11 +76,11 @@ def item(call: Call) -> Any:
 @primitive(lambda number, like: like)
 def splat(call: Call) -> Any:
     like, empty = call.types[1], call.result(ir.Undefined)
-    first = call.builder.insert_element(empty, call.cast(0, like.item), _INDEX(0))
+    first = call.builder.insert_element(empty, call.cast(0, like.item), cgutils.int32_t(0))
     return _shuffle(call.builder, first, empty, [0] * like.lanes)
 
 
-@primitive(lambda array, index, like: VectorType(array.dtype, like.lanes))
+@primitive(lambda array, index, like: vector_type(array.dtype, like.lanes))
 def load(call: Call) -> Any:
     """Adjacent items, in the array's own type."""
     pointer = call.builder.bitcast(call.address(), call.result.as_pointer())
@@ -166,7 +99,7 @@ def gather(call: Call) -> Any:
     """array[base + indices[at + lane]], by scalar loads, which beat the hardware's gather."""
     builder, source, places = call.builder, call.address(), call.address(array=2)
     vector = call.result(ir.Undefined)
-    for lane in map(_INDEX, range(call.result.count)):
+    for lane in map(cgutils.int32_t, range(call.result.count)):
         index = builder.sext(builder.load(builder.gep(places, [lane])), cgutils.intp_t)
         vector = builder.insert_element(vector, builder.load(builder.gep(source, [index])), lane)
     return vector
@@ -184,7 +117,7 @@ def transpose(call: Call) -> None:
     builder, kind = call.builder, call.values[2].type
     size, half = kind.count, kind.count // 2
     first = builder.bitcast(call.address(), kind.as_pointer())
-    places = [builder.gep(first, [_INDEX(row)], source_etype=kind) for row in range(size)]
+    places = [builder.gep(first, [cgutils.int32_t(row)], source_etype=kind) for row in range(size)]
     rows = [builder.load(place, align=4, typ=kind) for place in places]
     # Interleaving row k with row k + half, log2(size) times over, is a transpose.
     zips = [[start + j // 2 + j % 2 * size for j in range(size)] for start in (0, half)]
@@ -204,13 +137,14 @@ def mapped(call: Call) -> Any:
     return call.builder.call(function, call.values[1:])
 
 
-@primitive(lambda array, index: types.void)
+@hint
 def prefetch(call: Call) -> None:
     """Start loading `array.flat[index]`, without waiting for it."""
-    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX])
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
     function = call.builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
     address = call.builder.bitcast(call.address(), cgutils.voidptr_t)
-    call.builder.call(function, [address, *map(_INDEX, (0, 3, 1))])  # to read, keep close, as data
+    manner = map(cgutils.int32_t, (0, 3, 1))  # to read, keep close, as data
+    call.builder.call(function, [address, *manner])
 
 
 @inlined
