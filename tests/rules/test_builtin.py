@@ -58,6 +58,7 @@ def test_each_averaging(make_solver, rule, averaging):
         {"rule": "cfr+", "beta": 0.5},
         {"rule": "dcfr", "beta": math.inf},
         {"rule": "dcfr", "alpha": math.inf, "beta": -math.inf},
+        {"rule": "dcfr-tuned", "beta": 0},
         {"rule": "pcfr+", "predict": 0},
         {"rule": "hs-dcfr", "alpha": 2, "planned_iterations": 20},
         {"rule": "hs-pcfr+", "planned_iterations": 12},

@@ -16,7 +16,7 @@ from support.reference import Game, ReferenceSolver
 SPEC = random_game("resume", 80, root_branches=3, zeros=0.4)
 METHODS = [
     {"rule": "cfr+", "updates": "simultaneous"},
-    {"rule": "dcfr"},
+    {"rule": "dcfr-tuned"},
     {"rule": "pcfr+"},
     {"rule": "hs-pcfr+", "updates": "simultaneous", "planned_iterations": 700},
     {"rule": "dcfr-restart", "beta": 0.5, "predict": 0.25},

@@ -25,6 +25,7 @@ RULES = {
     "hs-dcfr": lambda s: (1 + 3 * s, -1 - 2 * s, 30 - 5 * s, 0),
     "hs-pcfr+": lambda s: (INF, -INF, 30 - 5 * s, 1),
     "dcfr-restart": lambda s: (1.5, 0, 3, 0),
+    "dcfr-tuned": lambda s: (1.25, 1, 4, 0),
 }
 GAMMAS = {"uniform": 0, "linear": 1, "quadratic": 2}
 
@@ -221,6 +222,8 @@ class ReferenceSolver:
             default if given is None else given
             for default, given in zip(named, self._given, strict=True)
         )
+        offset = 20 if self._rule == "dcfr-tuned" and self._given[1] is None else 1
+        positive, negative = _discount(t, alpha, 1), _discount(t, beta, offset)
         fade, following = self._fade(gamma), {}
         for key, (reach, q) in self._action_values(player).items():
             played = self.current[key]
@@ -232,7 +235,7 @@ class ReferenceSolver:
             value = _dot(played, q)
             gains = [each - value for each in q]
             added = [old + gain for old, gain in zip(self.regret[key], gains, strict=True)]
-            self.regret[key] = [r * _discount(t, alpha if r > 0 else beta) for r in added]
+            self.regret[key] = [r * (positive if r > 0 else negative) for r in added]
             theta = [max(r + predict * g, 0) for r, g in zip(self.regret[key], gains, strict=True)]
             following[key] = _normalised(theta, self._threshold[key])
         return following
@@ -265,8 +268,8 @@ class ReferenceSolver:
         return found
 
 
-def _discount(t, power):
-    return float(power > 0) if math.isinf(power) else t**power / (t**power + 1)
+def _discount(t, power, offset):
+    return float(power > 0) if math.isinf(power) else t**power / (t**power + offset)
 
 
 def _dot(left, right):

@@ -17,7 +17,9 @@ from cfrc_runtime.solve.problem import Problem
 from cfrc_runtime.solve.ranks import Ranks
 from cfrc_runtime.tree.problem import TreeProblem
 
-_GPU_START_SECONDS = 4.0  # importing torch and making a CUDA context
+_NEVER_NARROW = "16-bit storage is for range-against-range spots, not explicit games"
+_GPU_START_SECONDS = 0.6  # making a CUDA context
+_TORCH_START_SECONDS = 4.0  # with importing torch, for the dataflow engine
 _TYPICAL_ITERATIONS = 500
 
 
@@ -33,12 +35,14 @@ def open_problem(pack: Pack) -> Problem[Inputs]:
 def choose_setup(
     problem: Problem[Inputs], options: Options, instances: int, ranks: Ranks, resume: bool
 ) -> Setup:
+    if options.get("storage") == 16 and not problem.narrows:
+        raise ArgumentError(_NEVER_NARROW)
     if resume:
         method = saved_method(problem.pack.sections["state"], options)
     else:
         method = choose_method(options, problem.defaults)
     if method.storage == 16 and not problem.narrows:
-        raise ArgumentError("16-bit storage is for range-against-range spots, not explicit games")
+        raise ArgumentError(_NEVER_NARROW)
     engine = "dataflow" if options.get("engine") == "dataflow" else "fused"
     wanted = str(options.get("device") or "auto")
     if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", wanted):
@@ -72,7 +76,8 @@ def narrowed_to_fit(problem: Problem[Inputs], setup: Setup, device: Device) -> S
 
 def _repays_a_gpu(problem: Problem[Inputs], options: Options, instances: int) -> bool:
     on_cpu, on_gpu = (problem.iteration_seconds(gpu, instances) for gpu in (False, True))
+    start = _GPU_START_SECONDS
     if options.get("engine") == "dataflow":
-        on_cpu, on_gpu = 100 * on_cpu, 50 * on_gpu
+        on_cpu, on_gpu, start = 100 * on_cpu, 50 * on_gpu, _TORCH_START_SECONDS
     saved = (on_cpu - on_gpu) * (options.get("planned_iterations") or _TYPICAL_ITERATIONS)
-    return saved > (0.02 if devices.gpu_has_started() else _GPU_START_SECONDS) and devices.has_gpu()
+    return saved > (0.02 if devices.gpu_has_started() else start) and devices.has_gpu()

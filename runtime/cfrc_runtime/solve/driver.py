@@ -133,6 +133,7 @@ class Driven:
     def __init__(self, driver: Driver) -> None:
         self._driver = driver
         self.rule = driver.setup.method.name
+        self.storage = driver.setup.method.storage  # 16, or 32 for a state in the dtype
         self.engine = driver.setup.engine  # fused or dataflow
         self.device = driver.engine.device.name.partition(":")[0]  # cpu or cuda
 

@@ -53,7 +53,7 @@ class Defaults(NamedTuple):
 
 
 TREE_DEFAULTS = Defaults("sapcfr+", "float64", "0.01%")
-SPOT_DEFAULTS = Defaults("dcfr", "float32", "0.1%")
+SPOT_DEFAULTS = Defaults("dcfr-tuned", "float32", "0.1%")
 
 
 @dataclass(frozen=True)
@@ -105,8 +105,10 @@ def choose_method(options: Options, defaults: Defaults) -> Method:
         changes["drift"] = tuple(0.0 if key in overrides else moved for key, moved in kept)
         if planned := options.get("planned_iterations"):
             changes["horizon"] = min(int(planned), _LONGEST_HORIZON)
-    if changes:
-        rule = replace(rule, parameters={**rule.parameters, **changes})
+    parameters = {**rule.parameters, **changes}
+    if "beta" in overrides:  # the offset suits only the rule's own
+        parameters.pop("offset", None)
+    rule = replace(rule, parameters=parameters)
     updates = options.get("updates") or "alternating"
     dtype, storage = options.get("dtype") or defaults.dtype, options.get("storage") or 32
     return Method(name, rule, updates, dtype, int(storage))
@@ -129,13 +131,16 @@ def saved_method(state: Section, options: Options) -> Method:
 def read_method(state: Section) -> Method:
     numbers = {name: state.value(name, float) for name in _PARAMETERS}
     drift = state.value("drift", tuple[float, ...])
+    numbers |= {"offset": state.value("offset", float)} if "offset" in state.meta else {}
     horizon, restart = state.value("horizon", int), state.value("restart", bool)
     updates, dtype = state.value("updates", str), state.value("dtype", str)
     try:
-        check_options(cast(Options, {**numbers, "updates": updates, "dtype": dtype}))
+        given = {name: numbers[name] for name in _PARAMETERS}
+        check_options(cast(Options, {**given, "updates": updates, "dtype": dtype}))
     except ArgumentError as error:
         state.fail(str(error))
     sound = len(drift) == 3 and all(map(math.isfinite, drift)) and numbers["gamma"] + drift[2] >= 0
+    sound &= 0 < numbers.get("offset", 1) < math.inf
     state.require(sound and horizon > 0, "the rule's schedule is invalid")
     rule = Rule(discounted_cfr, {**numbers, "restart": restart, "drift": drift, "horizon": horizon})
     storage = state.value("storage", int) if "storage" in state.meta else 32
