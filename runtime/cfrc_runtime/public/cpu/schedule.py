@@ -1,132 +1,213 @@
 """One player's pass over a street's tree, as a list of operations on rows of scratch.
 
-The walk is depth first, and rows are reused, so that the scratch stays in cache. Terminals wait
-until there are enough to fill a vector, and the operations that need their values wait with them.
+Reach goes down depth first. Folds and showdowns each wait until they fill a tile, and a node's
+value is worked out as soon as its children's are. Rows are reused, so that they stay in cache.
+
+For threads to share one board, its endings are cut into runs, each a part of the schedule. A last
+part values the nodes that lie above a cut. No cut changes any sum, or so any bit.
 """
 
+from collections import Counter
+from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.base import Array, Int32
-from cfrc_formats.public.program import DEAL, PublicTree, Street
+from cfrc_formats.base import Array, Int32, Int64, offsets
+from cfrc_formats.public.program import DEAL, FOLDED, Street
 
 LANES = 16
 
-# An operation is (code, index, scratch row, first state row, actions, first of `action_rows`).
 ENTER = 0  # fetch the reach at a root
-SPLIT = 1  # at the opponent's node, split the reach among the actions
-EXIT_REACH = 2  # store the reach at an exit
-EXIT_VALUE = 3  # add the value that came back to an exit
-TERMINALS = 4  # add the values of one tile of terminals
-JOIN = 5  # at the player's node, join the actions' values, and learn
-LEAVE = 6  # store the value at a root
-OPERATION_FIELDS = 6
-# A terminal pays STAKE * (WEAKER * the reach of weaker hands + NOT_STRONGER * that of those not
-# stronger - ALL * that of all) + FLAT * that of all, and TIE for the hand that is the same.
-STAKE, WEAKER, NOT_STRONGER, ALL, FLAT, TIE, PAYOFF_FIELDS = range(7)
+SPLIT = 1  # at the opponent's node, split the reach among the actions, and average it
+SPLIT_AGAIN = 2  # the same, where an earlier part does the averaging
+EXIT_REACH = 3  # store the reach at an exit
+EXIT_VALUE = 4  # fetch the value that came back to an exit
+FOLDS = 5  # value a tile of terminals that pay whatever the strengths
+SHOWDOWNS = 6  # and one of those that pay by them
+SUM = 7  # at the opponent's node, add up the actions' values
+JOIN = 8  # at the player's node, join the actions' values, and learn
+LEAVE = 9  # store the value at a root
+# Of an operation. Its rows are those that it reads, then those that it writes.
+CODE, INDEX, FIRST_STATE_ROW, ACTIONS, FIRST_ROW, OPERATION_FIELDS = range(6)
+# A showdown pays STAKE * (WEAKER * the reach of weaker hands + NOT_STRONGER * that of those not
+# stronger - ALL * that of all). A fold pays STAKE * that of all + SAME * that of the same hand.
+STAKE, WEAKER, NOT_STRONGER, ALL, PAYOFF_FIELDS = range(5)
+SAME = 1
+
+_Row = int  # before it has a place in the scratch
+_IDLE: _Row = 0  # what the idle lanes of a tile read and write
 
 
 class Schedule(NamedTuple):
-    """Scratch rows are given as offsets. A value row is all zeros while it is not in use."""
-
-    operations: Int32  # [operations, OPERATION_FIELDS]
-    action_rows: Int32  # [actions] -> scratch
-    tile_rows: Int32  # [tiles, 2, LANES] -> scratch: each terminal's reach, and its value
+    operations: Int32  # [operations, OPERATION_FIELDS]; INDEX is a root, exit, tile or node
+    part_starts: Int64  # [parts + 1] -> operation
+    rows: Int32  # [rows of all operations] -> scratch
     tile_payoffs: Array  # [tiles, PAYOFF_FIELDS, LANES]
-    reach_rows: int
-    value_rows: int
+    scratch_size: int
 
 
-class _Rows:
-    """Hands out scratch rows. Row 0 is left for the idle lanes of a tile."""
+class _Step(NamedTuple):
+    code: int
+    number: int
+    reads: Sequence[_Row]
+    writes: Sequence[_Row]
 
-    def __init__(self, stride: int) -> None:
-        self.count, self.free, self._stride = 1, list[int](), stride
 
-    def take(self) -> int:
-        if self.free:
-            return self.free.pop()
-        self.count += 1
-        return (self.count - 1) * self._stride
+class _Terminal(NamedTuple):
+    node: int
+    value: _Row
+    payoffs: tuple[float, ...]  # [PAYOFF_FIELDS]
 
 
 class _Walk:
-    def __init__(self, tree: PublicTree, player: int, stride: int, values: bool) -> None:
-        self.tree, self.player, self.values = tree, player, values
-        self.reach, self.value = _Rows(stride), _Rows(stride)
-        self.operations: list[tuple[int, ...]] = []
-        self.action_rows: list[int] = []
-        self.tiles: list[list[tuple[int, int, int]]] = []
-        self._terminals: list[tuple[int, int, int]] = []  # reach, value and node
-        # What waits for those terminals: an operation or None, and the rows that it frees.
-        self._waiting: list[tuple[tuple[int, ...] | None, _Rows, list[int]]] = []
+    def __init__(self, street: Street, player: int, runs: int, values: bool) -> None:
+        self._tree, self._player, self._values = street.tree, player, values
+        self._kind, self._parent = self._tree.kind.tolist(), self._tree.parent.tolist()
+        self._terms: list[list[float]] = street.terms(player).tolist()
+        self._place = {node: at for at, node in enumerate(self._tree.exits.tolist())}
+        self._entry = {node: at for at, node in enumerate(self._tree.roots.tolist())}
+        self._rows = count(_IDLE + 1)
+        self._value = [next(self._rows) for _ in self._kind]  # [nodes]
+        self._missing = [len(below) for below in self._tree.children]  # [nodes] values to come
+        self._terms_of: dict[int, list[_Row]] = {}  # a terminal that takes a lane in each tile
+        self._first_run, self._last_run = _cut(street, runs)
+        self.tiles: list[list[tuple[float, ...]]] = []
+        self._above_cuts: list[_Step] = []
+        self.parts = [self._walk(run) for run in range(runs)] + [self._above_cuts] * (runs > 1)
 
-    def enter(self, entry: int, root: int) -> None:
-        reach, value = self.reach.take(), self.value.take()
-        self.operations.append((ENTER, entry, reach, 0, 0, 0))
-        leave = LEAVE, entry, value, 0, 0, 0
-        self._waiting_below = [(None, self.reach, [reach]), (leave, self.value, [value])]
-        stack: list[tuple[int, int, int] | None] = [None, None, (root, reach, value)]
-        while stack:  # None marks the end of a subtree
-            if (visit := stack.pop()) is None:
-                self._waiting.append(self._waiting_below.pop())
-            else:
-                stack += self._visit(*visit)
+    def _walk(self, run: int) -> list[_Step]:
+        self._steps: list[_Step] = []
+        self._reach: dict[int, _Row] = {}
+        self._waiting: dict[int, list[_Terminal]] = {FOLDS: [], SHOWDOWNS: []}
+        for node, (first, last) in enumerate(zip(self._first_run, self._last_run, strict=True)):
+            if first <= run <= last:
+                self._descend(node, again=first < run)
+        for code in self._waiting:
+            self._fill_tile(code)
+        return self._steps
 
-    def flush(self) -> None:
-        if self._terminals:
-            self.operations.append((TERMINALS, len(self.tiles), 0, 0, 0, 0))
-            self.tiles.append(self._terminals + [(0, 0, -1)] * (LANES - len(self._terminals)))
-        for operation, pool, rows in self._waiting:
-            self.operations += [operation] if operation and self.values else []
-            pool.free += rows
-        self._terminals, self._waiting = [], []
+    def _descend(self, node: int, again: bool) -> None:
+        kind, children = self._kind[node], self._tree.children[node]
+        if node in self._entry:
+            self._reach[node] = next(self._rows)
+            self._steps.append(_Step(ENTER, self._entry[node], [], [self._reach[node]]))
+        reach = self._reach[node]
+        if kind == self._player:
+            self._reach |= dict.fromkeys(children, reach)
+        elif children:
+            rows = [next(self._rows) for _ in children]
+            self._reach |= zip(children, rows, strict=True)
+            self._steps.append(_Step(SPLIT_AGAIN if again else SPLIT, node, [reach], rows))
+        elif kind == DEAL and self._values:
+            self._steps.append(_Step(EXIT_VALUE, self._place[node], [], [self._value[node]]))
+            self._ascend(node)
+        elif kind == DEAL:
+            self._steps.append(_Step(EXIT_REACH, self._place[node], [reach], []))
+        elif self._values:
+            self._end(node)
 
-    def _visit(self, node: int, reach: int, value: int) -> list[tuple[int, int, int] | None]:
-        tree, children = self.tree, self.tree.children[node]
-        if not children:
-            self._end(node, reach, value)
-            return []
-        own = tree.kind[node] == self.player
-        pool = self.value if own else self.reach
-        rows = [pool.take() for _ in children]
-        where = (int(tree.first_row[node]), len(rows), len(self.action_rows))
-        self.action_rows += rows
-        if not own:
-            self.operations.append((SPLIT, node, reach, *where))
-        self._waiting_below.append(((JOIN, node, value, *where) if own else None, pool, rows))
-        below = [
-            (c, reach, r) if own else (c, r, value) for c, r in zip(children, rows, strict=True)
-        ]
-        return [None, *reversed(below)]
+    def _end(self, node: int) -> None:
+        lanes = _lane_payoffs(*self._terms[node])
+        rows = [self._value[node]]
+        if len(lanes) > 1:
+            rows = self._terms_of[node] = [next(self._rows) for _ in lanes]
+        self._missing[node] = len(lanes)
+        for (code, payoffs), row in zip(lanes.items(), rows, strict=True):
+            self._waiting[code].append(_Terminal(node, row, payoffs))
+            if len(self._waiting[code]) == LANES:
+                self._fill_tile(code)
 
-    def _end(self, node: int, reach: int, value: int) -> None:
-        tree = self.tree
-        if tree.kind[node] == DEAL:
-            code, row = (EXIT_VALUE, value) if self.values else (EXIT_REACH, reach)
-            self.operations.append((code, int(np.searchsorted(tree.exits, node)), row, 0, 0, 0))
-        elif self.values:
-            self._terminals.append((reach, value, node))
-        if len(self._terminals) in (0, LANES):
-            self.flush()
+    def _fill_tile(self, code: int) -> None:
+        terminals, self._waiting[code] = self._waiting[code], []
+        if not terminals:
+            return
+        idle = LANES - len(terminals)
+        reads = [self._reach[terminal.node] for terminal in terminals] + [_IDLE] * idle
+        writes = [terminal.value for terminal in terminals] + [_IDLE] * idle
+        self._steps.append(_Step(code, len(self.tiles), reads, writes))
+        self.tiles.append([each.payoffs for each in terminals] + [(0,) * PAYOFF_FIELDS] * idle)
+        for terminal in terminals:
+            self._missing[terminal.node] -= 1
+            self._ascend(terminal.node)
+
+    def _ascend(self, node: int) -> None:
+        """Value this node and those above it, as far as nothing is missing."""
+        while not self._missing[node]:
+            whole = self._first_run[node] == self._last_run[node]
+            steps, value = self._steps if whole else self._above_cuts, [self._value[node]]
+            below = [self._value[child] for child in self._tree.children[node]]
+            if below := self._terms_of.get(node, below):
+                steps.append(
+                    _Step(JOIN if self._kind[node] == self._player else SUM, node, below, value)
+                )
+            if node in self._entry:
+                steps.append(_Step(LEAVE, self._entry[node], value, []))
+                return
+            node = self._parent[node]
+            self._missing[node] -= 1
 
 
-def schedule_pass(street: Street, player: int, stride: int, dtype: str, values: bool) -> Schedule:
+def schedule_pass(
+    street: Street, player: int, runs: int, stride: int, dtype: str, values: bool
+) -> Schedule:
     """Without `values`, only the reach goes down. `stride` is the length of a scratch row."""
-    walk = _Walk(street.tree, player, stride, values)
-    for entry, root in enumerate(street.tree.roots.tolist()):
-        walk.enter(entry, root)
-    walk.flush()
-    tiles = np.array(walk.tiles, np.int32).reshape(-1, LANES, 3).transpose(0, 2, 1)
-    stake, flat, tie = np.pad(street.terms(player), ((0, 1), (0, 0))).T[:, tiles[:, 2]]
-    scale = np.where(stake == 0, 1, stake)  # so that where ties split, the next three are exact
-    payoffs = scale, (stake - tie) / scale, (stake + tie) / scale, stake / scale, flat, tie
+    walk = _Walk(street, player, runs, values)
+    place, rows_used = _place_rows(walk.parts)
+    operations, rows = [], list[int]()
+    for code, index, reads, writes in (step for part in walk.parts for step in part):
+        first = street.tree.first_row[index] if code in (SPLIT, SPLIT_AGAIN, JOIN) else 0
+        operations.append((code, index, first, max(len(reads), len(writes)), len(rows)))
+        rows += (place[row] * stride for row in (*reads, *writes))
+    payoffs = np.array(walk.tiles, dtype).reshape(-1, LANES, PAYOFF_FIELDS)
     return Schedule(
-        np.array(walk.operations, np.int32),
-        np.array(walk.action_rows, np.int32),
-        np.array(tiles[:, :2], order="C"),
-        np.array(np.stack(payoffs, axis=1), dtype, order="C"),
-        walk.reach.count,
-        walk.value.count,
+        np.array(operations, np.int32),
+        offsets(np.array([len(part) for part in walk.parts])),
+        np.array(rows, np.int32),
+        np.array(payoffs.transpose(0, 2, 1), order="C"),
+        rows_used * stride,
     )
+
+
+def _cut(street: Street, runs: int) -> tuple[list[int], list[int]]:
+    """[nodes] the first and the last run of the endings below. A fold stays with its neighbour."""
+    tree = street.tree
+    ends = tree.kind > FOLDED
+    first = np.minimum((np.cumsum(ends) - ends) * runs // ends.sum(), runs - 1).tolist()
+    last = list(first)
+    for node, parent in reversed(list(enumerate(tree.parent.tolist()))):
+        if parent >= 0:
+            last[parent] = max(last[parent], last[node])
+    return first, last
+
+
+def _lane_payoffs(stake: float, flat: float, tie: float) -> dict[int, tuple[float, ...]]:
+    """A terminal's `Street.terms`, by the kinds of tile in which it takes a lane."""
+    lanes: dict[int, tuple[float, ...]] = {}
+    if stake or tie:
+        scale = stake or 1  # so that where ties split, the next three are exact
+        lanes[SHOWDOWNS] = scale, (stake - tie) / scale, (stake + tie) / scale, stake / scale
+    if flat or tie or not lanes:
+        lanes[FOLDS] = flat, flat + tie, 0, 0
+    return lanes
+
+
+def _place_rows(parts: list[list[_Step]]) -> tuple[dict[_Row, int], int]:
+    """Each row's place, and how many there are. Parts run side by side, so they share none.
+
+    An operation may write over what it reads last. It does so lane by lane, or after all reads.
+    """
+    readers = Counter(row for part in parts for step in part for row in step.reads)
+    place, places = {_IDLE: 0}, count(1)
+    for part in parts:
+        free: list[int] = []
+        for step in part:
+            for row in step.reads:
+                readers[row] -= 1
+                free += [place[row]] * (row != _IDLE and not readers[row])
+            place |= {
+                row: free.pop() if free else next(places) for row in step.writes if row != _IDLE
+            }
+            free += [place[row] for row in step.writes if row != _IDLE and not readers[row]]
+    return place, next(places)

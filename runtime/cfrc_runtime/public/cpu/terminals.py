@@ -1,125 +1,115 @@
-"""Showdowns and folds on a CPU: one sweep over the hands serves a terminal in every lane."""
+"""Showdowns and folds on a CPU: one sweep over the hands serves a terminal in every lane.
+
+Rows have a hand in each lane, so squares of 16 hands are transposed on the way in and out.
+"""
 
 from typing import NamedTuple
 
-from cfrc_formats.base import Array, Int16
+from cfrc_formats.base import Array, Int32
 from cfrc_runtime.devices.cpu.jit import inlined
-from cfrc_runtime.devices.cpu.vectors import Vector, item, load, splat, store, transpose, zeros
+from cfrc_runtime.devices.cpu.vectors import Vector, item, load, store, transpose, zeros
 from cfrc_runtime.public.cpu import schedule as codes
-from cfrc_runtime.public.cpu.schedule import LANES, Schedule
-from cfrc_runtime.public.lanes import NO_STRENGTH
-
-# Columns of `Hands`: for the player they are those of the lane's twin.
-STRENGTH, FIRST_BLOCKER, SECOND_BLOCKER, SAME, HAND_FIELDS = range(5)
-Hands = Int16  # [boards, width + 1, HAND_FIELDS], ending in padding; SAME is the width if none
+from cfrc_runtime.public.cpu import slots
+from cfrc_runtime.public.cpu.schedule import LANES
+from cfrc_runtime.public.cpu.slots import ADD_FIELDS, FOLD_FIELDS, READ_FIELDS
 
 
 class Scratch(NamedTuple):
     """One thread's."""
 
-    reach: Array  # [reach rows * stride] the opponent's
-    value: Array  # [value rows * stride] the player's
-    weight: Array  # [stride] the opponent's range on this board
-    theirs: Array  # [(stride + 1) * LANES] weighted reach, a vector for each hand
-    ours: Array  # [stride * LANES] values, a vector for each hand
-    by_blocker: Array  # [blockers * LANES] the reach so far of the hands that hold each
+    rows: Array  # [`Schedule.scratch_size`] reach and values; the parts of a board share them
+    weight: Array  # [the opponent's width] its range on this board
+    sums: Array  # [`Slots.size` * LANES]
+    square: Array  # [LANES * LANES]
 
 
 @inlined
-def add_terminals(
-    schedule: Schedule, tile: int, own: Hands, opponent: Hands, scratch: Scratch
+def value_showdowns(
+    rows: Int32, payoffs: Array, adds: Array, reads: Array, scratch: Scratch
 ) -> None:
-    """`own` and `opponent` are one board's. Wins less losses are weaker + not stronger - all."""
-    zero, rows = zeros(scratch.reach, LANES), 2 * LANES * tile
-    for first in range(0, len(opponent) - 1, LANES):
-        weight = load(scratch.weight, first, zero)
+    """`rows` and `payoffs` are a tile's, and `adds` and `reads` a board's."""
+    sums, square = scratch.sums, scratch.square
+    total = zero = zeros(sums, LANES)
+    store(sums, slots.ZERO * LANES, zero)
+    for first in range(0, len(adds), LANES):
+        _transpose_in(rows, first, scratch, square, 0)
         for lane in range(LANES):
-            reach = load(scratch.reach, item(schedule.tile_rows, rows + lane) + first, zero)
-            store(scratch.theirs, (first + lane) * LANES, reach * weight)
-        transpose(scratch.theirs, first * LANES, zero)
-    store(scratch.theirs, (len(opponent) - 1) * LANES, zero)
-    weaker = _payoff(schedule, tile, codes.WEAKER, zero)
-    not_stronger = _payoff(schedule, tile, codes.NOT_STRONGER, zero)
-    total = _sweep_strengths(own, opponent, scratch, weaker, not_stronger)
+            reach, at = load(square, lane * LANES, zero), (first + lane) * ADD_FIELDS
+            total += reach
+            store(sums, item(adds, at) * LANES, total)
+            store(sums, item(adds, at + 2) * LANES, _sum(sums, adds, at + 1, zero) + reach)
+            store(sums, item(adds, at + 4) * LANES, _sum(sums, adds, at + 3, zero) + reach)
 
-    stake = _payoff(schedule, tile, codes.STAKE, zero)
-    of_all = _payoff(schedule, tile, codes.ALL, zero)
-    flat, tie = _payoff(schedule, tile, codes.FLAT, zero), _payoff(schedule, tile, codes.TIE, zero)
-    for first in range(0, len(own) - 1, LANES):
-        for hand in range(first, first + LANES):
-            value = zero
-            if _field(own, hand, STRENGTH) != NO_STRENGTH:
-                unblocked = _unblocked(total, own, hand, scratch)
-                # The same hand holds both blockers, so it was taken away twice.
-                same = load(scratch.theirs, _field(own, hand, SAME) * LANES, zero)
-                margin = load(scratch.ours, hand * LANES, zero) - of_all * unblocked
-                value = stake * margin + flat * (unblocked + same) + tie * same
-            store(scratch.ours, hand * LANES, value)
-        transpose(scratch.ours, first * LANES, zero)
+    stake, of_all = load(payoffs, codes.STAKE * LANES, zero), load(payoffs, codes.ALL * LANES, zero)
+    weaker = load(payoffs, codes.WEAKER * LANES, zero)
+    not_stronger = load(payoffs, codes.NOT_STRONGER * LANES, zero)
+    for first in range(0, len(reads), LANES):
         for lane in range(LANES):
-            at = item(schedule.tile_rows, rows + LANES + lane) + first
-            value = load(scratch.ours, (first + lane) * LANES, zero)
-            store(scratch.value, at, load(scratch.value, at, zero) + value)
+            at = (first + lane) * READ_FIELDS
+            margin = (
+                weaker * _unblocked(_sum(sums, reads, at, zero), sums, reads, at + 1)
+                + not_stronger * _unblocked(_sum(sums, reads, at + 3, zero), sums, reads, at + 4)
+                - of_all * _unblocked(total, sums, reads, at + 6)
+            )
+            store(square, lane * LANES, stake * margin)
+        _transpose_out(rows, first, scratch)
 
 
 @inlined
-def _sweep_strengths(
-    own: Hands, opponent: Hands, scratch: Scratch, weaker: Vector, not_stronger: Vector
-) -> Vector:
-    """Fill `ours` with those multiples of reach, and `by_blocker`; return the total."""
-    zero, both = splat(0, weaker), weaker + not_stronger
-    for at in range(0, len(scratch.by_blocker), LANES):
-        store(scratch.by_blocker, at, zero)
-    total, theirs, first = zero, 0, 0
-    while _field(own, first, STRENGTH) != NO_STRENGTH:
-        strength = _field(own, first, STRENGTH)
-        total, theirs = _add_weaker(total, theirs, strength, opponent, scratch)
-        end = first
-        if _field(opponent, theirs, STRENGTH) > strength:  # no ties
-            while _field(own, end, STRENGTH) < _field(opponent, theirs, STRENGTH):
-                store(scratch.ours, end * LANES, both * _unblocked(total, own, end, scratch))
-                end += 1
-        else:
-            while _field(own, end, STRENGTH) == strength:
-                store(scratch.ours, end * LANES, weaker * _unblocked(total, own, end, scratch))
-                end += 1
-            total, theirs = _add_weaker(total, theirs, strength + 1, opponent, scratch)
-            for hand in range(first, end):
-                tied = not_stronger * _unblocked(total, own, hand, scratch)
-                store(scratch.ours, hand * LANES, load(scratch.ours, hand * LANES, zero) + tied)
-        first = end
-    total, theirs = _add_weaker(total, theirs, NO_STRENGTH, opponent, scratch)
-    return total
+def value_folds(
+    rows: Int32, payoffs: Array, blockers: Array, folds: Array, first_lane: int, scratch: Scratch
+) -> None:
+    sums = scratch.sums
+    total = zero = zeros(sums, LANES)
+    for slot in range(first_lane):
+        store(sums, slot * LANES, zero)
+    for first in range(0, len(blockers), LANES):
+        _transpose_in(rows, first, scratch, sums, (first_lane + first) * LANES)
+        for lane in range(first, first + LANES):
+            reach = load(sums, (first_lane + lane) * LANES, zero)
+            total += reach
+            for held in range(2):
+                at = (slots.BLOCKERS + item(blockers, 2 * lane + held)) * LANES
+                store(sums, at, load(sums, at, zero) + reach)
+    store(sums, slots.TOTAL * LANES, total)
+
+    stake, same = load(payoffs, codes.STAKE * LANES, zero), load(payoffs, codes.SAME * LANES, zero)
+    for first in range(0, len(folds), LANES):
+        for lane in range(LANES):
+            at = (first + lane) * FOLD_FIELDS
+            # The same hand holds both blockers, so it was taken away twice.
+            value = stake * _unblocked(total, sums, folds, at) + same * _sum(
+                sums, folds, at + 2, zero
+            )
+            store(scratch.square, lane * LANES, value)
+        _transpose_out(rows, first, scratch)
 
 
 @inlined
-def _add_weaker(
-    total: Vector, hand: int, strength: int, opponent: Hands, scratch: Scratch
-) -> tuple[Vector, int]:
-    """Count in the opponent's hands from `hand` on that are weaker than `strength`."""
-    while _field(opponent, hand, STRENGTH) < strength:
-        reach = load(scratch.theirs, hand * LANES, total)
-        first = _field(opponent, hand, FIRST_BLOCKER) * LANES
-        second = _field(opponent, hand, SECOND_BLOCKER) * LANES
-        store(scratch.by_blocker, first, load(scratch.by_blocker, first, total) + reach)
-        store(scratch.by_blocker, second, load(scratch.by_blocker, second, total) + reach)
-        total += reach
-        hand += 1
-    return total, hand
+def _transpose_in(rows: Int32, first: int, scratch: Scratch, out: Array, start: int) -> None:
+    """The weighted reach of the hands from `first`, a vector for each."""
+    weight = load(scratch.weight, first, zeros(out, LANES))
+    for lane in range(LANES):
+        reach = load(scratch.rows, item(rows, lane) + first, weight)
+        store(out, start + lane * LANES, reach * weight)
+    transpose(out, start, weight)
 
 
 @inlined
-def _unblocked(total: Vector, own: Hands, hand: int, scratch: Scratch) -> Vector:
-    first = load(scratch.by_blocker, _field(own, hand, FIRST_BLOCKER) * LANES, total)
-    second = load(scratch.by_blocker, _field(own, hand, SECOND_BLOCKER) * LANES, total)
-    return total - first - second
+def _transpose_out(rows: Int32, first: int, scratch: Scratch) -> None:
+    zero = zeros(scratch.square, LANES)
+    transpose(scratch.square, 0, zero)
+    for lane in range(LANES):
+        store(
+            scratch.rows, item(rows, LANES + lane) + first, load(scratch.square, lane * LANES, zero)
+        )
 
 
 @inlined
-def _payoff(schedule: Schedule, tile: int, field: int, like: Vector) -> Vector:
-    return load(schedule.tile_payoffs, (tile * codes.PAYOFF_FIELDS + field) * LANES, like)
+def _unblocked(total: Vector, sums: Array, table: Array, at: int) -> Vector:
+    return total - _sum(sums, table, at, total) - _sum(sums, table, at + 1, total)
 
 
 @inlined
-def _field(hands: Hands, hand: int, column: int) -> int:
-    return item(hands, hand * HAND_FIELDS + column)  # type: ignore[no-any-return]
+def _sum(sums: Array, table: Array, at: int, like: Vector) -> Vector:
+    return load(sums, item(table, at) * LANES, like)
