@@ -2,9 +2,6 @@
 
 from collections.abc import Callable
 
-from cfrc.frontends.poker.expand import expand as expand_spot
-from cfrc.frontends.poker.lower import lower_spot
-from cfrc.frontends.poker.spot import Spot
 from cfrc.frontends.sources import Source, read_source
 from cfrc.passes.choose_keys import choose_keys
 from cfrc.passes.fold_chance import fold_chance
@@ -44,12 +41,16 @@ def compile(
     """
     run, limits = Runner(on_pass, progress), limits or Limits()
     game = run(read_source, source, limits, progress)
-    if isinstance(game, Spot):
+    if not isinstance(game, GameSpec):
+        from cfrc.frontends.poker.lower import lower_spot
+
         allow, merges_suits = (allow_oop, allow_ip), isomorphism and not expand
         program, situation = run(lower_spot, game, allow, merges_suits, limits)
         if not expand:
             sections = program_section(program), situation_section(situation)
             return Pack(summarise(program, "Hold'em"), sections)
+        from cfrc.frontends.poker.expand import expand as expand_spot
+
         game = run(expand_spot, program, situation, limits, progress)
     elif expand or allow_oop or allow_ip or not isomorphism:
         raise ArgumentError("expanding, isomorphism and allowed hands apply to hold'em spots only")

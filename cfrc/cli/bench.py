@@ -59,7 +59,7 @@ def bench(output: Output, sources: tuple[str, ...], setup: BenchFlags, path: Pat
 
 def _show_tables(rows: list[dict[str, Any]], output: Output) -> None:
     """One for each kind of row, but for the points of a curve, which are too many to read."""
-    console = output.stdout
+    console = output.stdout.console
     for kind in dict.fromkeys(row["kind"] for row in rows if row["kind"] != "point"):
         own = [row for row in rows if row["kind"] == kind]
         columns = {key: value for row in own for key, value in row.items() if key not in _IN_TITLE}

@@ -1,26 +1,26 @@
 """What all commands share: `--json`, the error contract, notices and progress bars."""
 
 import functools
-import io
 import json
 import logging
-import os
 import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any
 
 import click
-from rich import box
-from rich.console import Console, RenderableType
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-from rich.table import Table
 
 from cfrc.cli.signals import INTERRUPTED, handling_stops
+from cfrc.cli.streams import Facts, Stream
 from cfrc_formats import CfrcError
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+    from rich.progress import Progress
+    from rich.table import Table
 
 # Unchecked by click, so that a missing file is an `io` error and not wrong usage.
 PATH = click.Path(path_type=Path, readable=False)
@@ -32,32 +32,24 @@ class Output:
 
     def __init__(self, as_json: bool) -> None:
         self.as_json = as_json
-        self.stdout = _console(sys.stdout, dispensable=sys.stdout.isatty())
-        self.stderr = _console(sys.stderr, dispensable=True)
+        self.stdout = Stream(sys.stdout, dispensable=sys.stdout.isatty())
+        self.stderr = Stream(sys.stderr, dispensable=True)
         self.rank = 0  # under torchrun, the other ranks print nothing but their errors
         self.stage = ""  # goes before each task's name
-        self._bar = Progress(
-            TextColumn("{task.description}", markup=False),
-            BarColumn(),
-            TextColumn("{task.fields[count]}"),
-            TimeElapsedColumn(),
-            console=self.stderr,
-            transient=True,
-            refresh_per_second=5,
-        )
+        self._bar: Progress | None = None
 
-    def result(self, record: Mapping[str, Any], *for_people: RenderableType) -> None:
+    def result(self, record: Mapping[str, Any], *for_people: "RenderableType") -> None:
         """Print the command's one result: `record` with `--json`, else the rest."""
         self.say(*for_people)
         if self.as_json and not self.rank:
             plain = json.loads(json.dumps(record, default=_plain), parse_constant=_NOT_FINITE.get)
             print(json.dumps(plain), file=self.stdout.file, flush=True)
 
-    def say(self, *for_people: RenderableType) -> None:
+    def say(self, *for_people: "RenderableType") -> None:
         """Print on stdout, unless that is kept for JSON."""
         self.end_progress()
         for part in () if self.as_json or self.rank else for_people:
-            self.stdout.print(part, soft_wrap=isinstance(part, str))
+            self.stdout.print(part)
 
     def notice(self, text: str, style: str | None = None) -> None:
         """Tell the user something, on stderr."""
@@ -66,14 +58,15 @@ class Output:
 
     def tell(self, text: str, style: str | None = None) -> None:
         """A notice that any rank may give."""
-        self.stderr.print("\n".join(map(printable, text.split("\n"))), style=style, soft_wrap=True)
+        self.stderr.print("\n".join(map(printable, text.split("\n"))), style)
 
     def progress(self, task: str, done: int, total: int | None) -> None:
         """A `Progress` callback, which draws a bar if stderr is a terminal."""
-        if self.rank or not self.stderr.is_interactive:
+        if self.rank or not (self.stderr.is_styled and self.stderr.console.is_interactive):
             return
         count = f"{done:,} of {total:,}" if total else f"{done:,}" if done else ""
         task = printable(self.stage + task)
+        self._bar = self._bar or self.stderr.progress_bar()
         if [shown.description for shown in self._bar.tasks] != [task]:
             self.end_progress()
             self._bar.add_task(task, total=total, count=count)
@@ -81,9 +74,9 @@ class Output:
         self._bar.update(self._bar.task_ids[0], completed=done, total=total, count=count)
 
     def end_progress(self) -> None:
-        for task in self._bar.task_ids:
+        if self._bar and self._bar.task_ids:
             self._bar.stop()
-            self._bar.remove_task(task)
+            self._bar.remove_task(self._bar.task_ids[0])
 
 
 def command(function: Callable[..., None]) -> click.Command:
@@ -135,20 +128,17 @@ def printable(text: object) -> str:
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in str(text))
 
 
-def facts(rows: Mapping[str, object]) -> Table:
-    """Names beside their values."""
-    table = Table.grid(padding=(0, 2))
-    table.add_column(style="bold", no_wrap=True)
-    table.add_column(overflow="fold")
-    for name, value in rows.items():
-        table.add_row(printable(name), printable(value))
-    return table
+def facts(rows: Mapping[str, object]) -> Facts:
+    return Facts([(printable(name), printable(value)) for name, value in rows.items()])
 
 
 def tabulate(
-    words: Sequence[str], numbers: Sequence[str], rows: Iterable[Iterable[RenderableType]]
-) -> Table:
+    words: Sequence[str], numbers: Sequence[str], rows: Iterable[Iterable["RenderableType"]]
+) -> "Table":
     """Columns of words and then of numbers, by their headings. Nothing is ever cut short."""
+    from rich import box
+    from rich.table import Table
+
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for heading in (*words, *numbers):
         table.add_column(heading, justify="left" if heading in words else "right", overflow="fold")
@@ -159,30 +149,6 @@ def tabulate(
 
 def _plain(value: Any) -> Any:
     return str(value) if isinstance(value, Path) else value.tolist()
-
-
-def _console(stream: Any, *, dispensable: bool) -> Console:
-    if isinstance(stream, io.TextIOWrapper):
-        stream.reconfigure(errors="backslashreplace")
-    file: Any = _Dispensable(stream) if dispensable else stream
-    return Console(file=file, markup=False, emoji=False, highlight=False)
-
-
-class _Dispensable:
-    """A stream that falls silent once its terminal or reader has gone, so that work gets saved."""
-
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
-
-    def write(self, text: str) -> None:
-        try:
-            self._stream.write(text)
-            self._stream.flush()
-        except OSError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
 
 
 @contextmanager

@@ -1,29 +1,33 @@
-"""Recognise a source and hand it to its front end."""
+"""Recognise a source and hand it to its front end, which alone is imported."""
 
 import os
 import sys
 import traceback
 from pathlib import Path
 from types import ModuleType
+from typing import TYPE_CHECKING, TypeAlias
 
-from cfrc.frontends.native.states import State, is_state, read_native
-from cfrc.frontends.openspiel.load import SpielGame
-from cfrc.frontends.openspiel.read import read_openspiel
-from cfrc.frontends.poker.spot import Spot, read_spot
-from cfrc.frontends.text.efg_reader import read_efg
-from cfrc.frontends.text.liteefg_reader import read_liteefg
-from cfrc.frontends.walking.moves import GAME_FAILURES
-from cfrc.games import BUILTIN
 from cfrc_formats.base import GameError, GameSpec, Limits, Progress
 
-Source = str | os.PathLike[str] | GameSpec | Spot | State | SpielGame
+if TYPE_CHECKING:
+    from cfrc.frontends.native.states import State
+    from cfrc.frontends.openspiel.load import SpielGame
+    from cfrc.frontends.poker.spot import Spot
+
+Source: TypeAlias = "str | os.PathLike[str] | GameSpec | Spot | State | SpielGame"
+Game: TypeAlias = "GameSpec | Spot"
 
 _KINDS = "x.efg, x.game, spot.toml, openspiel:STRING, file.py:NAME or builtin:NAME"
 
 
-def read_source(source: Source, limits: Limits, progress: Progress) -> GameSpec | Spot:
+def read_source(source: Source, limits: Limits, progress: Progress) -> Game:
     if isinstance(source, str | os.PathLike):
         return _read_named(os.fspath(source), limits, progress)
+    from cfrc.frontends.native.states import is_state, read_native
+    from cfrc.frontends.openspiel.load import SpielGame
+    from cfrc.frontends.openspiel.read import read_openspiel
+    from cfrc.frontends.poker.spot import Spot
+
     if isinstance(source, GameSpec | Spot):
         return source
     if isinstance(source, SpielGame):
@@ -33,11 +37,15 @@ def read_source(source: Source, limits: Limits, progress: Progress) -> GameSpec 
     raise GameError(f"{source!r:.80} is not a game: give a State, a GameSpec or a pyspiel game")
 
 
-def _read_named(name: str, limits: Limits, progress: Progress) -> GameSpec | Spot:
+def _read_named(name: str, limits: Limits, progress: Progress) -> Game:
     scheme, _, rest = name.partition(":")
     if scheme == "openspiel":
+        from cfrc.frontends.openspiel.read import read_openspiel
+
         return read_openspiel(rest, limits, progress)
     if scheme == "builtin":
+        from cfrc.games import BUILTIN
+
         if rest not in BUILTIN:
             raise GameError(f"there is no {name}; the built-in games are {', '.join(BUILTIN)}")
         return read_source(BUILTIN[rest](), limits, progress)
@@ -47,17 +55,23 @@ def _read_named(name: str, limits: Limits, progress: Progress) -> GameSpec | Spo
     path = Path(name)
     match path.suffix.lower():
         case ".efg":
+            from cfrc.frontends.text.efg_reader import read_efg
+
             return read_efg(path, limits, progress)
         case ".game" | ".openspiel":
+            from cfrc.frontends.text.liteefg_reader import read_liteefg
+
             return read_liteefg(path, limits, progress)
         case ".toml":
+            from cfrc.frontends.poker.spot import read_spot
+
             return read_spot(path)
         case ".py":
             raise GameError(f"name the game in the script, as in {name}:NAME")
     raise GameError(f"cannot tell what kind of game {name!r} is; a source is {_KINDS}")
 
 
-def _read_script(path: Path, name: str, limits: Limits, progress: Progress) -> GameSpec | Spot:
+def _read_script(path: Path, name: str, limits: Limits, progress: Progress) -> Game:
     folder = str(Path(os.path.realpath(path)).parent)
     sys.path.insert(0, folder)  # as for any script, so that it can import its neighbours
     try:
@@ -71,6 +85,9 @@ def _read_script(path: Path, name: str, limits: Limits, progress: Progress) -> G
 
 def _run(script: Path, name: str) -> Source:
     """NAME is a game, or a function or class that makes one when called with no arguments."""
+    from cfrc.frontends.native.states import is_state
+    from cfrc.frontends.walking.moves import GAME_FAILURES
+
     code = script.read_bytes()
     module = sys.modules["cfrc_game"] = ModuleType("cfrc_game")  # dataclasses look it up there
     module.__file__ = str(script)

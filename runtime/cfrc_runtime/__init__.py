@@ -3,9 +3,21 @@
 Torch and Numba are imported only when a solver needs them, so `Policy` runs without either.
 """
 
+from typing import TYPE_CHECKING
+
 from cfrc_formats import Pack, __version__
-from cfrc_runtime.solve.batch import Batch
-from cfrc_runtime.solve.policy import Policy, evaluate
-from cfrc_runtime.solve.solver import Result, Solver
+from cfrc_formats.base import deferred_names
 
 __all__ = ["Batch", "Pack", "Policy", "Result", "Solver", "__version__", "evaluate"]
+
+if TYPE_CHECKING:
+    from cfrc_runtime.solve.batch import Batch
+    from cfrc_runtime.solve.policy import Policy, evaluate
+    from cfrc_runtime.solve.solver import Result, Solver
+else:
+    __getattr__, __dir__ = deferred_names(
+        __name__,
+        {"Batch": "solve.batch"}
+        | dict.fromkeys(("Policy", "evaluate"), "solve.policy")
+        | dict.fromkeys(("Result", "Solver"), "solve.solver"),
+    )

@@ -1,6 +1,7 @@
 import json
 import logging
 import math
+import shutil
 import tomllib
 import warnings
 
@@ -116,6 +117,23 @@ def test_help_and_inspect_import_no_heavy_package(run, start):
         packages = {line.split("|")[-1].strip() for line in imports.splitlines()}
         assert "click" in packages
         assert not packages & {"torch", "numba", "matplotlib"}
+
+
+@pytest.mark.parametrize(
+    ("words", "unused"),
+    [
+        (["compile", "kuhn.efg", "-o", "again.cfrpack"], {"phevaluator", "cfrc.cli.solving"}),
+        (["solve", "kuhn.cfrpack"], {"cfrc.frontends.sources", "filelock"}),
+    ],
+)
+def test_a_warm_run_imports_only_what_it_uses(run, start, words, unused):
+    shutil.copy(ROOT / "examples" / "kuhn.efg", ".")
+    run("compile", "kuhn.efg", "-o", "kuhn.cfrpack")
+    run(*words)
+    _, imports = start("-X", "importtime", "-m", "cfrc", *words).finish()
+    modules = {line.split("|")[-1].strip() for line in imports.splitlines()}
+    assert "llvmlite.binding.ffi" in modules
+    assert not modules & {"numba.core", "torch", *unused}
 
 
 def test_the_manual_lists_every_flag():

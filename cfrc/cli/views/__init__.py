@@ -1,8 +1,6 @@
 """Present a game, a result or a strategy, for people and as JSON."""
 
 from cfrc.cli.common import Output
-from cfrc.cli.views.poker.view import PokerView
-from cfrc.cli.views.tree import TreeView
 from cfrc.cli.views.view import View
 from cfrc_formats import Pack
 from cfrc_formats.contents import TreeContents
@@ -11,6 +9,10 @@ from cfrc_formats.contents import TreeContents
 def view_of(pack: Pack, output: Output) -> View:
     match pack.contents:
         case TreeContents() as contents:
+            from cfrc.cli.views.tree import TreeView
+
             return TreeView(pack, output, contents)
         case contents:
+            from cfrc.cli.views.poker.view import PokerView
+
             return PokerView(pack, output, contents)

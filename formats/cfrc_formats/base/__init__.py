@@ -1,7 +1,7 @@
 """The words that all three layers share, in one place to import them from. This is not public."""
 
 from cfrc_formats.base.arrays import Array, Bool, Bytes, Float64, Int16, Int32, Int64, Record
-from cfrc_formats.base.deferred import deferred
+from cfrc_formats.base.deferred import deferred, deferred_names
 from cfrc_formats.base.errors import (
     ArgumentError,
     CfrcError,

@@ -3,8 +3,6 @@
 import io
 import json
 import os
-import secrets
-import shutil
 import stat
 import sys
 from collections.abc import Iterator
@@ -24,7 +22,7 @@ def replacing(target: PathLike) -> Iterator[Path]:
     Where it can, that file has no name until it is whole, so a kill leaves no part of it behind.
     """
     final = real_file(target)
-    scratch = hidden = final.with_name(f".cfrc-{secrets.token_hex(6)}.tmp")
+    scratch = hidden = final.with_name(f".cfrc-{os.urandom(6).hex()}.tmp")
     try:
         with ExitStack() as folders, ExitStack() as files:
             # Windows can neither open a folder nor rename an open file.
@@ -34,7 +32,7 @@ def replacing(target: PathLike) -> Iterator[Path]:
             yield scratch
             os.fsync(descriptor)
             if final.exists():
-                shutil.copymode(final, scratch)
+                scratch.chmod(stat.S_IMODE(final.stat().st_mode))
             if scratch != hidden:
                 # A link cannot replace a file. Only with a `dir_fd` does Python follow `scratch`.
                 os.link(scratch, hidden.name, dst_dir_fd=folder)

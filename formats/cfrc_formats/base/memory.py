@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
+from cfrc_formats.base.deferred import deferred
 
+psutil = deferred("psutil")
 _PROCESS = Path("/proc/self")
 # By file system: a group's controller, the files of its limit and use, and its counters' prefix.
 _CGROUPS = {

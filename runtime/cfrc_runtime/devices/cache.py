@@ -7,10 +7,9 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-import platformdirs
+from cfrc_formats.base import deferred, replacing
 
-from cfrc_formats.base import replacing
-
+platformdirs = deferred("platformdirs")
 _CHECKSUM_BYTES = 32
 
 
