@@ -20,8 +20,6 @@ LOCK = '[[lock]]\nline = "x"\nhands = "TT,87s"\nstrategy = { x = 0.3, b60 = 0.7 
 
 @pytest.fixture
 def narrow(on):
-    if on["device"] != "cpu":
-        pytest.skip("the GPU's kernels do not read 16 bits yet")
     return on | {"storage": 16}
 
 

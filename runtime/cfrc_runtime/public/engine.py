@@ -245,21 +245,20 @@ class PublicEngine(Engine[PublicInputs]):
             "root_reach": self._rows("exit_reach", street - 1, other) if street else None,
             "exit_reach": self._rows("exit_reach", street, other),
             "exit_value": self._rows("exit_value", street, player),
-            "values": self._rows("values", street, player),  # the last rows are the roots'
+            "values": self._rows("values", street, player),  # at the roots
         }
 
     def _rows(self, name: str, street: int, player: int, copy: Buffer = None) -> Buffer:
         """One player's view of a buffer that serves both, or of a copy of it."""
-        size, rows = self._sizes[street], len(self._program.streets[street].tree.exits)
-        if name == "values":
-            rows = size.roots + size.rows[player] * self.setup.on_gpu
+        size = self._sizes[street]
+        rows = size.roots if name == "values" else len(self._program.streets[street].tree.exits)
         shape = self._instances, size.boards, rows, size.widths[player]
         turns = self._buffers[f"{name}.{street}"] if copy is None else copy
         return turns[player % len(turns)][: math.prod(shape)].reshape(shape)
 
     def _root_values(self, values: Buffer, player: int) -> Buffer:
         """[instances, width] from what can compute on the buffer `values.0`."""
-        return self._rows("values", 0, player, values)[:, 0, -1]
+        return self._rows("values", 0, player, values)[:, 0, 0]
 
     def _threshold(self, mode: Mode) -> float:
         """Play is uniform unless the positive parts of `played` sum to more than this."""

@@ -8,6 +8,16 @@ from cfrc_runtime.rules.trace import PLAN, WINDOW
 from cfrc_runtime.solve.engine import Setup
 
 _TABLE_ALLOWANCE = 2**20  # for scratch and schedules, which matter only for tiny games
+_SUBTREES_FOR_A_GPU = 1024
+
+
+def has_top(size: StreetSize, instances: int) -> bool:
+    """Whether the last street has too few subtrees to fill a GPU, and so must be cut finer."""
+    return instances * size.boards * size.roots < _SUBTREES_FOR_A_GPU
+
+
+def direct_shape(size: StreetSize, instances: int) -> tuple[int]:
+    return (instances * size.boards * max(size.rows) * max(size.widths),)
 
 
 def plan_public(streets: Sequence[StreetSize], hands: Sequence[int], setup: Setup) -> MemoryPlan:
@@ -30,10 +40,11 @@ def plan_public(streets: Sequence[StreetSize], hands: Sequence[int], setup: Setu
             stored[f"state.{part}"] = (len(rule.states), *shape)
         # The players' passes take turns, so these serve both; but a score reads both first roots.
         exits = sum(following.roots for following in streets[street + 1 :][:1])
-        values = size.roots + max(size.rows) * setup.on_gpu
-        for name, rows in {"exit_reach": exits, "exit_value": exits, "values": values}.items():
+        for name, rows in {"exit_reach": exits, "exit_value": exits, "values": size.roots}.items():
             turns = 2 if (name, street) == ("values", 0) else 1
             shapes[f"{name}.{street}"] = turns, instances * size.boards * rows * max(size.widths)
+        if setup.on_gpu and (exits or has_top(size, instances)):
+            shapes[f"direct.{street}"] = direct_shape(size, instances)
     blanks = {name: Blank(shape, method.dtype) for name, shape in shapes.items()}
     blanks |= {name: Blank(shape, method.stored_dtype) for name, shape in stored.items()}
     if setup.on_gpu:

@@ -150,6 +150,9 @@ static bool launch(void (*kernel)(Arguments), const Arguments* arguments, int bl
 
 inline void __syncthreads() { emulator::meet(emulator::current->block->barrier, blockDim.x); }
 
+inline float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
+inline unsigned __float_as_uint(float value) { return __builtin_bit_cast(unsigned, value); }
+
 template <class T>
 T __ldg(const T* address) {
   return *address;
@@ -194,5 +197,19 @@ T reciprocal(T value) {
   return 1 / value;
 }
 inline void prefetch_to_l1(const void*) {}
+inline void prefetch_to_l2(const void*, int) {}
+inline void forget(unsigned&) {}
+inline float widen(unsigned short bits) {
+  const int exponent = bits >> 10 & 31, digits = (bits & 1023) + 1024 * (exponent > 0);
+  return std::ldexp(float(digits), max(exponent, 1) - 25) * (bits >> 15 ? -1 : 1);
+}
+inline unsigned narrow(float low, float high) {
+  const auto bits = [](float value) {
+    const float size = min(std::fabs(value), 65504.f);
+    const int exponent = max(std::ilogb(size), -14);
+    return (exponent + 14) * 1024 + int(std::ldexp(size, 10 - exponent)) | std::signbit(value) << 15;
+  };
+  return bits(low) | unsigned(bits(high)) << 16;
+}
 inline void meet_block() { __syncthreads(); }
 inline void wait_for_previous_kernel() {}

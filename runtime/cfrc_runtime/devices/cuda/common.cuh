@@ -39,6 +39,17 @@ INLINE real where_above(real left, real right, real then, real otherwise) {
   return left > right ? then : otherwise;
 }
 
+// An item of a table that no kernel writes.
+template <class T>
+INLINE T fetch(const T& item) {
+  union {
+    uint4 pieces[sizeof(T) / 16];
+    T whole;
+  } value;
+  UNROLL(k, sizeof(T) / 16) value.pieces[k] = __ldg((const uint4*)&item + k);
+  return value.whole;
+}
+
 // For data that is not needed again soon, so that it leaves the L2 cache to data that is.
 template <class T>
 INLINE T load_once(const T* from) {
@@ -81,6 +92,36 @@ INLINE double reciprocal(double value) { return 1.0 / value; }
 
 INLINE void prefetch_to_l1(const void* address) {
   asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+}
+
+// Both multiples of 16.
+INLINE void prefetch_to_l2(const void* address, int bytes) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address), "r"(bytes));
+#endif
+}
+
+// Keeps the compiler from carrying anything that it worked out from the word past this point.
+INLINE void forget(unsigned& word) { asm volatile("" : "+r"(word)); }
+
+// From the bits of a float16.
+INLINE float widen(unsigned short bits) {
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+  return value;
+}
+
+// To the bits of two, rounding towards 0, and so never to infinity.
+INLINE unsigned narrow(float low, float high) {
+#if __CUDA_ARCH__ >= 800
+  unsigned bits;
+  asm("cvt.rz.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low));
+  return bits;
+#else
+  unsigned short bits[2];
+  UNROLL(k, 2) asm("cvt.rz.f16.f32 %0, %1;" : "=h"(bits[k]) : "f"(k ? high : low));
+  return bits[0] | unsigned(bits[1]) << 16;
+#endif
 }
 
 // As __syncthreads, but threads may meet from different places in the code.

@@ -1,6 +1,6 @@
 """The engine for public programs on a GPU."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 
@@ -11,27 +11,51 @@ from cfrc_formats.public.program import SHOWDOWN, PublicProgram
 from cfrc_runtime.devices.arrays import Buffer
 from cfrc_runtime.devices.cuda.gpu import Gpu, Launch, Shape
 from cfrc_runtime.devices.cuda.source import WARP
-from cfrc_runtime.devices.device import Device
-from cfrc_runtime.public.engine import Mode, Pass, PublicEngine
+from cfrc_runtime.devices.device import Blank, Device, MemoryPlan
+from cfrc_runtime.public.engine import DITHER_STEP, Mode, Pass, PublicEngine
+from cfrc_runtime.public.gpu import tables as layout
 from cfrc_runtime.public.gpu.arguments import KERNELS
-from cfrc_runtime.public.gpu.schedule import schedule_pass
-from cfrc_runtime.public.gpu.tables import MEMBERS, MOST_WARPS, QUAD, shared_items, terminal_tables
+from cfrc_runtime.public.gpu.schedule import NO_SLOTS, Schedule, Scheduler
+from cfrc_runtime.public.gpu.tables import MOST_WARPS, QUAD, shared_items, terminal_tables
+from cfrc_runtime.public.memory import direct_shape, has_top
 from cfrc_runtime.rules.to_cuda import cuda_constants, cuda_rules
-from cfrc_runtime.rules.trace import Trace
 from cfrc_runtime.solve.engine import Setup
+from cfrc_runtime.solve.options import SPOT_DEFAULTS, STORAGES, Method, choose_method
 
 _ITERATIONS_PER_GRAPH = 8
-_MOST_JOBS_PER_BLOCK = 8  # more spread the cost of loading a board's tables, but even out worse
-_BLOCKS_PER_MULTIPROCESSOR = 6  # that a launch should have before its blocks take several jobs
+_RESIDENT_THREADS = 640  # of `run_jobs` on a multiprocessor, which bounds its registers
+_PIECES_PER_BLOCK = 2  # that can run at once: a cut street has so many, to even them out
+_LISTS_PER_BLOCK = 6  # likewise, of the jobs that are left
+_LEAST_LIST = 4  # jobs, where there are enough, to repay loading a board's tables
+_MOST_SLOTS = 24
+_JOBS_AHEAD = 2
 _DECISIONS_PER_WARP = 8
-_GATHER_THREADS = 128
-_MOST_KEPT_STEPS = 4
+_DEAL_GROUPS = 4
+_GATHER_LANES = 128
+_SMALLEST_PIECE = 0
 
 
-def kernel_source(rule: Trace, dtype: str, blockers: int, kept_steps: int, splits: bool) -> str:
-    constants = {"QUAD": QUAD, "MEMBERS": MEMBERS, "MOST_WARPS": MOST_WARPS, "BLOCKERS": blockers}
-    constants |= {"KEPT_STEPS": kept_steps, "SPLITS_POTS": int(splits)}
-    return KERNELS.source(dtype, constants | cuda_constants(rule), cuda_rules(rule))
+def kernel_source(method: Method, splits_pots: bool) -> str:
+    implying = method.implying_state
+    names = "QUAD", "MEMBERS", "MOST_WARPS", "MOST_BLOCKERS", "MOST_LIST_THREADS"
+    constants = {name: getattr(layout, name) for name in names} | {
+        "BOUND_THREADS": _RESIDENT_THREADS if method.dtype == "float32" else MOST_WARPS * WARP,
+        "DEAL_GROUPS": _DEAL_GROUPS,
+        "DITHER_STEP": DITHER_STEP - 2**32,
+        "IMPLYING_STATE": -1 if implying is None else implying,
+        "NO_SLOTS": NO_SLOTS,
+        "SPLITS_POTS": int(splits_pots),
+        **cuda_constants(method.trace),
+    }
+    stored = {"float16": "unsigned short", "float32": "float", "float64": "double"}
+    source = KERNELS.source(method.dtype, constants, cuda_rules(method.trace))
+    return f"typedef {stored[method.stored_dtype]} stored;\n{source}"
+
+
+def usual_sources() -> Iterator[str]:
+    """Those that a spot takes with the default rule."""
+    for bits in STORAGES:
+        yield kernel_source(choose_method({"storage": bits}, SPOT_DEFAULTS), splits_pots=True)
 
 
 class GpuPublicEngine(PublicEngine):
@@ -42,20 +66,10 @@ class GpuPublicEngine(PublicEngine):
         super().__init__(program, setup, device)
         # A collective between kernels cannot be recorded here.
         self.schedule = "eager launches" if setup.ranks.distributed else "CUDA graph"
-        spare = 4 * any(hands.blockers.shape[1] < 2 for hands in program.hands)
-        self._blockers = program.streets[0].boards.holds.shape[1] + spare
         self._tables = {part: self._upload_tables(*part) for part in product(self._streets, (0, 1))}
-        # Keeping fewer steps only costs time, so a GPU with little shared memory does that.
-        self._kept_steps, room = _MOST_KEPT_STEPS, self.device.shared_bytes
-        while (needed := max(map(self._shared_bytes, self._tables.values()))) > room:
-            if self._kept_steps == 1:
-                has = f"{self.device.name} has {room:,}"
-                raise DeviceError(f"a block needs {needed:,} bytes of shared memory, and {has}")
-            self._kept_steps -= 1
         last = program.streets[-1]
         splits = not any(last.terms(p)[last.tree.kind == SHOWDOWN, 1:].any() for p in (0, 1))
-        source = kernel_source(self._trace, self._real, self._blockers, self._kept_steps, splits)
-        self._kernels = self.device.kernels(KERNELS, source)
+        self._kernels = self.device.kernels(KERNELS, kernel_source(self._method, splits))
 
     def run(self, done: int, count: int) -> None:
         self._buffers["clock"][...] = self._bring_factors(done)
@@ -84,66 +98,63 @@ class GpuPublicEngine(PublicEngine):
         return work if idle or self.setup.ranks.distributed else self.device.record(work)
 
     def _pass(self, street: int, work: Pass, values: bool) -> None:
-        self._launch("terminals", street, work, descends=not values)
-        if values:
+        """Folds are paid on the way down, so that only decisions are left for the way up."""
+        if not values or street == self._streets[-1]:
+            self._launch("run_jobs", street, work)
+        if values and self._tables[street, work.player]["node_count"]:
             self._launch("decisions", street, work)
 
     def _gather(self, street: int, player: int) -> None:
         self._launch("gather_exits", street, Pass(player, Mode.PLAY))
 
-    def _launch(self, kernel: str, street: int, work: Pass, descends: bool = False) -> None:
-        key = kernel, street, work, descends
+    def _launch(self, kernel: str, street: int, work: Pass) -> None:
+        key = kernel, street, work
         if key not in self._launches:
-            values = self._arguments(street, work) | {"descends": descends}
-            shape = self._shape(kernel, values)
-            self._launches[key] = self._kernels.prepare(kernel, shape, values)
+            values = self._arguments(street, work)
+            self._launches[key] = self._kernels.prepare(kernel, self._shape(kernel, values), values)
         self._launches[key].start()
 
     def _shape(self, kernel: str, values: dict[str, Buffer]) -> Shape:
         tasks, width = values["tasks"], values["width"]
-        if kernel == "terminals":
-            parts, threads = -(-values["job_count"] // values["jobs_per_block"]), values["threads"]
-            return Shape(tasks * parts, threads, self._shared_bytes(values), chained=True)
+        if kernel == "run_jobs":
+            blocks = tasks * (len(values["list_start"]) - 1)
+            return Shape(blocks, values["threads"], values["shared_bytes"], chained=True)
         if kernel == "decisions":
             blocks = tasks * -(-width // (WARP * QUAD))
             # With blocks enough to fill the GPU, fewer warps waste less time at barriers.
             nodes, many = values["node_count"], blocks >= 2 * self.device.multiprocessors
             warps = min(max(nodes // _DECISIONS_PER_WARP, 4) if many else nodes + 1, MOST_WARPS)
             return Shape(blocks, warps * WARP, chained=True)
-        blocks = tasks * values["exits"] * -(-width // WARP)
-        return Shape(blocks, _GATHER_THREADS, 8 * _GATHER_THREADS, chained=True)
-
-    def _shared_bytes(self, tables: dict[str, Buffer]) -> int:
-        items = shared_items(tables["threads"], self._blockers, self._kept_steps, tables["ranks"])
-        return items * np.dtype(self._real).itemsize
+        # Wide blocks use more of each line of the cache that they load.
+        rows = tasks * values["exits"]
+        lanes = _GATHER_LANES if rows >= self.device.multiprocessors else WARP
+        threads = lanes * _DEAL_GROUPS
+        return Shape(rows * -(-width // lanes), threads, 8 * threads, chained=True)
 
     def _arguments(self, street: int, work: Pass) -> dict[str, Buffer]:
-        player, other, implying = work.player, 1 - work.player, self._method.implying_state
+        player, other = work.player, 1 - work.player
         beside = max(street - 1, 0), min(street + 1, self._streets[-1])
         size, above, below = (self._sizes[at] for at in (street, *beside))
-        here, tables = self._program.streets[street], self._tables[street, player]
-        tasks, jobs = self._instances * size.boards, len(tables["jobs"])
-        enough_blocks = _BLOCKS_PER_MULTIPROCESSOR * self.device.multiprocessors
+        here = self._program.streets[street]
         return {
-            **tables,
+            **self._tables[street, player],
             **self._pass_buffers(street, player, work.mode),
             **{name: self._buffers[name] for name in ("locks", "factors", "clock")},
             **work._asdict(),
+            "direct": self._buffers.get(f"direct.{street}"),
             "lock_at": self._lock_at[street],
             "child_values": self._rows("values", beside[1], player),
             "chance": here.chance,
             "threshold": self._threshold(work.mode),
-            "implying_state": -1 if implying is None else implying,
             "ticks": street == 0 and work.mode == Mode.LEARN,
-            "tasks": tasks,
+            "ranks": street == self._streets[-1],
+            "ahead": _JOBS_AHEAD,
+            "tasks": self._instances * size.boards,
             "boards": size.boards,
             "street_nodes": len(here.tree.kind),
             "roots": size.roots,
             "exits": len(here.tree.exits),
             "deals": here.boards.child.shape[1],
-            "job_count": jobs,
-            "jobs_per_block": min(max(tasks * jobs // enough_blocks, 1), _MOST_JOBS_PER_BLOCK),
-            "node_count": len(tables["nodes"]) - 1,
             "rows": size.rows[player],
             "width": size.widths[player],
             "their_rows": size.rows[other],
@@ -152,36 +163,61 @@ class GpuPublicEngine(PublicEngine):
             "parent_boards": above.boards,
             "parent_width": above.widths[other],
             "child_boards": below.boards,
-            "child_rows": below.rows[player],
             "child_width": below.widths[player],
         }
 
     def _upload_tables(self, street: int, player: int) -> dict[str, Buffer]:
         own, opponent = self._lanes[street][player], self._lanes[street][1 - player]
-        held = self._program.hands[1 - player].blockers.shape[1]
-        threads, tables = terminal_tables(own, opponent, held, self._blockers)
-        schedule = schedule_pass(self._program.streets[street], player)
-        tables = {name: table.view(np.int16) for name, table in tables.items()}
-        tables["stakes"] = schedule.pop("stakes").astype(self._real)
-        tables |= {name: table.astype(np.int32) for name, table in schedule.items()}
+        held = [hands.blockers.shape[1] for hands in self._program.hands]
+        blockers = self._program.streets[0].boards.holds.shape[1] + 4 * (min(held) < 2)
+        threads, tables = terminal_tables(own, opponent, held[1 - player], blockers)
+        schedule = self._schedule(street, player, threads)
+        tables |= {name: table.astype(np.int32) for name, table in schedule.tables.items()}
         tables |= {
+            "stakes": schedule.tables["stakes"].astype(self._real),
             "hand": opponent.hand,
             "parent_lane": opponent.parent_lane,
-            "twin": own.twin,
-            "from_child": own.from_child,
+            "from_child": np.take_along_axis(own.from_child, own.twin[:, None], axis=2),
             "parent_board": self._parent_boards(street),
         }
         buffers = {name: self.device.upload(each, each.dtype.name) for name, each in tables.items()}
         self._buffers |= {f"{name}.{street}.{player}": each for name, each in buffers.items()}
-        levels = int(schedule["nodes"][:, 2].max() >> 16) + 1
-        ranks = street == self._streets[-1]
-        return buffers | {"threads": threads, "levels": levels, "ranks": ranks}
+        return buffers | {
+            "threads": threads,
+            "shared_bytes": self._shared_bytes(threads, schedule.slots),
+            "node_count": len(tables["nodes"]) - 1,
+            "levels": schedule.levels,
+        }
+
+    def _schedule(self, street: int, player: int, threads: int) -> Schedule:
+        size, room = self._sizes[street], self.device.shared_bytes
+        if (least := self._shared_bytes(threads, 1)) > room:
+            has = f"{self.device.name} has {room:,}"
+            raise DeviceError(f"a block needs {least:,} bytes of shared memory, and {has}")
+        slots = max(n for n in range(_MOST_SLOTS + 1) if self._shared_bytes(threads, n) <= room)
+        scheduler = Scheduler(self._program.streets[street], player)
+        resident = self.device.multiprocessors * max(_RESIDENT_THREADS // threads, 1)
+        tasks_each = self._instances * size.boards / resident
+        jobs_each = int(scheduler.jobs * tasks_each / _PIECES_PER_BLOCK)
+        piece_jobs = max(jobs_each, _SMALLEST_PIECE) if has_top(size, self._instances) else scheduler.jobs
+        # Only the last street's values are known on the way down.
+        piece_jobs *= street == self._streets[-1]
+        share, least = tasks_each / _LISTS_PER_BLOCK, min(jobs_each, _LEAST_LIST)
+        schedule = scheduler.schedule(piece_jobs, slots, share, least)
+        if schedule.levels and f"direct.{street}" not in self._buffers:
+            # The plan could not know of a subtree too deep for the slots.
+            direct = {f"direct.{street}": Blank(direct_shape(size, self._instances), self._real)}
+            self._buffers |= MemoryPlan(direct).enforce(self.device).allocate(self.device)
+        return schedule
+
+    def _shared_bytes(self, threads: int, slots: int) -> int:
+        return shared_items(threads, slots) * np.dtype(self._real).itemsize
 
     def _load_locks(self, lock_at: list[Int32], rows: Float64) -> None:
         self._lock_at = [
             self.device.upload(table, "int32") if (table >= 0).any() else None for table in lock_at
         ]
         self._buffers["locks"] = self.device.upload(rows, self._real)
-        self._launches: dict[tuple[str, int, Pass, bool], Launch] = {}
+        self._launches: dict[tuple[str, int, Pass], Launch] = {}
         self._scoring: dict[Mode, Callable[[], None]] = {}
         self._graphs = []

@@ -1,6 +1,5 @@
-// The engine for public programs; engine.py describes a pass. A street takes two kernels:
-// `terminals` writes the direct value of each of the player's actions, and `decisions` sums them
-// up the tree and applies a rule. This file is what they share.
+// The engine for public programs; ../engine.py describes a pass, and schedule.py how a street's
+// tree is shared out. This file has rows of lanes, as they are stored and as they are played.
 
 enum Mode { LEARN, PLAY, BEST, AVERAGE, PLAN };
 
@@ -33,23 +32,45 @@ struct alignas(8) ShortQuad {
   short at[QUAD];
 };
 
-INLINE Quad load(const real* from) { return *(const Quad*)from; }
-INLINE void store(real* to, const Quad& value) { *(Quad*)to = value; }
+// With ONCE, the data is not needed again soon, and leaves the L2 cache to data that is.
+template <bool ONCE = false>
+INLINE Quad load(const real* from) {
+  return ONCE ? load_once((const Quad*)from) : *(const Quad*)from;
+}
+
+template <bool ONCE = false>
+INLINE void store(real* to, const Quad& value, unsigned dither = 0) {
+  if (ONCE) store_once((Quad*)to, value);
+  else *(Quad*)to = value;
+}
+
+// The state is of type `stored`: real, or the bits of a float16, rounded as ../engine.py says.
+template <bool ONCE = false>
+INLINE Quad load(const unsigned short* from) {
+  const uint2 bits = ONCE ? __ldcs((const uint2*)from) : *(const uint2*)from;
+  return {widen(bits.x), widen(bits.x >> 16), widen(bits.y), widen(bits.y >> 16)};
+}
+
+template <bool ONCE = false>
+INLINE void store(unsigned short* to, const Quad& value, unsigned dither) {
+  const auto raised = [&](int k) { return __uint_as_float(__float_as_uint(value.at[k]) + dither); };
+  const uint2 bits = {narrow(raised(0), raised(1)), narrow(raised(2), raised(3))};
+  if (ONCE) __stcs((uint2*)to, bits);
+  else *(uint2*)to = bits;
+}
+
+INLINE unsigned dither_at(int iteration) { return unsigned(iteration) * unsigned(DITHER_STEP) >> 19; }
 
 // One thread's lanes of a node's rows. With N > 0 the node has exactly N actions: the rows are
 // loaded together and kept in registers, and loops over them unroll.
-template <int N>
+template <int N, bool ONCE = false, class Item = stored>
 struct Rows {
-  const real* first;
+  const Item* first;
   int width;
   Quad held[N ? N : 1];
 
-  INLINE Rows(const real* first, int width, bool once = false)
-      : first(first), width(width) {
-    UNROLL(action, N) {
-      const real* row = first + action * width;
-      held[action] = once ? load_once((const Quad*)row) : load(row);
-    }
+  INLINE Rows(const Item* first, int width) : first(first), width(width) {
+    UNROLL(action, N) held[action] = load<ONCE>(first + action * width);
   }
 
   INLINE Quad operator[](int action) const {
@@ -60,20 +81,21 @@ struct Rows {
 // Play at one node: in proportion to the positive parts of its rows.
 template <int N>
 struct Strategy {
+  static constexpr int HELD = N;
   Rows<N> rows;
   const real* lock;  // null, or laid out as the rows
   int count;
   Quad scale, uniform;
 
-  INLINE Strategy(const real* first, const real* lock, int width, int actions)
+  INLINE Strategy(const stored* first, const real* lock, int width, int actions)
       : rows(first, width), lock(N ? nullptr : lock), count(actions) {}
 
   INLINE int actions() const { return N ? N : count; }
 
   // Apart from loading, so that other loads can go out before this waits for the rows.
   INLINE void match(real threshold) {
-    Quad total = {};
-    UNROLL(action, actions()) total = total + weight(action);
+    Quad total = weight(0);
+    UNROLL(action, actions() - 1) total = total + weight(action + 1);
     EACH_LANE {
       const bool matches = total.at[k] > threshold;
       const real share = reciprocal(matches ? total.at[k] : real(actions()));
@@ -92,18 +114,32 @@ struct Strategy {
   }
 
   INLINE Quad probability(int action) const { return weight(action) * scale + uniform; }
+};
 
-  // The node's rows in another buffer, for their last use in this pass.
-  INLINE Rows<N> rows_at(const real* first) const { return {first, rows.width, true}; }
+// A thread's lanes of one task, which is one board of one instance.
+struct Place {
+  size_t task;
+  int board, lane;
+
+  // -> a buffer of [tasks, rows, width]
+  INLINE size_t cell(int rows, int row, int width) const {
+    return task * rows * width + (row * width + lane);
+  }
 };
 
 // Calls `use` with the Strategy of a node, not yet matched. Only the general form takes a lock.
 template <class Use>
-INLINE void with_strategy(const Arguments& a, int board, int node, int lane, const real* rows,
+INLINE void with_strategy(const Arguments& a, const Place& p, int node, const stored* rows,
                           int width, int actions, Use use) {
-  const int at = a.lock_at ? __ldg(a.lock_at + board * a.street_nodes + node) : -1;
+  const int at = a.lock_at ? __ldg(a.lock_at + p.board * a.street_nodes + node) : -1;
   if (at < 0 && actions == 2) use(Strategy<2>(rows, nullptr, width, 2));
   else if (at < 0 && actions == 3) use(Strategy<3>(rows, nullptr, width, 3));
   else if (at < 0 && actions == 4) use(Strategy<4>(rows, nullptr, width, 4));
-  else use(Strategy<0>(rows, at < 0 ? nullptr : a.locks + at + lane, width, actions));
+  else use(Strategy<0>(rows, at < 0 ? nullptr : a.locks + at + p.lane, width, actions));
+}
+
+// A value that leaves a block goes to a row of `direct`, or if the number is negative, to a root.
+INLINE real* value_at(const Arguments& a, const Place& p, int row) {
+  return row < 0 ? a.values + p.cell(a.roots, ~row, a.width)
+                 : a.direct + p.cell(a.rows, row, a.width);
 }

@@ -1,7 +1,11 @@
 """One player's pass over a street's tree, as the jobs and decisions that the kernels read.
 
-The values array has a row for each of the player's actions, then one for each root. One job
-writes each action's direct value, and a decision leaves its own value in its first row.
+The tree is cut into a top and the pieces below it. One block solves a piece whole, so that the
+values within it never leave shared memory. Each node of the top is a job of its own, which leaves
+a value for each of the player's actions in `direct`, for a second kernel to sum and decide on. A
+large launch has no top, and a small one is all top, which gives it blocks enough.
+
+A *row* here is one of `direct`, or ~k for the value of root k.
 """
 
 from collections.abc import Iterator
@@ -9,10 +13,39 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.base import Array, Float64, offsets
-from cfrc_formats.public.program import DEAL, FOLDED, PublicTree, Street
+from cfrc_formats.base import Array, offsets
+from cfrc_formats.public.program import DEAL, FOLDED, Street
 
+OPPOSES, DECIDES, DEFERS = range(3)
+NO_SLOTS = -(2**16)
 Step = tuple[int, int, int, int]  # the opponent's node, first row, actions, and the one taken
+
+
+class Job(NamedTuple):
+    """See jobs.cuh."""
+
+    first_step: int
+    steps: int
+    entry: int
+    reach_slot: int
+    node: int
+    first_row: int
+    actions: int
+    kind: int
+    ending: int
+    folding: int
+    child_slots: int
+    exit: int
+    plus_slot: int
+    slot: int
+    row: int
+    fold_row: int
+
+
+class Schedule(NamedTuple):
+    tables: dict[str, Array]  # named as in `arguments`
+    slots: int
+    levels: int  # of the deferred decisions
 
 
 class _Visit(NamedTuple):
@@ -20,85 +53,149 @@ class _Visit(NamedTuple):
     entry: int
     line: tuple[Step, ...]
     row: int  # of the player's last action, or of the root
+    whole: bool  # whether it starts a piece
 
 
-def schedule_pass(street: Street, player: int) -> dict[str, Array]:
-    """Tables named as in `arguments`."""
-    tree, visits = street.tree, list(_preorder(street.tree, player))
-    return _jobs(tree, player, street.terms(player), visits) | _decisions(tree, player, visits)
+class Scheduler:
+    def __init__(self, street: Street, player: int) -> None:
+        self._tree, self._player, self._terms = street.tree, player, street.terms(player)
+        self._kind, self._first_row = self._tree.kind.tolist(), self._tree.first_row.tolist()
+        self._exit_of = {node: exit for exit, node in enumerate(self._tree.exits.tolist())}
+        # [nodes] each action that leads to a decision, with that decision
+        self._onward = [
+            [(action, child) for action, child in enumerate(below) if self._kind[child] < FOLDED]
+            for below in self._tree.children
+        ]
+        # [nodes] the jobs of a piece that starts there, and the slots that it takes beside its own
+        self._jobs, self._slots = [1] * len(self._kind), [0] * len(self._kind)
+        for node, onward in reversed(list(enumerate(self._onward))):
+            for action, child in onward:
+                self._jobs[node] += self._jobs[child]
+                taken = action - onward[0][0] + 1 + self._slots[child]
+                self._slots[node] = max(self._slots[node], taken)
+        self.jobs = sum(self._jobs[root] for root in self._tree.roots)
 
+    def schedule(self, piece_jobs: int, slots: int, list_share: float, least: int) -> Schedule:
+        """Pieces have at most these jobs and slots. A block takes that share of the jobs left."""
+        top = list(self._top(piece_jobs, slots))
+        steps: list[Step] = []
+        groups = []
+        for visit in top:
+            if group := self._piece(visit) if visit.whole else self._deferred(visit):
+                line = {"first_step": len(steps), "steps": len(visit.line), "entry": visit.entry}
+                groups.append([group[0]._replace(**line), *group[1:]])
+                steps += visit.line
+        jobs, starts = [], [0]
+        for group in sorted(groups, key=len, reverse=True):
+            wanted = max((self.jobs - starts[-1]) * list_share, least)
+            if len(jobs) > starts[-1] and len(jobs) + len(group) > starts[-1] + wanted:
+                starts.append(len(jobs))
+            jobs += group
+        tables = {
+            "jobs": np.array(jobs),
+            "list_start": np.array([*starts, len(jobs)]),
+            "stakes": np.array([self._stakes(job) for job in jobs]),
+            "steps": np.array([*steps, (0, 0, 0, 0)]),
+        }
+        decisions, levels = self._decisions(top)
+        slots = max(self._piece_slots(visit.node) if visit.whole else 1 for visit in top)
+        return Schedule(tables | decisions, slots, levels)
 
-def _preorder(tree: PublicTree, player: int) -> Iterator[_Visit]:
-    """The decisions, and the roots at which nobody acts."""
-    rows, roots = tree.rows(player), tree.roots.tolist()
-    stack = [_Visit(root, entry, (), rows + entry) for entry, root in enumerate(roots)][::-1]
-    while stack:
-        yield (visit := stack.pop())
-        children, first_row = tree.children[visit.node], int(tree.first_row[visit.node])
-        for action, child in reversed(list(enumerate(children))):
-            if tree.kind[child] >= FOLDED:
-                continue
-            if tree.kind[visit.node] == player:
-                stack.append(visit._replace(node=child, row=first_row + action))
-            else:
-                step = visit.node, first_row, len(children), action
-                stack.append(visit._replace(node=child, line=(*visit.line, step)))
+    def _piece_slots(self, node: int) -> int:
+        """Slot 0 has the reach at its first node, and slot 1 any sum of values there."""
+        sums = self._kind[node] != self._player and bool(self._onward[node])
+        return 1 + sums + self._slots[node]
 
+    def _top(self, piece_jobs: int, slots: int) -> Iterator[_Visit]:
+        """In preorder, with the first node of each piece."""
 
-def _jobs(tree: PublicTree, player: int, terms: Float64, visits: list[_Visit]) -> dict[str, Array]:
-    jobs, stakes, steps = [], [], list[Step]()
-    before = None
-    for visit in visits:
-        children, own = tree.children[visit.node], tree.kind[visit.node] == player
-        kinds, first_row = tree.kind[children].tolist(), max(tree.first_row[visit.node], 0)
+        def visit(node: int, entry: int, line: tuple[Step, ...], row: int) -> _Visit:
+            whole = self._jobs[node] <= piece_jobs and self._piece_slots(node) <= slots
+            return _Visit(node, entry, line, row, whole and self._kind[node] < FOLDED)
+
+        stack = [visit(root, k, (), ~k) for k, root in enumerate(self._tree.roots.tolist())][::-1]
+        while stack:
+            yield (here := stack.pop())
+            node, first_row = here.node, self._first_row[here.node]
+            for action, child in () if here.whole else reversed(self._onward[node]):
+                if self._kind[node] == self._player:
+                    stack.append(visit(child, here.entry, here.line, first_row + action))
+                else:
+                    step = node, first_row, len(self._tree.children[node]), action
+                    stack.append(visit(child, here.entry, (*here.line, step), here.row))
+
+    def _job(self, node: int, kind: int) -> Job:
+        """With its reach in slot 0, and nowhere yet to put its result."""
+        children = self._tree.children[node]
+        kinds = [self._kind[child] for child in children or [node]]
         ending = next((action for action, kind in enumerate(kinds) if kind > FOLDED), -1)
         folding = kinds.index(FOLDED) if FOLDED in kinds else -1
-        if own and ending < 0:
-            continue
-        end = children[ending] if ending >= 0 else visit.node
-        leaves_by = np.searchsorted(tree.exits, end) if tree.kind[end] == DEAL else -1
-        end_row = first_row + ending if own else visit.row
-        fold_row = first_row + folding if own and folding >= 0 else -1
-        jobs.append(
-            [
-                [len(steps), len(visit.line), _shared_steps(before, visit), visit.entry],
-                [visit.node, first_row, 0 if own else len(children), leaves_by],
-                [ending, folding, end_row, fold_row],
-            ]
-        )
-        stake, flat, tie = terms[end]
-        stakes.append((stake, terms[children[folding], 1] if folding >= 0 else 0.0, flat, tie))
-        steps += visit.line
-        before = visit
-    spare = (0, 0, 0, 0)  # to prefetch
-    return {"jobs": np.array(jobs), "stakes": np.array(stakes), "steps": np.array([*steps, spare])}
+        exit = self._exit_of[(children or [node])[ending]] if DEAL in kinds else -1
+        described = node, self._first_row[node], len(children), kind, ending, folding
+        return Job(0, -1, 0, 0, *described, NO_SLOTS, exit, -1, -1, 0, 0)
 
+    def _deferred(self, visit: _Visit) -> list[Job]:
+        if self._kind[visit.node] == 1 - self._player:
+            return [self._job(visit.node, OPPOSES)._replace(row=visit.row)]
+        job = self._job(visit.node, DEFERS)
+        row = job.first_row + job.ending if job.actions else visit.row
+        return [job._replace(row=row, fold_row=job.first_row + job.folding)] * (job.ending >= 0)
 
-def _shared_steps(before: _Visit | None, visit: _Visit) -> int:
-    if before is None or before.entry != visit.entry:
-        return -1
-    return sum(theirs == ours for theirs, ours in zip(before.line, visit.line, strict=False))
+    def _piece(self, visit: _Visit) -> list[Job]:
+        own = self._kind[visit.node] == self._player
+        *jobs, last = self._subtree(visit.node, 0, *(-1, 1) if own else (1, 2))
+        return [*jobs, last._replace(slot=-1, row=self._result_row(visit))]
 
+    def _subtree(self, node: int, reach_slot: int, slot: int, free: int) -> Iterator[Job]:
+        """The opponent's node sets the slot, and the player's adds to it. `free` slots are scratch.
 
-def _decisions(tree: PublicTree, player: int, visits: list[_Visit]) -> dict[str, Array]:
-    below: list[list[int]] = [[] for _ in range(tree.rows(player) + len(tree.roots))]
-    height = [0] * len(below)  # [rows] the levels of decisions below each
-    nodes = []
-    for node, _, _, row in reversed(visits):
-        is_root, first_row = tree.parent[node] < 0, int(tree.first_row[node])
-        if tree.kind[node] == player:
-            actions = len(tree.children[node])
-            level = max(height[first_row : first_row + actions])
-            nodes.append((level, node, first_row, actions, row if is_root else first_row))
-            below[row] += [] if is_root else [first_row]
-            height[row] = max(height[row], level + 1)
-        elif is_root and below[row]:
-            nodes.append((height[row], node, row, 0, row))
-    table = [
-        (node, first, count | level << 16, out) for level, node, first, count, out in sorted(nodes)
-    ]
-    return {
-        "nodes": np.array([*table, (0, 0, 0, 0)]),  # each ends in a spare item to prefetch
-        "below": np.array([row for values in below for row in values] + [0]),
-        "below_start": offsets(np.array([len(values) for values in below])),
-    }
+        The first action has the deepest subtree, so the order lets it start lowest in the slots.
+        """
+        own, onward = self._kind[node] == self._player, self._onward[node]
+        child_slots = free - onward[0][0] if onward else NO_SLOTS
+        job = self._job(node, DECIDES if own else OPPOSES)
+        job = job._replace(reach_slot=reach_slot, child_slots=child_slots, slot=slot)
+        if not own:
+            yield job
+        for action, child in onward if own else reversed(onward):
+            taken = child_slots + action
+            yield from self._subtree(child, *(reach_slot, taken) if own else (taken, slot), taken + 1)
+        if own:
+            yield job._replace(plus_slot=slot)
+
+    def _result_row(self, visit: _Visit) -> int:
+        """A decision of the player's leaves its result in its own first row, for the row above."""
+        inner = self._kind[visit.node] == self._player and self._tree.parent[visit.node] >= 0
+        return self._first_row[visit.node] if inner else visit.row
+
+    def _stakes(self, job: Job) -> tuple[float, ...]:
+        children = self._tree.children[job.node] or [job.node]
+        stake, flat, tie = self._terms[children[job.ending]] * (job.ending >= 0)
+        return stake, self._terms[children[job.folding], 1] * (job.folding >= 0), flat, tie
+
+    def _decisions(self, top: list[_Visit]) -> tuple[dict[str, Array], int]:
+        """`below` lists the rows, and as ~k the exits, whose values are added to each row's own."""
+        rows, roots = self._tree.rows(self._player), len(self._tree.roots)
+        # Python's negative indices put the roots last. `height` counts the levels below a row.
+        below: list[list[int]] = [[] for _ in range(rows + roots)]
+        height, nodes = [0] * len(below), []
+        for visit in reversed(top):
+            job, row = self._job(visit.node, DEFERS), self._result_row(visit)
+            own, level = self._kind[visit.node] == self._player, -1
+            if job.exit >= 0:
+                below[job.first_row + job.ending if own else row].append(~job.exit)
+            if own and not visit.whole:
+                level = max(height[job.first_row : job.first_row + job.actions])
+                nodes.append((level, job.node, job.first_row, job.actions, row))
+            elif self._tree.parent[visit.node] < 0 and below[row]:
+                nodes.append((height[row], job.node, 0, 0, row))
+            if row != visit.row:
+                below[visit.row].append(row)
+                height[visit.row] = max(height[visit.row], level + 1)
+        below = below[rows:] + below[:rows]
+        table = [(node, first, n | level << 16, row) for level, node, first, n, row in sorted(nodes)]
+        return {
+            "nodes": np.array([*table, (0, 0, 0, 0)]),  # each ends in a spare item to prefetch
+            "below": np.array([row for values in below for row in values] + [0]),
+            "below_start": offsets(np.array([len(values) for values in below])),
+        }, max((level + 1 for level, *_ in nodes), default=0)

@@ -1,4 +1,4 @@
-"""Where each hand finds its sums in the `terminals` kernel; terminals.cuh explains the sums."""
+"""Where each hand finds its sums in shared memory; terminals.cuh explains the sums."""
 
 from dataclasses import replace
 
@@ -8,15 +8,17 @@ from cfrc_formats.base import Array, DeviceError, spans
 from cfrc_runtime.devices.cuda.source import WARP
 from cfrc_runtime.public.lanes import Lanes
 
-QUAD, MEMBERS, MOST_WARPS = 4, 8, 16
-_MOST_BLOCKERS = _MOST_HOLDERS = 63  # of one blocker; `List` and `scan` have room for no more
+QUAD, MEMBERS, MOST_WARPS, MOST_BLOCKERS, MOST_LIST_THREADS = 4, 8, 16, 64, 8
 _BOARDS_AT_ONCE = 64  # bounds the temporaries
 
+# The layout of `Sums` and `Tile`, in reals.
+_UNBLOCKED, _SUMS = QUAD, QUAD + MOST_BLOCKERS + 2 * MOST_WARPS
+_REACH, _PREFIX, _LISTED, _TILE = (WARP * n for n in (0, 2 * QUAD, 3 * QUAD, 3 * QUAD + MEMBERS))
 
-def shared_items(threads: int, blockers: int, kept_steps: int, ranks: bool) -> int:
-    """The reals in `Shared`."""
-    per_thread = (kept_steps + 2) * QUAD + (QUAD + MEMBERS) * ranks
-    return per_thread * threads + 2 * MOST_WARPS + blockers
+
+def shared_items(threads: int, slots: int) -> int:
+    """The reals in a block's shared memory."""
+    return _SUMS + threads // WARP * _TILE + slots * threads * QUAD
 
 
 def terminal_tables(
@@ -29,24 +31,32 @@ def terminal_tables(
     boards, width = opponent.hand.shape
     opponent = replace(opponent, blockers=opponent.blockers[:, :, :held])
     first, end = _list_threads(opponent, blockers)
-    # There is a place after the last lane, and after each list's last member.
-    most = max(end.max(initial=0), width // QUAD + 1, own.hand.shape[1] // QUAD)
+    # There is a place after the last hand, and after each list's last member.
+    nobody = int((opponent.hand >= 0).sum(axis=1).max())
+    most = max(end.max(initial=0), nobody // QUAD + 1, max(width, own.hand.shape[1]) // QUAD)
     threads = int(-(-most // WARP) * WARP)
-    _require(threads <= MOST_WARPS * WARP and blockers <= _MOST_BLOCKERS)
+    _require(threads <= MOST_WARPS * WARP and blockers <= MOST_BLOCKERS)
 
-    lists = np.tile(np.arange(threads) % WARP * (1 + WARP) | blockers << 10, (boards, 1))
+    # A thread without a list is the last of none.
+    lane = np.arange(threads) % WARP
+    lists = np.tile(lane | (lane ^ 1) << 5, (boards, 1))
     words = first % WARP | (end - 1) % WARP << 5 | np.arange(blockers) << 10
     counts, starts = (end - first).ravel(), first + threads * np.arange(boards)[:, None]
     lists.ravel()[spans(starts.ravel(), counts)] = np.repeat(words.ravel(), counts)
 
-    members = np.full((boards, threads * MEMBERS), _place(width, QUAD, threads), np.uint16)
+    members = np.full((boards, threads * MEMBERS), _REACH_AT[nobody])
     lookups = np.zeros((*own.hand.shape, 8), np.uint16)
     for at in range(0, boards, _BOARDS_AT_ONCE):
         part = slice(at, at + _BOARDS_AT_ONCE)
         _fill(own, opponent, part, first[part] * MEMBERS, members[part], lookups[part])
+    lookups[:, :, 6] = _REACH_AT[np.where(own.same >= 0, own.same, nobody)]
     by_thread = own.twin.reshape(boards, own.twin.shape[1] // QUAD, QUAD).swapaxes(1, 2)
-    lookups = np.take_along_axis(lookups, by_thread.reshape(*own.twin.shape, 1), axis=1)
-    return threads, {"members": members, "lists": lists.astype(np.uint16), "lookups": lookups}
+    by_thread = by_thread + np.arange(boards)[:, None, None] * own.twin.shape[1]
+    return threads, {
+        "members": members.view(np.int32).reshape(boards, threads, MEMBERS // 2).swapaxes(1, 2),
+        "lists": lists.astype(np.uint16).view(np.int16),
+        "lookups": lookups.reshape(-1, 8).take(by_thread.ravel(), axis=0).view(np.int32),
+    }
 
 
 def _require(fits: bool | np.bool_) -> None:
@@ -61,9 +71,9 @@ def _list_threads(opponent: Lanes, blockers: int) -> tuple[Array, Array]:
     holders = (np.arange(boards)[:, None, None] * blockers + opponent.blockers)[live]
     held = np.bincount(holders, minlength=boards * blockers).reshape(boards, blockers)
     counts = held // MEMBERS + 1
-    _require(counts.max(initial=0) <= _MOST_HOLDERS // MEMBERS + 1)
+    _require(counts.max(initial=0) <= MOST_LIST_THREADS)
     first, board = np.zeros((boards, blockers), np.int64), np.arange(boards)
-    used = np.zeros((boards, blockers), np.int64)
+    used = np.zeros((boards, MOST_WARPS + 1), np.int64)
     longest_first = np.argsort(-counts, axis=1, kind="stable")
     for blocker in longest_first.T:  # each where it fits
         count = counts[board, blocker]
@@ -76,7 +86,7 @@ def _list_threads(opponent: Lanes, blockers: int) -> tuple[Array, Array]:
 def _fill(
     own: Lanes, opponent: Lanes, part: slice, list_start: Array, members: Array, lookups: Array
 ) -> None:
-    threads, width = members.shape[1] // MEMBERS, opponent.hand.shape[1]
+    width = opponent.hand.shape[1]
     board, lane = np.nonzero(opponent.hand[part] >= 0)
     board, lane, pairs = board[:, None], lane[:, None], opponent.blockers[part][board, lane]
     # [boards, width + 1, blockers] how many of the lanes before this one hold each
@@ -84,22 +94,26 @@ def _fill(
     earlier[board, lane + 1, pairs] = 1
     np.cumsum(earlier, axis=1, out=earlier)
     member = list_start[board, pairs] + earlier[board, lane, pairs]
-    members[board, member] = _place(lane, QUAD, threads)
+    members[board, member] = _REACH_AT[lane]
 
     board, lane = np.nonzero(own.hand[part] >= 0)
     ordered = (np.arange(len(members))[:, None] << 16 | opponent.strength[part]).ravel()
     strength, pairs = board << 16 | own.strength[part][board, lane], own.blockers[part][board, lane]
     for column, bound in enumerate((strength, strength + 1)):  # weaker, and not stronger
         beaten = np.searchsorted(ordered, bound) - board * width
-        lookups[board, lane, column] = _place(beaten, QUAD, threads)
+        lookups[board, lane, column] = _PREFIX_AT[beaten]
         for k, blocker in enumerate(pairs.T):
             member = list_start[board, blocker] + earlier[board, beaten, blocker]
-            place = QUAD * threads + _place(member, MEMBERS, threads)
-            lookups[board, lane, 2 + 2 * k + column] = place
-    same = own.same[part][board, lane]
-    lookups[board, lane, 6] = _place(np.where(same >= 0, same, width), QUAD, threads)
-    lookups[board, lane, 7] = pairs[:, 0] | pairs[:, 1] << 8
+            lookups[board, lane, 2 + 2 * k + column] = _LISTED_AT[member]
+    lookups[board, lane, 7] = _UNBLOCKED + pairs[:, 0] | _UNBLOCKED + pairs[:, 1] << 8
 
 
-def _place(item: Array | int, per_thread: int, threads: int) -> Array | int:
-    return item % per_thread * threads + item // per_thread
+def _places(start: int, per_thread: int, together: int) -> Array:
+    """[items] -> bytes, of an array in each tile that is [per_thread / together, WARP, together]."""
+    thread, k = np.divmod(np.arange(MOST_WARPS * WARP * per_thread), per_thread)
+    within = (k // together * WARP + thread % WARP) * together + k % together
+    return (4 * (_SUMS + thread // WARP * _TILE + start + within)).astype(np.uint16)
+
+
+_REACH_AT, _PREFIX_AT = _places(_REACH, QUAD, 1), _places(_PREFIX, QUAD, 1)
+_LISTED_AT = _places(_LISTED, MEMBERS, QUAD)
