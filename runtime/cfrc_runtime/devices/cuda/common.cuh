@@ -71,7 +71,8 @@ INLINE void store_once(T* to, T whole) {
 }
 
 // The shuffle tells the compiler that all lanes agree, so that it branches on it without masks.
-INLINE unsigned warp_number() { return __shfl_sync(WHOLE_WARP, threadIdx.x / WARP, 0); }
+INLINE int uniform(int value) { return __shfl_sync(WHOLE_WARP, value, 0); }
+INLINE unsigned warp_number() { return uniform(threadIdx.x / WARP); }
 
 // What follows needs the hardware. A host build of the kernels defines its own.
 #ifdef __CUDA_ARCH__

@@ -12,9 +12,10 @@ struct Iteration {
 template <int N, class Values>
 struct Choice {
   const Arguments& a;
+  const Place& p;
   const Strategy<N>& strategy;
   Values value_of;  // an action
-  size_t cell;      // -> the player's state
+  int first_row;
   unsigned dither;
   real tied;
   Quad mean, values[N ? N : 1];
@@ -25,24 +26,24 @@ struct Choice {
   INLINE void each(Body body) {
     const size_t stride = size_t(a.tasks) * a.rows * a.width;
     UNROLL(k, actions()) {
-      const size_t row = cell + k * a.width;
+      const auto row = [&](auto* buffer) { return p.in(buffer, a.rows, first_row) + k * a.width; };
       const Quad value = N ? values[k] : value_of(k);
-      Action<Quad> action = {value, strategy.probability(k), load(a.plan + row)};
+      Action<Quad> action = {value, strategy.probability(k), load(row(a.plan))};
       EACH_STATE action.state[s] =
-          s == IMPLYING_STATE ? strategy.rows[k] : load(a.state + s * stride + row);
+          s == IMPLYING_STATE ? strategy.rows[k] : load(row(a.state + s * stride));
       body(action);
       if (!WRITES) continue;
-      EACH_STATE store(a.state + s * stride + row, action.state[s], dither);
-      if (IMPLYING_STATE < 0) store(a.upcoming + row, action.weight, dither);
+      EACH_STATE p.put(row(a.state + s * stride), action.state[s], dither);
+      if (IMPLYING_STATE < 0) p.put(row(a.upcoming), action.weight, dither);
     }
   }
 };
 
 // The node's result under the pass's rule. The strategy is matched.
 template <int N, class Values>
-INLINE Quad decide(const Arguments& a, const Strategy<N>& strategy, size_t cell,
+INLINE Quad decide(const Arguments& a, const Place& p, const Strategy<N>& strategy, int first_row,
                    const Iteration& now, Values value_of) {
-  Choice<N, Values> at = {a, strategy, value_of, cell, now.dither, real(a.threshold)};
+  Choice<N, Values> at = {a, p, strategy, value_of, first_row, now.dither, real(a.threshold)};
   UNROLL(action, N) at.values[action] = value_of(action);
   at.template each<false>([&](auto& action) { at.mean = at.mean + action.strategy * action.value; });
   const Quad result = a.mode == PLAY   ? play(at, now.factors)

@@ -11,7 +11,7 @@ struct alignas(16) Decision {
 INLINE Quad with_below(const Arguments& a, const Place& p, int row, Quad value) {
   const auto below = [&](int at) {
     const int from = __ldg(a.below + at);
-    return load(from < 0 ? a.exit_value + p.cell(a.exits, ~from, a.width) : value_at(a, p, from));
+    return load(from < 0 ? p.in(a.exit_value, a.exits, ~from) : value_at(a, p, from));
   };
   const int* start = a.below_start + a.roots + row;
   const int end = __ldg(start + 1);
@@ -27,9 +27,8 @@ INLINE Quad with_below(const Arguments& a, const Place& p, int row, Quad value) 
 // A warp loads a decision's own rows before it waits for the levels below.
 extern "C" __global__ void __launch_bounds__(512, 1) decisions(const Arguments a) {
   const int slices = (a.width + WARP * QUAD - 1) / (WARP * QUAD), warps = blockDim.x / WARP;
-  const int task = blockIdx.x / slices;
   const int lane = (blockIdx.x % slices * WARP + threadIdx.x % WARP) * QUAD;
-  const Place p = {size_t(task), task % a.boards, lane};
+  const Place p(a, blockIdx.x / slices, a.width, lane);
   const Decision* nodes = (const Decision*)a.nodes;
   for (int at = threadIdx.x * 8; at < a.rows + a.roots; at += blockDim.x * 8)
     prefetch_to_l1(a.below + __ldg(a.below_start + at));
@@ -46,17 +45,17 @@ extern "C" __global__ void __launch_bounds__(512, 1) decisions(const Arguments a
     next = fetch(nodes[min(at + warps, a.node_count)]);
     const int first_row = decision.first_row, actions = decision.actions();
     real* out = value_at(a, p, decision.row);
-    if (lane >= a.width || !actions) {
+    if (!actions) {
       wait_for_level(decision.level());
-      if (lane < a.width) store(out, with_below(a, p, decision.row, load(out)));
+      p.put(out, with_below(a, p, decision.row, load(out)));
       continue;
     }
-    const size_t cell = p.cell(a.rows, first_row, a.width);
-    with_strategy(a, p, decision.node, a.played + cell, a.width, actions, [&](auto strategy) {
-      const Rows<decltype(strategy)::HELD, true, real> direct(a.direct + cell, a.width);
+    const stored* played = p.in(a.played, a.rows, first_row);
+    with_strategy(a, p, decision.node, played, actions, [&](auto strategy) {
+      const Rows<decltype(strategy)::HELD, true, real> direct(p.in(a.direct, a.rows, first_row), a.width);
       strategy.match(a.threshold);
       wait_for_level(decision.level());
-      store(out, decide(a, strategy, cell, now, [&](int action) {
+      p.put(out, decide(a, p, strategy, first_row, now, [&](int action) {
               return with_below(a, p, first_row + action, direct[action]);
             }));
     });

@@ -7,16 +7,16 @@ extern "C" __global__ void __launch_bounds__(1024) gather_exits(const Arguments 
   const int lanes = blockDim.x / DEAL_GROUPS, group = threadIdx.x / lanes;
   const int slices = (a.width + lanes - 1) / lanes, exit = blockIdx.x / slices % a.exits;
   const int task = blockIdx.x / slices / a.exits;
-  const Place p = {size_t(task), task % a.boards, int(blockIdx.x % slices * lanes + threadIdx.x % lanes)};
+  const int lane = blockIdx.x % slices * lanes + threadIdx.x % lanes;
   const size_t stride = size_t(a.exits) * a.child_width;
   const real* roots = a.child_values + task / a.boards * a.child_boards * stride + exit * a.child_width;
   real sum = 0, *sums = (real*)shared_memory();
 #pragma unroll 1
   for (int first = group * DEALS_AT_ONCE; first < a.deals; first += DEAL_GROUPS * DEALS_AT_ONCE) {
-    const int* places = a.from_child + (p.board * a.deals + first) * a.width + p.lane;
+    const int* places = a.from_child + (task % a.boards * a.deals + first) * a.width + lane;
     int place[DEALS_AT_ONCE];
     UNROLL(k, DEALS_AT_ONCE)
-      place[k] = p.lane < a.width && first + k < a.deals ? __ldg(places + k * a.width) : -1;
+      place[k] = lane < a.width && first + k < a.deals ? __ldg(places + k * a.width) : -1;
     wait_for_previous_kernel();
     real value[DEALS_AT_ONCE];
     UNROLL(k, DEALS_AT_ONCE)
@@ -25,7 +25,7 @@ extern "C" __global__ void __launch_bounds__(1024) gather_exits(const Arguments 
   }
   sums[threadIdx.x] = sum;
   __syncthreads();
-  if (group > 0 || p.lane >= a.width) return;
+  if (group > 0 || lane >= a.width) return;
   for (int other = 1; other < DEAL_GROUPS; other++) sum += sums[other * lanes + threadIdx.x];
-  a.exit_value[p.cell(a.exits, exit, a.width)] = sum * real(a.chance);
+  a.exit_value[(size_t(task) * a.exits + exit) * a.width + lane] = sum * real(a.chance);
 }

@@ -39,7 +39,7 @@ INLINE Quad load(const real* from) {
 }
 
 template <bool ONCE = false>
-INLINE void store(real* to, const Quad& value, unsigned dither = 0) {
+INLINE void store(real* to, const Quad& value, unsigned dither) {
   if (ONCE) store_once((Quad*)to, value);
   else *(Quad*)to = value;
 }
@@ -116,21 +116,33 @@ struct Strategy {
   INLINE Quad probability(int action) const { return weight(action) * scale + uniform; }
 };
 
-// A thread's lanes of one task, which is one board of one instance.
+// A thread's lanes of one task, which is one board of one instance. A thread beyond the width
+// reads the last lanes and stores nothing, so that its warp never has to diverge.
 struct Place {
-  size_t task;
-  int board, lane;
+  unsigned task, board, width, lane;
+  bool live;
 
-  // -> a buffer of [tasks, rows, width]
-  INLINE size_t cell(int rows, int row, int width) const {
-    return task * rows * width + (row * width + lane);
+  INLINE Place(const Arguments& a, unsigned task, unsigned width, unsigned lane)
+      : task(task), board(task % a.boards), width(width), lane(min(lane, width - QUAD)),
+        live(lane < width) {}
+
+  // In a buffer of [tasks, rows, width].
+  template <class Item>
+  INLINE Item* in(Item* buffer, unsigned rows, unsigned row) const {
+    return buffer + size_t(task) * (rows * width) + (row * width + lane);
+  }
+
+  template <bool ONCE = false, class Item>
+  INLINE void put(Item* to, const Quad& value, unsigned dither = 0) const {
+    if (live) store<ONCE>(to, value, dither);
   }
 };
 
 // Calls `use` with the Strategy of a node, not yet matched. Only the general form takes a lock.
 template <class Use>
 INLINE void with_strategy(const Arguments& a, const Place& p, int node, const stored* rows,
-                          int width, int actions, Use use) {
+                          int actions, Use use) {
+  const int width = p.width;
   const int at = a.lock_at ? __ldg(a.lock_at + p.board * a.street_nodes + node) : -1;
   if (at < 0 && actions == 2) use(Strategy<2>(rows, nullptr, width, 2));
   else if (at < 0 && actions == 3) use(Strategy<3>(rows, nullptr, width, 3));
@@ -140,6 +152,5 @@ INLINE void with_strategy(const Arguments& a, const Place& p, int node, const st
 
 // A value that leaves a block goes to a row of `direct`, or if the number is negative, to a root.
 INLINE real* value_at(const Arguments& a, const Place& p, int row) {
-  return row < 0 ? a.values + p.cell(a.roots, ~row, a.width)
-                 : a.direct + p.cell(a.rows, row, a.width);
+  return row < 0 ? p.in(a.values, a.roots, ~row) : p.in(a.direct, a.rows, row);
 }

@@ -65,8 +65,8 @@ struct Board {
 
   INLINE Board(const Arguments& a, const Place& p) {
     EACH_LANE {
-      const uint4* words = a.lookups + (p.board * a.width + k * (a.width / QUAD) + threadIdx.x);
-      const uint4 hand = p.lane < a.width ? __ldg(words) : uint4{};
+      const uint4* words = a.lookups + (p.board * a.width + (k * a.width + p.lane) / QUAD);
+      const uint4 hand = __ldg(words);
       hands[k] = {{hand.x, hand.y, hand.z}, hand.w};
     }
     UNROLL(k, MEMBERS / 2)
