@@ -6,8 +6,10 @@ import pytest
 
 from cfrc_formats import DeviceError
 from cfrc_runtime.devices.cuda import nvrtc
+from cfrc_runtime.public.gpu import engine as public
 from cfrc_runtime.rules import RULES
-from cfrc_runtime.rules.trace import trace
+from cfrc_runtime.solve.options import Method
+from cfrc_runtime.tree.gpu import engine as tree
 from support.rules import RESTLESS, mmd
 
 
@@ -17,25 +19,27 @@ def _needs_nvrtc():
         pytest.importorskip("cuda.bindings.nvrtc")
 
 
-def compiles(engine, rule, dtype, architecture, *constants):
-    module = pytest.importorskip(f"cfrc_runtime.{engine}.gpu.engine")
-    source = module.kernel_source(trace(rule, dtype), dtype, *constants)
-    code, names = nvrtc.compile_source(source, architecture), module.KERNELS.kernels
-    return len(names) == source.count("__global__") and all(
-        f".text.{name}".encode() in code for name in names
-    )
+def compiles(rule, dtype, architecture, storage=32, splits_pots=True):
+    method = Method("", rule, "alternating", dtype, storage)
+    sources = {
+        tree: tree.kernel_source(method.trace, dtype),
+        public: public.kernel_source(method, splits_pots),
+    }
+    for engine, source in sources.items():
+        code, names = nvrtc.compile_source(source, architecture), engine.KERNELS.kernels
+        assert len(names) == source.count("__global__")
+        assert all(f".text.{name}".encode() in code for name in names)
 
 
-# From 90 on, launches overlap.
-@pytest.mark.parametrize(("dtype", "architecture"), [("float32", 90), ("float64", 75)])
-def test_the_built_in_rules_compile(dtype, architecture):
-    assert compiles("tree", RULES["cfr"], dtype, architecture)
-    assert compiles("public", RULES["cfr"], dtype, architecture, 52, 4, True)
+# From 80 on, two numbers are narrowed at once, and from 90 on, launches overlap.
+@pytest.mark.parametrize("architecture", [75, 90])
+def test_the_built_in_rules_compile(architecture):
+    compiles(RULES["cfr"], "float32", architecture, storage=16)
 
 
 def test_every_operation_of_a_rule_compiles():
-    assert compiles("tree", mmd(temperature=0.1, step=1.0), "float64", 90)
-    assert compiles("public", RESTLESS, "float32", 80, 4, 1, False)
+    compiles(mmd(temperature=0.1, step=1.0), "float64", 90)
+    compiles(RESTLESS, "float32", 80, splits_pots=False)
 
 
 def test_a_gpu_older_than_nvrtc_is_named():

@@ -33,13 +33,12 @@ def test_full_ranges_fit_in_float64(monkeypatch, card):
     spot = make_spot(board="Qs 8s 4s", oop="random", ip="random")
     solver = Solver(cfrc.compile(spot), device="cuda", dtype="float64")
     engine = solver._driver.engine
-    assert max(map(engine._shared_bytes, engine._tables.values())) <= SHARED_KIB[card] * 1024
+    assert max(each["shared_bytes"] for each in engine._tables.values()) <= SHARED_KIB[card] * 1024
 
 
 def test_a_small_gpu_gives_the_same_iterates(monkeypatch, full_river):
     emulate_gpu(monkeypatch, multiprocessors=1, shared_bytes=SHARED_KIB["T4"] * 1024)
     small, cpu = (Solver(full_river, device=name, dtype="float64") for name in ("cuda", "cpu"))
-    assert small._driver.engine._kept_steps == 1
     small.step(2), cpu.step(2)
     assert small.exploitability() == pytest.approx(cpu.exploitability(), abs=1e-9)
 

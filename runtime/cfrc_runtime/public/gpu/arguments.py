@@ -41,6 +41,7 @@ KERNELS = KernelFiles(
         "averaged": "int",  # -1, or how many iterations ahead the opponent's plan is
         "ticks": "int",  # this launch sets the clock for the next learning pass
         "ranks": "int",  # whether the street has showdowns
+        "tile_items": "int",  # see Tile
         "ahead": "int",  # jobs whose rows are asked for before they run
         "parent_width": "int",  # the opponent's
         "child_width": "int",  # the player's

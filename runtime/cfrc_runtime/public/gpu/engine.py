@@ -147,7 +147,6 @@ class GpuPublicEngine(PublicEngine):
             "chance": here.chance,
             "threshold": self._threshold(work.mode),
             "ticks": street == 0 and work.mode == Mode.LEARN,
-            "ranks": street == self._streets[-1],
             "ahead": _JOBS_AHEAD,
             "tasks": self._instances * size.boards,
             "boards": size.boards,
@@ -170,7 +169,8 @@ class GpuPublicEngine(PublicEngine):
         own, opponent = self._lanes[street][player], self._lanes[street][1 - player]
         held = [hands.blockers.shape[1] for hands in self._program.hands]
         blockers = self._program.streets[0].boards.holds.shape[1] + 4 * (min(held) < 2)
-        threads, tables = terminal_tables(own, opponent, held[1 - player], blockers)
+        ranks = street == self._streets[-1]
+        threads, tables = terminal_tables(own, opponent, held[1 - player], blockers, ranks)
         schedule = self._schedule(street, player, threads)
         tables |= {name: table.astype(np.int32) for name, table in schedule.tables.items()}
         tables |= {
@@ -184,22 +184,27 @@ class GpuPublicEngine(PublicEngine):
         self._buffers |= {f"{name}.{street}.{player}": each for name, each in buffers.items()}
         return buffers | {
             "threads": threads,
-            "shared_bytes": self._shared_bytes(threads, schedule.slots),
+            "ranks": ranks,
+            "tile_items": layout.tile_items(ranks),
+            "shared_bytes": self._shared_bytes(street, threads, schedule.slots),
             "node_count": len(tables["nodes"]) - 1,
             "levels": schedule.levels,
         }
 
     def _schedule(self, street: int, player: int, threads: int) -> Schedule:
         size, room = self._sizes[street], self.device.shared_bytes
-        if (least := self._shared_bytes(threads, 1)) > room:
+        taken = partial(self._shared_bytes, street, threads)
+        if taken(1) > room:
             has = f"{self.device.name} has {room:,}"
-            raise DeviceError(f"a block needs {least:,} bytes of shared memory, and {has}")
-        slots = max(n for n in range(_MOST_SLOTS + 1) if self._shared_bytes(threads, n) <= room)
+            raise DeviceError(f"a block needs {taken(1):,} bytes of shared memory, and {has}")
+        slots = max(n for n in range(_MOST_SLOTS + 1) if taken(n) <= room)
         scheduler = Scheduler(self._program.streets[street], player)
         resident = self.device.multiprocessors * max(_RESIDENT_THREADS // threads, 1)
         tasks_each = self._instances * size.boards / resident
         jobs_each = int(scheduler.jobs * tasks_each / _PIECES_PER_BLOCK)
-        piece_jobs = max(jobs_each, _SMALLEST_PIECE) if has_top(size, self._instances) else scheduler.jobs
+        piece_jobs = (
+            max(jobs_each, _SMALLEST_PIECE) if has_top(size, self._instances) else scheduler.jobs
+        )
         # Only the last street's values are known on the way down.
         piece_jobs *= street == self._streets[-1]
         share, least = tasks_each / _LISTS_PER_BLOCK, min(jobs_each, _LEAST_LIST)
@@ -210,8 +215,9 @@ class GpuPublicEngine(PublicEngine):
             self._buffers |= MemoryPlan(direct).enforce(self.device).allocate(self.device)
         return schedule
 
-    def _shared_bytes(self, threads: int, slots: int) -> int:
-        return shared_items(threads, slots) * np.dtype(self._real).itemsize
+    def _shared_bytes(self, street: int, threads: int, slots: int) -> int:
+        items = shared_items(threads, street == self._streets[-1], slots)
+        return items * np.dtype(self._real).itemsize
 
     def _load_locks(self, lock_at: list[Int32], rows: Float64) -> None:
         self._lock_at = [

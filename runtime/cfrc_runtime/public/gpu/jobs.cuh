@@ -140,7 +140,7 @@ extern "C" __global__ void __launch_bounds__(BOUND_THREADS, 1) run_jobs(const Ar
       announce(a, task, fetch(jobs[at].node));
 
   Sums& sums = *(Sums*)shared_memory();
-  const Slots slots = {(Quad*)&sums.tile(blockDim.x / WARP) + threadIdx.x};
+  const Slots slots = {(Quad*)&sums.tile(a, blockDim.x / WARP) + threadIdx.x};
   if (threadIdx.x < sizeof(Sums) / sizeof(real) / 4) ((Quad*)&sums)[threadIdx.x] = Quad{};
   Board board(a, ours);
   Entry entry(a, theirs);

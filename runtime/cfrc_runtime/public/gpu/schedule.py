@@ -159,7 +159,9 @@ class Scheduler:
             yield job
         for action, child in onward if own else reversed(onward):
             taken = child_slots + action
-            yield from self._subtree(child, *(reach_slot, taken) if own else (taken, slot), taken + 1)
+            yield from self._subtree(
+                child, *(reach_slot, taken) if own else (taken, slot), taken + 1
+            )
         if own:
             yield job._replace(plus_slot=slot)
 
@@ -193,7 +195,9 @@ class Scheduler:
                 below[visit.row].append(row)
                 height[visit.row] = max(height[visit.row], level + 1)
         below = below[rows:] + below[:rows]
-        table = [(node, first, n | level << 16, row) for level, node, first, n, row in sorted(nodes)]
+        table = [
+            (node, first, n | level << 16, row) for level, node, first, n, row in sorted(nodes)
+        ]
         return {
             "nodes": np.array([*table, (0, 0, 0, 0)]),  # each ends in a spare item to prefetch
             "below": np.array([row for values in below for row in values] + [0]),

@@ -16,13 +16,17 @@ _UNBLOCKED, _SUMS = QUAD, QUAD + MOST_BLOCKERS + 2 * MOST_WARPS
 _REACH, _PREFIX, _LISTED, _TILE = (WARP * n for n in (0, 2 * QUAD, 3 * QUAD, 3 * QUAD + MEMBERS))
 
 
-def shared_items(threads: int, slots: int) -> int:
+def tile_items(ranks: bool) -> int:
+    return _TILE if ranks else WARP * QUAD
+
+
+def shared_items(threads: int, ranks: bool, slots: int) -> int:
     """The reals in a block's shared memory."""
-    return _SUMS + threads // WARP * _TILE + slots * threads * QUAD
+    return _SUMS + threads // WARP * tile_items(ranks) + slots * threads * QUAD
 
 
 def terminal_tables(
-    own: Lanes, opponent: Lanes, held: int, blockers: int
+    own: Lanes, opponent: Lanes, held: int, blockers: int, ranks: bool
 ) -> tuple[int, dict[str, Array]]:
     """The threads of a block, and tables named as in `arguments`.
 
@@ -44,16 +48,17 @@ def terminal_tables(
     counts, starts = (end - first).ravel(), first + threads * np.arange(boards)[:, None]
     lists.ravel()[spans(starts.ravel(), counts)] = np.repeat(words.ravel(), counts)
 
-    members = np.full((boards, threads * MEMBERS), _REACH_AT[nobody])
+    reach_at = _places(_REACH, QUAD, 1, tile_items(ranks))
+    members = np.full((boards, threads * MEMBERS), nobody, np.int16)
     lookups = np.zeros((*own.hand.shape, 8), np.uint16)
     for at in range(0, boards, _BOARDS_AT_ONCE):
         part = slice(at, at + _BOARDS_AT_ONCE)
         _fill(own, opponent, part, first[part] * MEMBERS, members[part], lookups[part])
-    lookups[:, :, 6] = _REACH_AT[np.where(own.same >= 0, own.same, nobody)]
+    lookups[:, :, 6] = reach_at[np.where(own.same >= 0, own.same, nobody)]
     by_thread = own.twin.reshape(boards, own.twin.shape[1] // QUAD, QUAD).swapaxes(1, 2)
     by_thread = by_thread + np.arange(boards)[:, None, None] * own.twin.shape[1]
     return threads, {
-        "members": members.view(np.int32).reshape(boards, threads, MEMBERS // 2).swapaxes(1, 2),
+        "members": reach_at[members].view(np.int32).reshape(boards, threads, -1).swapaxes(1, 2),
         "lists": lists.astype(np.uint16).view(np.int16),
         "lookups": lookups.reshape(-1, 8).take(by_thread.ravel(), axis=0).view(np.int32),
     }
@@ -94,7 +99,7 @@ def _fill(
     earlier[board, lane + 1, pairs] = 1
     np.cumsum(earlier, axis=1, out=earlier)
     member = list_start[board, pairs] + earlier[board, lane, pairs]
-    members[board, member] = _REACH_AT[lane]
+    members[board, member] = lane
 
     board, lane = np.nonzero(own.hand[part] >= 0)
     ordered = (np.arange(len(members))[:, None] << 16 | opponent.strength[part]).ravel()
@@ -108,12 +113,11 @@ def _fill(
     lookups[board, lane, 7] = _UNBLOCKED + pairs[:, 0] | _UNBLOCKED + pairs[:, 1] << 8
 
 
-def _places(start: int, per_thread: int, together: int) -> Array:
+def _places(start: int, per_thread: int, together: int, tile: int = _TILE) -> Array:
     """[items] -> bytes, of an array in each tile that is [per_thread / together, WARP, together]."""
     thread, k = np.divmod(np.arange(MOST_WARPS * WARP * per_thread), per_thread)
     within = (k // together * WARP + thread % WARP) * together + k % together
-    return (4 * (_SUMS + thread // WARP * _TILE + start + within)).astype(np.uint16)
+    return (4 * (_SUMS + thread // WARP * tile + start + within)).astype(np.uint16)
 
 
-_REACH_AT, _PREFIX_AT = _places(_REACH, QUAD, 1), _places(_PREFIX, QUAD, 1)
-_LISTED_AT = _places(_LISTED, MEMBERS, QUAD)
+_PREFIX_AT, _LISTED_AT = _places(_PREFIX, QUAD, 1), _places(_LISTED, MEMBERS, QUAD)

@@ -18,7 +18,8 @@ struct alignas(T) alignas(2 * sizeof(real)) Ends {
   T end, fold;
 };
 
-// A warp's part of the sums. tables.py mirrors this layout, and that of Sums.
+// A warp's part of the sums; on a street without showdowns, it ends after `reach.end`.
+// tables.py mirrors this layout, and that of Sums.
 struct Tile {
   Ends<real[QUAD][WARP]> reach;  // weighted
   real prefix[QUAD][WARP];       // over all lanes
@@ -31,7 +32,9 @@ struct alignas(16) Sums {
   real unblocked[MOST_BLOCKERS];  // half the fold's reach, less that which holds each blocker
   Ends<real> partial[MOST_WARPS];
 
-  INLINE Tile& tile(int warp) { return ((Tile*)(this + 1))[warp]; }
+  INLINE Tile& tile(const Arguments& a, int warp) {
+    return *(Tile*)((real*)(this + 1) + warp * a.tile_items);
+  }
 
   // Tables give places in bytes, as for floats, and two to a word.
   template <int AHEAD = 0>
@@ -104,12 +107,12 @@ INLINE Ends<real> scan(Ends<real> sums, int first_lane) {
 
 // Shares a thread's reach, and returns the sum of the ending's over its warp's earlier lanes.
 template <bool APART>
-INLINE real share_reach(Sums& s, const Ends<Quad>& reach) {
+INLINE real share_reach(Sums& s, Tile& tile, const Ends<Quad>& reach) {
   const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
   Ends<real> own = {reach.end.at[0], reach.fold.at[0]};
   EACH_LANE {
-    s.tile(warp).reach.end[k][lane] = reach.end.at[k];
-    if (APART) s.tile(warp).reach.fold[k][lane] = reach.fold.at[k];
+    tile.reach.end[k][lane] = reach.end.at[k];
+    if (APART) tile.reach.fold[k][lane] = reach.fold.at[k];
     if (k) own = {own.end + reach.end.at[k], own.fold + reach.fold.at[k]};
   }
   const Ends<real> through = scan<WARP, APART>(own, 0);
@@ -118,9 +121,8 @@ INLINE real share_reach(Sums& s, const Ends<Quad>& reach) {
 }
 
 // Stores the prefix sums over all lanes, and returns half the fold's total reach.
-INLINE real sum_lanes(Sums& s, const Quad& end, real before) {
+INLINE real sum_lanes(Tile& tile, bool ranks, const Quad& end, real before, Ends<real> part) {
   const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
-  const Ends<real> part = s.partial[lane % MOST_WARPS];
   // Half the warp adds up what comes before it, less half of all; the other half, the folds.
   real sum = (lane < MOST_WARPS ? part.end : part.fold) *
              real(lane < warp || lane >= MOST_WARPS ? 0.5 : -0.5);
@@ -129,8 +131,8 @@ INLINE real sum_lanes(Sums& s, const Quad& end, real before) {
     sum += __shfl_xor_sync(WHOLE_WARP, sum, distance);
   const real other = __shfl_xor_sync(WHOLE_WARP, sum, MOST_WARPS);
   before += lane < MOST_WARPS ? sum : other;
-  EACH_LANE {
-    s.tile(warp).prefix[k][lane] = before;
+  if (ranks) EACH_LANE {
+    tile.prefix[k][lane] = before;
     before += end.at[k];
   }
   return lane < MOST_WARPS ? other : sum;
@@ -138,7 +140,7 @@ INLINE real sum_lanes(Sums& s, const Quad& end, real before) {
 
 // Stores the prefix sums over the blockers' lists, and returns the fold's reach so far in the list.
 template <bool APART>
-INLINE real sum_lists(Sums& s, const Board& board) {
+INLINE real sum_lists(Sums& s, Tile& tile, bool ranks, const Board& board) {
   Quad earlier[MEMBERS / QUAD];
   Ends<real> own = {};
   UNROLL(k, MEMBERS) {
@@ -151,17 +153,20 @@ INLINE real sum_lists(Sums& s, const Board& board) {
   const real total = __shfl_sync(WHOLE_WARP, through.end, board.last_lane());
   const Quad before = spread<Quad>((through.end - own.end) - total / 2);
   UNROLL(k, MEMBERS / QUAD)
-    s.tile(threadIdx.x / WARP).listed[k][threadIdx.x % WARP] = before + earlier[k];
+    if (ranks) tile.listed[k][threadIdx.x % WARP] = before + earlier[k];
   return through.fold;
 }
 
 // The whole block stores its sums. Returns the reach of the opponent's hands that are the same as
 // the thread's: one holds both of a hand's blockers, so the lists take it away twice.
 template <bool APART>
-INLINE Ends<Quad> store_sums(Sums& s, const Board& board, const Ends<Quad>& reach) {
-  const real before = share_reach<APART>(s, reach);
+INLINE Ends<Quad> store_sums(const Arguments& a, Sums& s, const Board& board, const Ends<Quad>& reach) {
+  Tile& tile = s.tile(a, threadIdx.x / WARP);
+  const real before = share_reach<APART>(s, tile, reach);
   __syncthreads();
-  const real listed_folds = sum_lists<APART>(s, board), half_folds = sum_lanes(s, reach.end, before);
+  const Ends<real> part = s.partial[threadIdx.x % MOST_WARPS];
+  const real listed_folds = sum_lists<APART>(s, tile, APART || a.ranks, board);
+  const real half_folds = sum_lanes(tile, APART || a.ranks, reach.end, before, part);
   if (threadIdx.x % WARP == board.last_lane())
     s.unblocked[board.blocker()] = half_folds - listed_folds;
   Ends<Quad> same;
@@ -183,8 +188,8 @@ INLINE Ends<Quad> pay(const Arguments& a, Sums& s, Board& board, Stakes stakes, 
   folds |= !SPLITS_POTS;
   if (!a.ranks) reach.end = reach.fold;
   board.keep_packed();
-  const Ends<Quad> same = chosen && folds && a.ranks ? store_sums<true>(s, board, reach)
-                                                     : store_sums<false>(s, board, reach);
+  const Ends<Quad> same = chosen && folds && a.ranks ? store_sums<true>(a, s, board, reach)
+                                                     : store_sums<false>(a, s, board, reach);
   Ends<Quad> paid = {};
   if (has_lanes && a.ranks) EACH_LANE {
     paid.end.at[k] = stakes.stake * board.hands[k].showdown(s, 1);
