@@ -85,7 +85,7 @@ class Scheduler:
                 line = {"first_step": len(steps), "steps": len(visit.line), "entry": visit.entry}
                 groups.append([group[0]._replace(**line), *group[1:]])
                 steps += visit.line
-        jobs, starts = [], [0]
+        jobs, starts = list[Job](), [0]
         for group in sorted(groups, key=len, reverse=True):
             wanted = max((self.jobs - starts[-1]) * list_share, least)
             if len(jobs) > starts[-1] and len(jobs) + len(group) > starts[-1] + wanted:

@@ -114,10 +114,10 @@ def _fill(
 
 
 def _places(start: int, per_thread: int, together: int, tile: int = _TILE) -> Array:
-    """[items] -> bytes, of an array in each tile that is [per_thread / together, WARP, together]."""
+    """[items] -> bytes, in each tile's array of [per_thread / together, WARP, together]."""
     thread, k = np.divmod(np.arange(MOST_WARPS * WARP * per_thread), per_thread)
     within = (k // together * WARP + thread % WARP) * together + k % together
-    return (4 * (_SUMS + thread // WARP * tile + start + within)).astype(np.uint16)
+    return np.uint16(4) * np.asarray(_SUMS + thread // WARP * tile + start + within, np.uint16)
 
 
 _PREFIX_AT, _LISTED_AT = _places(_PREFIX, QUAD, 1), _places(_LISTED, MEMBERS, QUAD)
