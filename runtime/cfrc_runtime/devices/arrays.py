@@ -27,6 +27,9 @@ class Library:
         """A device's buffer, to read."""
         return device.get(buffer)
 
+    def store(self, device: "Device", buffer: Buffer, values: Buffer) -> None:
+        device.put(buffer, values)
+
     def literal(self, number: float) -> Buffer:
         return np.array(number)
 
@@ -59,6 +62,9 @@ class Torch(Library):
 
     def view(self, device: "Device", buffer: Buffer) -> Buffer:
         return self.module.as_tensor(device.shared(buffer))
+
+    def store(self, device: "Device", buffer: Buffer, values: Buffer) -> None:
+        self.view(device, buffer).copy_(values)
 
     def literal(self, number: float) -> Buffer:
         return self._literals(number)

@@ -1,7 +1,7 @@
 """Solve many instances of one pack together."""
 
 from collections.abc import Callable
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -13,12 +13,13 @@ from cfrc_runtime.solve.driver import Driven, Driver
 from cfrc_runtime.solve.engine import Inputs
 from cfrc_runtime.solve.numbers import check_player
 from cfrc_runtime.solve.options import Options, check_count
-from cfrc_runtime.solve.problem import Problem
+from cfrc_runtime.solve.problem import Problem, Ranges
 from cfrc_runtime.solve.ranks import Ranks
 from cfrc_runtime.solve.saving import save
 from cfrc_runtime.solve.stopping import Stopping, Target
 
 Rows = Buffer  # with a row for each instance
+Change = Callable[[Problem[Inputs], int], Problem[Inputs]]  # of the instance with this number
 
 
 class Batch(Driven):
@@ -32,6 +33,8 @@ class Batch(Driven):
     ) -> None:
         super().__init__(Driver(as_pack(pack), options, check_count("size", size, 1), Ranks()))
         self._tensors = tensors
+        self._loader: Callable[..., bool] | None = None  # for the driver's problems
+        self._untold: Ranges = ()  # tensors that the engine has, and those problems lack
         if tensors:
             require_torch("a batch of tensors", self._driver.engine.device.name)
 
@@ -41,12 +44,16 @@ class Batch(Driven):
     def set_payoffs(self, values: Rows) -> None:
         """[instances, leaves]. Resets."""
         rows = self._rows(values)
-        self._change(lambda problem, at: problem.with_payoffs(rows[at]))
+        with self._driver.turn():
+            self._tell_problems()
+            self._change(lambda problem, at: problem.with_payoffs(rows[at]))
 
     def set_root_ranges(self, weights: Rows, ip: Rows | None = None) -> None:
         """[instances, branches], or hold'em's (oop, ip): [instances, 1326] or texts. Resets."""
-        ranges = [self._rows(each) for each in self._driver.problem.range_arguments(weights, ip)]
-        self._change(lambda problem, at: problem.with_ranges(tuple(rows[at] for rows in ranges)))
+        with self._driver.turn() as driver:
+            ranges = driver.problem.range_arguments(weights, ip)
+            if not (all(map(self._lies_on_the_gpu, ranges)) and self._load_tensors(ranges)):
+                self._change(self._with_ranges(ranges))
 
     def solve(
         self,
@@ -78,6 +85,7 @@ class Batch(Driven):
         if check_count("instance", instance) >= len(self):
             raise ArgumentError(f"the batch has {len(self)} instances, so none is {instance}")
         with self._driver.turn() as driver:
+            self._tell_problems()
             save(driver, path, instance, state)
 
     def _rows(self, values: object) -> Rows:
@@ -87,16 +95,43 @@ class Batch(Driven):
             raise ArgumentError(f"give one row for each of the batch's {len(self)} instances")
         return rows
 
-    def _change(self, changed: Callable[[Problem[Inputs], int], Problem[Inputs]]) -> None:
+    def _lies_on_the_gpu(self, rows: Any) -> bool:
+        return (
+            self._driver.setup.on_gpu
+            and hasattr(rows, "detach")
+            and str(rows.device) == self._driver.engine.device.name
+            and (rows.ndim, *rows.shape[:1]) == (2, len(self))
+        )
+
+    def _load_tensors(self, ranges: tuple[Rows, ...]) -> bool:
+        driver, copies = self._driver, tuple(rows.detach().double().clone() for rows in ranges)
+        self._loader = self._loader or driver.problem.range_loader(driver.problems, driver.engine)
+        if loaded := self._loader(*copies):
+            self._untold = copies
+            driver.reset()
+        return loaded
+
+    def _with_ranges(self, ranges: Ranges) -> Change:
+        given = [self._rows(each) for each in ranges]
+        return lambda problem, at: problem.with_ranges(tuple(rows[at] for rows in given))
+
+    def _tell_problems(self) -> None:
+        if self._untold:
+            self._driver.problems, self._untold = self._changed(self._with_ranges(self._untold)), ()
+
+    def _change(self, change: Change) -> None:
+        self._driver.change(self._changed(change))
+        self._loader, self._untold = None, ()
+
+    def _changed(self, change: Change) -> list[Problem[Inputs]]:
         problems = []
-        with self._driver.turn() as driver:
-            for instance, problem in enumerate(driver.problems):
-                try:
-                    problems.append(changed(problem, instance))
-                except CfrcError as error:
-                    error.args = (f"instance {instance}: {error}",)
-                    raise
-            driver.change(problems)
+        for instance, problem in enumerate(self._driver.problems):
+            try:
+                problems.append(change(problem, instance))
+            except CfrcError as error:
+                error.args = (f"instance {instance}: {error}",)
+                raise
+        return problems
 
     def _out(self, values: Rows) -> Rows:
         if not self._tensors:

@@ -1,9 +1,9 @@
 """A game as everything above the engines sees it, whatever its kind."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 from numpy.typing import ArrayLike
 
@@ -89,6 +89,13 @@ class Problem(Protocol[AnyInputs]):
         """What was given to `set_root_ranges`, as the arguments of `with_ranges`."""
 
     def with_ranges(self, ranges: Ranges) -> Self: ...
+
+    def range_loader(self, problems: Sequence[Self], engine: Any) -> Callable[..., bool]:
+        """A call that gives a GPU's engine ranges as float64 tensors, a row for each of `problems`.
+
+        It says whether it did so. What it declines goes through `with_ranges`, which names faults.
+        """
+        return lambda *ranges: False
 
     def lock(self, player: int, key: str, strategy: Probabilities, hands: str | None) -> None:
         """In place, so that its cost does not grow with the locks before it."""

@@ -1,14 +1,16 @@
 """What every engine for explicit games is given, and what they answer alike."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 
 from cfrc_formats.base import Bool, Float64
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.tree.leaves import TreeSituation
-from cfrc_runtime.devices.arrays import Buffer, Library, Torch
+from cfrc_runtime.devices.arrays import Buffer, Library, Torch, on_host
 from cfrc_runtime.devices.device import Device
+from cfrc_runtime.rules.trace import TIE, TINY
 from cfrc_runtime.solve.engine import Engine, Inputs, Setup
 from cfrc_runtime.tree.sequence_form import SequenceForm
 
@@ -27,7 +29,8 @@ class TreeInputs(Inputs, kw_only=True):
 
     @property
     def locked(self) -> Bool:
-        return np.equal(self.threshold, LOCKED)
+        locked: Bool = self.threshold == LOCKED
+        return locked
 
     def payoffs_of(self, player: int) -> Float64:
         """[entries] in the engine's units."""
@@ -38,27 +41,44 @@ class TreeInputs(Inputs, kw_only=True):
         return self.payoffs_of(player) * self.scale + self.offsets[player] * self.chance
 
 
+def tie_thresholds(form: SequenceForm, magnitude: Buffer, dtype: str) -> Buffer:
+    """[infosets], from the [sequences] sums of |chance * payoff|, which it uses up."""
+    return (TIE[dtype] * form.below(magnitude)).clip(min=TINY[dtype])
+
+
 class TreeEngine(Engine[TreeInputs]):
+    # If the ranges came as tensors: what replaces `_inputs`, with a last axis of instances.
+    _stacked: TreeInputs | None = None
+
     def __init__(self, contents: TreeContents, setup: Setup, device: Device) -> None:
         super().__init__(setup, device)
         self._contents = contents
 
+    @property
+    def inputs(self) -> Sequence[TreeInputs]:
+        return self._inputs
+
     def counterfactual_values(self, player: int, on_device: bool) -> Buffer:
-        slots, library = self._contents.slots, Torch(self.device.name) if on_device else Library()
+        library = Torch(self.device.name) if on_device or self._stacked else Library()
+        slots, averages = self._contents.slots, self._averages(library)
         own = slice(slots.infosets_of(player).start, slots.infosets_of(player).stop)
-        averages = self._averages(library)
         form = SequenceForm(slots, self._contents.sequence, library)
-        given = ((i.start, i.locked, i.own_payoffs(0), i.own_payoffs(1)) for i in self._inputs)
+
+        def given(inputs: TreeInputs) -> tuple[Buffer, ...]:
+            return inputs.start, inputs.locked, inputs.own_payoffs(0), inputs.own_payoffs(1)
 
         def values(average: Buffer, start: Buffer, locked: Buffer, *payoffs: Buffer) -> Buffer:
             strategy = form.average_strategy(average, start, locked)
             return form.score(strategy, payoffs, locked)[1][own]
 
+        if self._stacked:
+            found = values(averages.T, *given(self._stacked)).T
+            return found if on_device else on_host(found)
         if on_device:
-            stacked = (library.convert(np.stack(each, 1)) for each in zip(*given, strict=True))
-            return values(averages.T, *stacked).T
-        rows = zip(averages, given, strict=True)
-        return np.stack([values(average, *each) for average, each in rows])
+            parts = zip(*map(given, self._inputs), strict=True)
+            return values(averages.T, *(library.convert(np.stack(each, 1)) for each in parts)).T
+        rows = zip(averages, self._inputs, strict=True)
+        return np.stack([values(average, *given(each)) for average, each in rows])
 
     @abstractmethod
     def _averages(self, library: Library) -> Buffer:

@@ -1,12 +1,11 @@
 """An explicit game: its changeable payoffs, root ranges and locks."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,13 +19,12 @@ from cfrc_formats.tree.leaves import MOST_PAYOFF, TreeSituation
 from cfrc_formats.tree.sequence import Coefficients
 from cfrc_runtime.devices.choose import require_torch
 from cfrc_runtime.devices.device import Device, MemoryPlan
-from cfrc_runtime.rules.trace import TIE, TINY
 from cfrc_runtime.solve.engine import Setup
 from cfrc_runtime.solve.numbers import as_numbers
 from cfrc_runtime.solve.options import TREE_DEFAULTS, Method
 from cfrc_runtime.solve.problem import Evaluation, Probabilities, Problem, Ranges, Scored
 from cfrc_runtime.tree.by_keys import probabilities_of
-from cfrc_runtime.tree.engine import LOCKED, TreeEngine, TreeInputs
+from cfrc_runtime.tree.engine import LOCKED, TreeEngine, TreeInputs, tie_thresholds
 from cfrc_runtime.tree.keys import KeyIndex
 from cfrc_runtime.tree.memory import estimate_fused, plan_dataflow
 from cfrc_runtime.tree.policy import TreePolicy
@@ -104,6 +102,12 @@ class TreeProblem(Problem[TreeInputs]):
         root /= _power_of_two_above(root.max())
         return self._with(replace(self._situation, root=root / root.sum()))
 
+    def range_loader(self, problems: Sequence[Self], engine: Any) -> Callable[..., bool]:
+        from cfrc_runtime.tree.tensors import RootLoader
+
+        payoffs = [self.contents.leaves_in(each._situation).payoff for each in problems]
+        return RootLoader(self.contents, payoffs, engine)
+
     def lock(self, player: int, key: str, strategy: Probabilities, hands: str | None) -> None:
         if hands is not None:
             raise ArgumentError("`hands` applies to hold'em spots only")
@@ -132,7 +136,7 @@ class TreeProblem(Problem[TreeInputs]):
     def score(self, probability: Float64) -> Evaluation:
         """Of [slots] probabilities, without Numba."""
         inputs = self._inputs(self.contents.coefficients_in(self._situation), "float64", True)
-        form = SequenceForm(self.contents.slots, self.contents.sequence)
+        form = self._form
         strategy = form.average_strategy(probability, inputs.start, inputs.locked)
         payoffs = inputs.payoffs_of(0), inputs.payoffs_of(1)
         played, best = (
@@ -151,6 +155,10 @@ class TreeProblem(Problem[TreeInputs]):
     def _situation(self) -> TreeSituation:
         return self.contents.situation
 
+    @cached_property
+    def _form(self) -> SequenceForm:
+        return SequenceForm(self.contents.slots, self.contents.sequence)
+
     @property
     def _payoff_range(self) -> tuple[float, float]:
         if (payoffs := self._situation.payoffs) is None:
@@ -168,8 +176,7 @@ class TreeProblem(Problem[TreeInputs]):
         # Far from 0, what the payoffs have in common would round their differences away.
         centre = (low + high) / 2 if max(low, -high) > high - low else 0.0
         payoff, chance = coefficients.payoff, coefficients.chance
-        threshold = TIE[dtype] * self._payoffs_below(coefficients.magnitude / scale)
-        threshold = np.maximum(threshold, TINY[dtype])
+        threshold = tie_thresholds(self._form, coefficients.magnitude / scale, dtype)
         threshold[slots.locked(locks)] = LOCKED
         return TreeInputs(
             scale=scale,
@@ -181,16 +188,6 @@ class TreeProblem(Problem[TreeInputs]):
             start=slots.normalised(np.zeros(slots.count) if locks is None else locks),
             situation=None if centre else self._situation,
         )
-
-    def _payoffs_below(self, magnitude: Float64) -> Float64:
-        """[infosets] the sum of |chance * payoff| over the leaves below. Uses up `magnitude`."""
-        slots = self.contents.slots
-        below = np.empty(slots.infosets)
-        for first, end in reversed(list(pairwise(slots.level_start.tolist()))):
-            starts = slots.first[first:end]
-            below[first:end] = np.add.reduceat(magnitude[: slots.first[end]], starts)
-            np.add.at(magnitude, slots.parent[first:end], below[first:end])
-        return below
 
 
 def _power_of_two_above(number: float) -> float:

@@ -50,6 +50,22 @@ class SequenceForm:
             plan[level.slots] = strategy[level.slots] * above
         return plan
 
+    def by_sequence(self, first: Buffer, second: Buffer) -> Buffer:
+        """[sequences] the totals of each player's [entries]."""
+        sequences = len(self._infoset) + 2
+        totals = self._library.totals(first, self._row, sequences)
+        totals += self._library.totals(second, self._column, sequences)
+        return totals
+
+    def below(self, amounts: Buffer) -> Buffer:
+        """[infosets] the total of the [sequences] amounts below each. It uses them up."""
+        below = self._library.zeros(len(self._parent), amounts)
+        for infosets, slots in reversed(self._levels):
+            owner, count = self._infoset[slots] - infosets.start, infosets.stop - infosets.start
+            below[infosets] = self._library.totals(amounts[slots], owner, count)
+            self._library.add_at(amounts, self._parent[infosets], below[infosets])
+        return below
+
     def score(
         self, strategy: Buffer, payoffs: Sequence[Buffer], locked: Buffer, best: bool = False
     ) -> tuple[Buffer, Buffer]:
@@ -69,8 +85,7 @@ class SequenceForm:
         `visit` may give the rule its states and factors at each level, and take its outputs.
         """
         library, plan = self._library, self.plan(strategy)
-        value = library.totals(payoffs[0] * plan[self._column], self._row, len(plan))
-        value += library.totals(payoffs[1] * plan[self._row], self._column, len(plan))
+        value = self.by_sequence(payoffs[0] * plan[self._column], payoffs[1] * plan[self._row])
         results = library.zeros(len(locked), strategy)
         for level in reversed(self._levels):
             run = self._run(rule, level, value[level.slots], strategy, plan)

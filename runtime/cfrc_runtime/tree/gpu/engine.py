@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from cfrc_formats.base import Array, Float64
+from cfrc_runtime.devices.arrays import Buffer, Torch, on_host
 from cfrc_runtime.devices.cuda.gpu import Gpu
 from cfrc_runtime.devices.device import Blank
 from cfrc_runtime.rules import RULES
@@ -33,10 +34,29 @@ def usual_sources() -> Iterator[str]:
 
 class GpuTreeEngine(FusedTreeEngine):
     device: Gpu
+    _indices: list[Buffer]  # as tensors, once `reweigh` has needed them
 
     def run(self, done: int, count: int) -> None:
         self._runner.iterate(self._bring_factors(done), count)
         self.device.wait()
+
+    def reweigh(self, stacked: TreeInputs) -> bool:
+        """Load all instances from tensors, unless they need terms that are not scheduled."""
+        library, shared = Torch(self.device.name), self.device.shared
+        torch, payoff, threshold = library.module, stacked.payoffs_of(0), stacked.threshold
+        if not self._indices:
+            arrays: list[Array] = [self._zeros, self._term_payoff, self._unit_infoset]
+            self._indices = [library.convert(each) for each in arrays]
+        zeros, term_payoff, unit_infoset = self._indices
+        if not self._scheduled and payoff[zeros].any():
+            return False
+        coefficients, ones = shared(self._buffers["coefficient"]), torch.ones_like(payoff[:1])
+        # [instances, codes], where UNIT_PAYOFF and NO_PAYOFF count from the end
+        table = torch.cat([payoff, stacked.payoffs_of(1), ones, 0 * ones]).T.to(coefficients.dtype)
+        coefficients[...] = table[:, term_payoff]
+        shared(self._buffers["threshold"])[...] = threshold[unit_infoset].T
+        self._stacked, self._scales = stacked, on_host(stacked.scale)
+        return True
 
     def _schedule(self, forest: Forest) -> None:
         gpu, setup, rule, turns = self.device, self.setup, self._trace, self._method.turns
@@ -80,12 +100,14 @@ class GpuTreeEngine(FusedTreeEngine):
         self._results, self._result_owners = results.numpy(), np.eye(2)[sums.result_player]
         self._cell_slot, self._unit_infoset = plan.cell_slot, plan.unit_infoset
         self._term_payoff, self.schedule = sums.term_payoff, runner.name
+        self._indices = []
 
     def _load_coefficients(self, inputs: Sequence[TreeInputs]) -> None:
         coefficients = np.empty(self._buffers["coefficient"].shape, self._real)
         for each, row in zip(inputs, coefficients, strict=True):
             self._fill(each, self._term_payoff, row)
         self.device.put(self._buffers["coefficient"], coefficients)
+        self._stacked = None
 
     def _restart(self) -> None:
         self._runner.restart()
