@@ -7,6 +7,7 @@ import click
 
 from cfrc.cli.common import PATH, Output, command, facts, printable, tabulate
 from cfrc.cli.views import view_of
+from cfrc.cli.views.view import View
 from cfrc_formats.base import size_text
 from cfrc_formats.container.chunks import StoredArray
 from cfrc_formats.container.section import Section
@@ -18,7 +19,17 @@ from cfrc_runtime.solve.engine import Inputs, Setup
 from cfrc_runtime.solve.options import Options, choose_method, read_method
 from cfrc_runtime.solve.problem import Problem
 
-_SAVED_OPTIONS = ("rule", "updates", "dtype", "alpha", "beta", "gamma", "predict")
+_SAVED_OPTIONS = (
+    "rule",
+    "updates",
+    "dtype",
+    "storage",
+    "alpha",
+    "beta",
+    "gamma",
+    "predict",
+    "offset",
+)
 
 
 @command
@@ -28,19 +39,26 @@ def inspect(output: Output, path: Path) -> None:
     pack, size = Pack.load(path), path.stat().st_size
     view, problem = view_of(pack, output), open_problem(pack)
     sections = {name: _sizes(section) for name, section in pack.sections.items()}
-    plans, solved = _plans(problem), _solution(pack)
+    plans, solved = _plans(problem, Options()), _solution(view)
     memory = {key: {"bytes": plan.total, "buffers": plan.itemised()} for key, plan in plans.items()}
+    columns = {f"Memory in {problem.defaults.dtype}": plans}
+    if problem.narrows:
+        columns["With --storage 16"] = narrow = _plans(problem, Options(storage=16))
+        memory = {key: memory[key] | {"bytes_16": narrow[key].total} for key in plans}
     record = {"format": pack.version, "bytes": size, "sections": sections, "memory": memory}
     rows = view.facts() | {"File": f"{size_text(size)}, format {pack.version}"}
     stored = ((printable(name), *map(size_text, each.values())) for name, each in sections.items())
-    needed = ((name.replace("_", ", "), size_text(plan.total)) for name, plan in plans.items())
+    needed = (
+        (key.replace("_", ", "), *(size_text(each[key].total) for each in columns.values()))
+        for key in plans
+    )
     output.result(
         view.record() | record | {"solved": solved},
         facts(rows | _solution_facts(solved)),
         "",
         tabulate(["Section"], ["Stored", "Decoded"], stored),
         "",
-        tabulate(["Engine"], [f"Memory in {problem.defaults.dtype}"], needed),
+        tabulate(["Engine"], list(columns), needed),
     )
 
 
@@ -70,22 +88,23 @@ def _sizes(section: Section) -> dict[str, int]:
     }
 
 
-def _plans(problem: Problem[Inputs]) -> dict[str, MemoryPlan]:
-    method = choose_method(Options(), problem.defaults)
+def _plans(problem: Problem[Inputs], options: Options) -> dict[str, MemoryPlan]:
+    method = choose_method(options, problem.defaults)
     setups = {"fused_cpu": Setup(method), "fused_cuda": Setup(method, "cuda")}
     if "dataflow" in problem.pack.sections:
         setups["dataflow"] = Setup(method, engine="dataflow")
     return {name: problem.plan_memory(setup) for name, setup in setups.items()}
 
 
-def _solution(pack: Pack) -> dict[str, Any] | None:
-    if "strategy" not in pack.sections:
+def _solution(view: View) -> dict[str, Any] | None:
+    if "strategy" not in (pack := view.pack).sections:
         return None
     options = None
     if "state" in pack.sections:
         saved = read_method(pack.sections["state"]).record()
-        options = {name: saved[name] for name in _SAVED_OPTIONS}
-    return vars(Outcome.from_section(pack.sections["strategy"])) | {"options": options}
+        options = {name: saved[name] for name in _SAVED_OPTIONS if name in saved}
+    outcome = Outcome.from_section(pack.sections["strategy"])
+    return vars(outcome) | {"options": options, "keep": view.last_kept()}
 
 
 def _solution_facts(solved: dict[str, Any] | None) -> dict[str, str]:
@@ -97,4 +116,6 @@ def _solution_facts(solved: dict[str, Any] | None) -> dict[str, str]:
         "Value": f"{solved['value']:.8g}",
         "Exploitability": f"{solved['exploitability']:.4g}",
         "Saved state": options or "none, so it cannot be resumed",
-    }
+    } | (
+        {"Kept": f"to the {solved['keep']}; later lines are solved again"} if solved["keep"] else {}
+    )

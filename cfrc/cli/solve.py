@@ -10,7 +10,7 @@ import click
 from cfrc.cli.common import PATH, Output, command, facts
 from cfrc.cli.files import CONVERGENCE, PACK, PLOT, check_outputs, is_pack
 from cfrc.cli.flags import CompileFlags, SolveFlags, flags
-from cfrc.cli.packs import fingerprint, open_pack, with_solution_of
+from cfrc.cli.packs import compile_source, fingerprint, open_pack, with_solution_of
 from cfrc.cli.signals import INTERRUPTED, stop_requests
 from cfrc.cli.solving import Convergence, check_keep, solve_and_save
 from cfrc.cli.torchrun import agreed, joined
@@ -19,6 +19,7 @@ from cfrc.cli.views.view import View
 from cfrc_formats.base import ArgumentError, PackError, size_text
 from cfrc_formats.pack import Pack
 from cfrc_formats.solution import Outcome
+from cfrc_runtime.devices.choose import start_gpu
 from cfrc_runtime.solve.choose import choose_setup, open_problem
 from cfrc_runtime.solve.options import read_method
 from cfrc_runtime.solve.ranks import Ranks
@@ -67,7 +68,7 @@ def solve(
         if ranks.rank == 0:
             inputs = [] if _is_in_place(source, path, resume) else [source]
             check_outputs(inputs, (path, PACK), (convergence, CONVERGENCE), (plot, PLOT))
-        pack = open_pack(source, compiling, output.progress)
+        pack = _open(source, compiling, "cpu" if ranks.distributed else solving.device, output)
         check_keep(pack, solving)
         if resume:
             pack = _furthest(pack, path, output)
@@ -78,10 +79,15 @@ def solve(
     with joined(output, solving.device, sharded=True) as ranks:
         pack = agreed(ranks, prepare, lambda own: (fingerprint(own), resume and _iterations(own)))
         view, resume = view_of(pack, output), resume and "strategy" in pack.sections
-        size = _announce(view, solving, ranks, resume) if view.announced else {}
+        if view.announced:
+            _announce(view, solving, ranks, resume)
         output.progress("Loading the solver", 0, None)
         solver = Solver(pack, resume=resume, distributed=ranks.distributed, **solving.options())
-        run = {"resumed": solver.iterations, "ranks": ranks.count, "output": path}
+        run: dict[str, Any] = {"resumed": solver.iterations, "ranks": ranks.count, "output": path}
+        if view.announced:
+            chosen = replace(solving, storage=16) if solver.storage == 16 else solving
+            run |= {key: view.record()[key] for key in view.announced}
+            run["memory_bytes"] = _needed(pack, chosen, ranks, resume)
         on_check = curve.add if convergence or plot else None
         with stop_requests() as stop:
             record = solve_and_save(solver, view, solving, stop, path, path, on_check)
@@ -89,7 +95,20 @@ def solve(
                 curve.write_csv(convergence)
             if plot and ranks.rank == 0:
                 curve.plot(plot, Path(source).name, solver.rule, view.unit, record["target"])
-            _report(view, record | run | size)
+            _report(view, record | run)
+
+
+def _open(source: str, flags: CompileFlags, starting: str, output: Output) -> Pack:
+    """A GPU that is asked for, or that a flop is likely to take, starts meanwhile."""
+    if starting == "cuda":
+        start_gpu("cuda")
+    if starting != "auto" or not source.lower().endswith(".toml") or is_pack(source):
+        return open_pack(source, flags, output.progress)
+    from cfrc.frontends.poker.spot import read_spot
+
+    if len((spot := read_spot(source)).board) == 3:
+        start_gpu("cuda")
+    return compile_source(spot, flags, output.progress)
 
 
 def _is_in_place(source: str, solved: Path | None, resume: bool) -> bool:
@@ -132,14 +151,16 @@ def _iterations(pack: Pack) -> int:
     return Outcome.from_section(strategy).iterations if strategy else -1
 
 
-def _announce(view: View, flags: SolveFlags, ranks: Ranks, resume: bool) -> dict[str, Any]:
-    """Say how large a game is before anything is allocated. Returns the same as JSON keys."""
-    problem = open_problem(view.pack)
-    setup = choose_setup(problem, flags.options(), 1, ranks, resume)
-    needed = problem.plan_memory(setup).total
-    memory = size_text(needed) + (" on each rank" if ranks.count > 1 else "")
+def _announce(view: View, flags: SolveFlags, ranks: Ranks, resume: bool) -> None:
+    """Say how large a game is before anything is allocated."""
+    memory = size_text(_needed(view.pack, flags, ranks, resume))
+    memory += " on each rank" if ranks.count > 1 else ""
     view.output.say(facts(view.facts() | {"Memory needed": memory}), "")
-    return {key: view.record()[key] for key in view.announced} | {"memory_bytes": needed}
+
+
+def _needed(pack: Pack, flags: SolveFlags, ranks: Ranks, resume: bool) -> int:
+    problem = open_problem(pack)
+    return problem.plan_memory(choose_setup(problem, flags.options(), 1, ranks, resume)).total
 
 
 def _report(view: View, record: dict[str, Any]) -> None:
@@ -153,7 +174,9 @@ def _report(view: View, record: dict[str, Any]) -> None:
     if not record["reached"]:
         rows["Stopped"] = _ENDINGS[record["stopped_by"]]
     ranks = f", {record['ranks']} ranks" if record["ranks"] > 1 else ""
-    rows["Engine"] = f"{record['engine']} on {record['device']}{ranks}"
+    narrow = ", 16-bit storage" if record["storage"] == 16 else ""
+    rows["Rule"] = record["rule"]
+    rows["Engine"] = f"{record['engine']} on {record['device']}{ranks}{narrow}"
     view.output.result(record, facts(rows | ({"Saved": path} if path else {})))
     if record["stopped_by"] == "interrupted":
         saved = f"Saved to {path}; --resume goes on from there."

@@ -36,7 +36,7 @@ _STATUSES = ("solved", "skipped", "failed", "pending")
 _COLUMNS = (
     *("source", "board", "status", "output", "value", "exploitability", "exploitability_percent"),
     *("exploitability_mbb", "iterations", "seconds", "target", "reached", "stopped_by", "engine"),
-    *("device", "error_kind", "error"),
+    *("device", "error_kind", "error", "rule", "storage"),
 )
 
 

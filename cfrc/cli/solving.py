@@ -48,8 +48,10 @@ def solve_and_save(
             solver.save(path, state=not flags.no_state, keep=flags.keep)
     return vars(result) | {
         "exploitability_mbb": view.in_mbb(result.exploitability),
+        "rule": solver.rule,
         "engine": solver.engine,
         "device": solver.device,
+        "storage": solver.storage,
     }
 
 

@@ -30,6 +30,11 @@ class Outcome:
         return cls(iterations, value, gap)
 
 
+def kept_section(streets: int) -> Section:
+    """Says that `strategy` stops after so many streets, which no reader may overlook."""
+    return Section("kept", {}, {"streets": streets}, required=True)
+
+
 def read_state(section: Section, summary: Summary, name: str) -> dict[str, LazyArray]:
     """All the parts of `regret`, `current` or `average`."""
     return read_parts(section, summary, name, summary.state_shapes())

@@ -10,6 +10,7 @@ import pytest
 
 from cfrc.cli.signals import stop_requests
 from cfrc_runtime import Solver
+from cfrc_runtime.devices.device import Host
 from support.paths import EXAMPLES
 from support.spots import spot_text
 
@@ -30,6 +31,21 @@ def test_kuhn_poker_is_worth_minus_one_eighteenth(ask, engine):
     assert found["exploitability"] <= found["target"] == pytest.approx(4e-4)
     assert found["value"] == pytest.approx(-1 / 18, abs=2 * found["exploitability"])
     assert (found["reached"], found["engine"], found["device"]) == (True, engine, "cpu")
+
+
+def test_16_bit_storage_is_planned_reported_and_resumed(run, ask, monkeypatch):
+    run("compile", EXAMPLES / "turn.toml", "-o", "turn.cfrpack")
+    plan, words = ask("inspect", "turn.cfrpack")["memory"]["fused_cpu"], ("--device", "cpu")
+    assert plan["bytes"] / 2 < plan["bytes_16"] < plan["bytes"]
+    assert "With --storage 16" in run("inspect", "turn.cfrpack").stdout
+    with monkeypatch.context() as patch:
+        patch.setattr(Host, "free_bytes", lambda self: plan["bytes"] - 1)
+        chosen = run("solve", "turn.cfrpack", *words, "--iterations", 2, "-o", "s", "--json")
+    assert "in 16 bits" in chosen.stderr
+    found = json.loads(chosen.stdout)
+    assert (found["storage"], found["memory_bytes"]) == (16, plan["bytes_16"])
+    assert ask("inspect", "s")["solved"]["options"]["storage"] == 16
+    assert "16-bit storage" in run("solve", "s", *words, "--resume", "--iterations", 3).stdout
 
 
 def test_a_missed_target_is_reported(run):

@@ -10,7 +10,7 @@ import pytest
 
 import cfrc
 from cfrc_formats import ArgumentError, PackError
-from cfrc_runtime import Pack, Policy, Solver, evaluate
+from cfrc_runtime import Batch, Pack, Policy, Solver, evaluate
 from support.plain_pack import COMMITTED, PlainPack
 from support.spots import make_spot, spot_text
 
@@ -57,6 +57,15 @@ def test_no_later_street_is_stored_and_an_older_reader_must_refuse(flop):
     assert flop["turn"].pack.sections["kept"].required
     assert set(flop["turn"].pack.sections) == {"holdem", "situation", "kept", "strategy"}
     assert set(flop["river"].pack.sections) == {"holdem", "situation", "strategy", "state"}
+
+
+def test_the_page_is_enough_to_read_the_values(tmp_path):
+    """Nobody can bet, and the aces win on every river but the last two nines."""
+    saved(tmp_path, make_spot(board="Kc Jd 7h 2s", oop="AsAh", ip="9s9h:0.25"), 1)
+    plain = PlainPack.read((tmp_path / "turn.cfrpack").read_bytes())
+    assert plain.sections["kept"]["meta"] == {"streets": 1}
+    oop, ip = (plain["strategy"][f"exit_value.0.{player}"][0, 0, 0] for player in (0, 1))
+    assert (oop, ip) == pytest.approx((42 / 44 - 0.5, 2 / 44 - 0.5), abs=1e-6)
 
 
 def spot_of_entry(whole, entry, bets):
@@ -207,9 +216,19 @@ def test_a_street_that_the_game_lacks(tmp_path, source, keep, message):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_batch_keeps_an_instance_with_its_own_values(tmp_path):
+    batch = Batch(cfrc.compile(make_spot(TURN_BETS, **TURN)), 2, device="cpu", dtype="float64")
+    batch.set_root_ranges(["AA", "QJs"], ["QQ", "AJs,98s"])
+    batch.step(5)
+    batch.save(1, tmp_path / "kept", keep="turn")
+    assert Policy.load(tmp_path / "kept").line_report().ev == pytest.approx(batch.values()[1])
+
+
 def test_the_commands_mark_a_line_that_is_solved_again(run, tmp_path):
     (spot := tmp_path / "spot.toml").write_text(spot_text(TURN_BETS, **TURN))
     run("solve", spot, "--iterations", 9, "--keep", "turn", "-o", kept := tmp_path / "kept.cfrpack")
+    assert run("inspect", kept, "--json")["solved"]["keep"] == "turn"
+    assert "to the turn" in run("inspect", kept)
     for line, resolved in {"x": False, "x x 4d x": True}.items():
         for key in (line, f"AsJs {line}"):
             assert run("show", kept, key, "--json")["resolved"] is resolved

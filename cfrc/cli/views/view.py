@@ -13,6 +13,8 @@ UNKNOWN = "-"
 
 
 class View(Record, ABC):
+    """Most commands need only the facts, so `show` and `export` import their own parts."""
+
     unit: ClassVar[str]  # of payoffs
     keys: ClassVar[tuple[str, ...]]  # of the summary, that describe the game in JSON
     announced: ClassVar[tuple[str, ...]] = ()  # those that a solve gives before it allocates
@@ -25,6 +27,10 @@ class View(Record, ABC):
 
     def in_mbb(self, payoff: float) -> float | None:
         """Thousandths of a big blind, if the game has one."""
+        return None
+
+    def last_kept(self) -> str | None:
+        """The street at which a solved pack stops, if it leaves any out."""
         return None
 
     @abstractmethod

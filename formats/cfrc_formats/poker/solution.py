@@ -22,10 +22,6 @@ def streets_through(spot: HoldemSummary, keep: object) -> int:
     return names.index(keep) + 1
 
 
-def kept_section(streets: int) -> Section:
-    return Section("kept", {}, {"streets": streets}, required=True)
-
-
 def read_kept(section: Section, spot: HoldemSummary) -> int:
     streets = section.value("streets", int)
     section.require(0 < streets < len(spot.boards), f"the spot cannot stop after {streets} streets")

@@ -72,19 +72,21 @@ def report_line(policy: HoldemPolicy, line: str) -> LineReport:
     dealt = [weights / weights.max() * place.live(p) for p, weights in enumerate(ranges)]
     meets = cards.compatible(combos, program.hands[1 - player])  # [hands, the opponent's hands]
     meets &= place.live(player)[:, None]
-    opponent = dealt[1 - player] * reaches[1 - player]
+    own, opponent = (dealt[p] * reaches[p] for p in (player, 1 - player))
     against = meets @ opponent  # [hands] the opponent's reach that each does not block
-    pairs = dealt[player] * reaches[player] * against
+    pairs = own * against
     share, weight = _ratio(pairs, pairs.sum()), ranges[player] * reaches[player]
 
     strategy, locked = policy.probability(place), policy.locked(place)
     lead = showdown_leads(program, place.cards, player)
     equity = _ratio(((1 + lead) / 2 * meets) @ opponent, against)
     exits, least = _exits(policy, place, against[dealt[player] > 0], opponent.sum())
-    values = action_values(policy, place, opponent, meets, lead, exits)
-    action_evs = _ratio(values, against).T + program.pot / 2 + place.paid[player]
+    values, valued = action_values(policy, place, opponent, meets, lead, exits), against > least
+    sunk = program.pot / 2 + place.paid[player]  # zero-sum values count these chips as at stake
+    action_evs = _ratio(values, against * valued).T + sunk
     action_evs[:, np.equal(actions, action_name(FOLD))] = 0  # exactly, not to rounding
-    ev, valued = (strategy * action_evs).sum(axis=1), against > least
+    ev = (strategy * action_evs).sum(axis=1)
+    range_value = own @ (strategy * values.T).sum(axis=1)
 
     def describe(hand: int) -> HandReport:
         return HandReport(
@@ -110,7 +112,7 @@ def report_line(policy: HoldemPolicy, line: str) -> LineReport:
         actions=actions,
         reach=float(_ratio(pairs.sum(), dealt[player] @ (meets @ dealt[1 - player]))),
         equity=float(share @ equity) if played else None,
-        ev=float(share @ ev) if pairs.sum() > least * (dealt[player] @ reaches[player]) else None,
+        ev=float(range_value / pairs.sum() + sunk) if pairs.sum() > least * own.sum() else None,
         frequencies=_by_action(actions, share @ strategy, played),
         grid=_grid(place, weight, share, strategy),
         hands=[describe(hand) for hand in held[np.argsort(_CELL[combos[held]], kind="stable")]],
@@ -122,17 +124,14 @@ def _exits(
     policy: HoldemPolicy, place: Place, against: Float64, total: float
 ) -> tuple[Tables, float]:
     """Where the street's exits get their values, and how much a hand must face to trust them."""
-    tables, floors = (
-        policy.tables(place),
-        {t: share * total + least for t, (share, least) in _LEAST_FACED.items()},
-    )
+    least = {dtype: share * total + floor for dtype, (share, floor) in _LEAST_FACED.items()}
+    fine, stored = least["float64"], least[policy.dtype]
     if len(place.cards) == 5 or policy.is_resolved(place):
-        return tables, floors["float64"]
-    blurred = (floors["float64"] < against) & (against <= floors[policy.dtype])
-    is_stored = f"exit_value.{place.street}.{place.actor}" in policy.stored.parts
-    if policy.kept or (is_stored and not blurred.any()):
-        return tables, floors[policy.dtype]
-    return worked_out(policy, place), floors["float64"]
+        return policy.tables(place), fine
+    is_blurred = ((fine < against) & (against <= stored)).any()
+    if policy.kept or ("exit_value.0.0" in policy.stored.parts and not is_blurred):
+        return policy.stored, stored
+    return worked_out(policy, place), fine
 
 
 def _grid(

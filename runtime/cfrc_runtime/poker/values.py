@@ -45,12 +45,15 @@ def action_values(
     """
     street, player = policy.program.public.streets[place.street], place.actor
     # In the order of `Street.terms`. Only a river has showdowns, and there `lead` is 1, 0 or -1.
-    outcomes = np.stack([lead * meets, meets, meets & (lead == 0)]).transpose(0, 2, 1)
+    outcomes = lead * meets, meets, meets & (lead == 0)
     terms, values = street.terms(player), np.zeros((len(place.actions), len(meets)))
     endings = _endings(policy, place, opponent)
     while batch := list(islice(endings, _ENDINGS_AT_ONCE)):
         actions, nodes, own, reach = map(np.array, zip(*batch, strict=True))
-        worth = np.einsum("nt,tnh->nh", terms[nodes], reach @ outcomes)
+        worth = np.zeros(own.shape)
+        for amounts, outcome in zip(terms[nodes].T, outcomes, strict=True):
+            paying = np.flatnonzero(amounts)
+            worth[paying] += amounts[paying, None] * (reach[paying] @ outcome.T)
         for at in np.flatnonzero(street.tree.kind[nodes] == DEAL):
             worth[at] = exits.exit_values(place.cards, nodes[at], player)
         np.add.at(values, actions, own * worth)

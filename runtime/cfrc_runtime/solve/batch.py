@@ -80,13 +80,15 @@ class Batch(Driven):
             values = driver.engine.counterfactual_values(check_player(player), self._tensors)
         return self._out(values)
 
-    def save(self, instance: int, path: PathLike, *, state: bool = True) -> None:
-        """Write one instance as a solved pack."""
+    def save(
+        self, instance: int, path: PathLike, *, state: bool = True, keep: str | None = None
+    ) -> None:
+        """Write one instance as a solved pack, as `Solver.save` does."""
         if check_count("instance", instance) >= len(self):
             raise ArgumentError(f"the batch has {len(self)} instances, so none is {instance}")
         with self._driver.turn() as driver:
             self._tell_problems()
-            save(driver, path, instance, state)
+            save(driver, path, instance, state, keep)
 
     def _rows(self, values: object) -> Rows:
         rows = on_host(values)

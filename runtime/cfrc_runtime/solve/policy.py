@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol, cast
 
 import numpy as np
 
 from cfrc_formats.base import ArgumentError, NotFoundError, PathLike
 from cfrc_formats.pack import Pack, as_pack
 from cfrc_formats.solution import Outcome
-from cfrc_runtime.poker.line_report import LineReport, report_line
-from cfrc_runtime.poker.policy import HoldemPolicy, LineArrays
 from cfrc_runtime.solve.choose import open_problem
 from cfrc_runtime.solve.numbers import check_player
 from cfrc_runtime.solve.problem import Evaluation, Scored
 from cfrc_runtime.tree.policy import InfosetReport, PlayerArrays, PlayerValues, TreePolicy
+
+if TYPE_CHECKING:
+    from cfrc_runtime.poker.line_report import LineReport
+    from cfrc_runtime.poker.policy import HoldemPolicy, LineArrays
 
 
 class RandomSource(Protocol):
@@ -26,7 +28,8 @@ class RandomSource(Protocol):
 class Policy:
     """The average strategy of a solved pack, with its locks. Arrays are read when first needed.
 
-    A hold'em key is a combo and then a line, as in `AhKd x b45 c 2h`.
+    A hold'em key is a combo and then a line, as in `AhKd x b45 c 2h`. A line on a street that
+    was not kept is solved again, on the CPU.
     """
 
     __iter__ = None  # else Python would iterate by asking for policy[0]
@@ -89,12 +92,14 @@ class Policy:
         """In the order of `keys`."""
         return self._tree.reports(check_player(player))
 
-    def line_arrays(self, line: str = "") -> LineArrays:
+    def line_arrays(self, line: str = "") -> "LineArrays":
         """The strategy of every combo at a hold'em line."""
         return self._holdem.arrays(line)
 
-    def line_report(self, line: str = "") -> LineReport:
+    def line_report(self, line: str = "") -> "LineReport":
         """Frequencies, the grid, and each combo's equity and EVs."""
+        from cfrc_runtime.poker.line_report import report_line
+
         return report_line(self._holdem, line)
 
     @property
@@ -104,10 +109,10 @@ class Policy:
         return self._game
 
     @property
-    def _holdem(self) -> HoldemPolicy:
-        if not isinstance(self._game, HoldemPolicy):
+    def _holdem(self) -> "HoldemPolicy":
+        if isinstance(self._game, TreePolicy):
             raise ArgumentError("only a range-against-range hold'em spot has lines")
-        return self._game
+        return cast("HoldemPolicy", self._game)
 
 
 Strategy = Policy | Pack | PathLike | Mapping[tuple[int, str], Mapping[str, float]]

@@ -3,8 +3,7 @@
 from cfrc_formats.base import PathLike
 from cfrc_formats.container.section import Section
 from cfrc_formats.pack import with_solution
-from cfrc_formats.poker.solution import kept_section
-from cfrc_formats.solution import LOOKED_UP, Outcome
+from cfrc_formats.solution import LOOKED_UP, Outcome, kept_section
 from cfrc_runtime.solve.driver import Driver
 from cfrc_runtime.solve.ranks import State
 
