@@ -13,6 +13,7 @@ from cfrc_formats.base import Array, PackError, Record, free_host_bytes, size_te
 Value = TypeVar("Value")
 Bounds = tuple[float, float]  # the lowest and the highest
 CHUNK_ITEMS = 2**20
+_NEVER_TOO_LARGE = 6 * 2**20  # bytes; asking what is free takes longer than reading them
 
 
 class LazyArray:
@@ -114,7 +115,7 @@ class Section(Record):
 
 
 def require_memory(claim: str, size: int) -> None:
-    if size > CHUNK_ITEMS and size > (free := free_host_bytes()):
+    if size > _NEVER_TOO_LARGE and size > (free := free_host_bytes()):
         raise PackError(f"{claim} {size_text(size)}, and {size_text(free)} is free")
 
 

@@ -1,8 +1,8 @@
 """A hold'em decision in a terminal. Each action has a letter, so colour is not needed."""
 
-from itertools import cycle
+from collections.abc import Iterable
+from itertools import accumulate, cycle, pairwise
 
-import numpy as np
 from rich.console import RenderableType
 from rich.text import Text
 
@@ -10,6 +10,8 @@ from cfrc.cli.common import tabulate
 from cfrc.cli.views.poker.decision import action_colours, action_words, chips, fullest, headline
 from cfrc.cli.views.view import number, percent
 from cfrc_runtime.poker.line_report import SIDE, Cell, HandReport, LineReport
+
+Run = tuple[str, str]  # text, and its style
 
 _BET_LETTERS = "123456789ABDEGHJKLMNPQRSTUVWYZ"
 _NARROWEST, _WIDEST = 5, 10  # characters in a cell
@@ -19,21 +21,26 @@ _RARE = 0.05  # of the fullest cell's weight
 def grid_view(report: LineReport, terminal_width: int) -> list[RenderableType]:
     letters = cycle(_BET_LETTERS)
     marks = {
-        action: Text(next(letters) if action[1:] else action, f"black on {colour}")
+        action: (next(letters) if action[1:] else action, f"black on {colour}")
         for action, colour in action_colours(report).items()
     }
     rows = [
-        (Text().join([marks[action]] * 3), action, action_words(report, action), percent(frequency))
+        (
+            Text.assemble(*[marks[action]] * 3),
+            action,
+            action_words(report, action),
+            percent(frequency),
+        )
         for action, frequency in report.frequencies.items()
     ]
     legend = tabulate(["", "action", ""], ["frequency"], rows)
     if report.equity is None:
         return [*headline(report), "", legend]
-    width = int(np.clip((terminal_width + 1) // SIDE - 1, _NARROWEST, _WIDEST))
+    width = min(max((terminal_width + 1) // SIDE - 1, _NARROWEST), _WIDEST)
     rare, lines = _RARE * fullest(report), []
     for row in report.grid:
-        lines.append(Text(" ").join(_name(cell, width, rare) for cell in row))
-        lines.append(Text(" ").join(_mix(cell, width, marks) for cell in row))
+        lines.append(_line(_name(cell, width, rare) for cell in row))
+        lines.append(_line(_mix(cell, width, marks) for cell in row))
     grid = Text("\n", no_wrap=True).join(lines)
     note = f"A letter is {1 / width:.0%} of a hand's play. A hand in brackets seldom gets here."
     return [*headline(report), "", grid, "", legend, "", note]
@@ -54,20 +61,23 @@ def hand_view(report: LineReport, hand: HandReport) -> list[RenderableType]:
     return [*headline(report), "", f"{about}, {standing}", table]
 
 
-def _name(cell: Cell | None, width: int, rare: float) -> Text:
+def _name(cell: Cell | None, width: int, rare: float) -> list[Run]:
     if cell is None:
-        return Text(".".ljust(width), "dim")
+        return [(".".ljust(width), "dim")]
     if cell.weight < rare:
-        return Text(f"({cell.hand})".ljust(width), "dim")
-    return Text(cell.hand.ljust(width), "bold")
+        return [(f"({cell.hand})".ljust(width), "dim")]
+    return [(cell.hand.ljust(width), "bold")]
 
 
-def _mix(cell: Cell | None, width: int, marks: dict[str, Text]) -> Text:
+def _mix(cell: Cell | None, width: int, marks: dict[str, Run]) -> list[Run]:
     if cell is None:
-        return Text(" " * width)
-    counts = np.diff(np.round(np.cumsum([0, *cell.strategy.values()]) * width)).astype(int)
-    return Text().join(
-        marks[action]
-        for action, count in zip(cell.strategy, counts, strict=True)
-        for _ in range(count)
-    )
+        return [(" " * width, "")]
+    bounds = (round(total * width) for total in accumulate(cell.strategy.values(), initial=0.0))
+    return [
+        (marks[action][0] * (end - first), marks[action][1])
+        for action, (first, end) in zip(cell.strategy, pairwise(bounds), strict=True)
+    ]
+
+
+def _line(cells: Iterable[list[Run]]) -> Text:
+    return Text.assemble(*[run for cell in cells for run in (" ", *cell)][1:])

@@ -29,7 +29,9 @@ def show_line(
     output.progress("Valuing the line", 0, None)
     report = policy.line_report(line)
     if combo is None:
-        record, view = asdict(report), grid_view(report, output.stdout.width)
+        # Either form of a whole grid takes a while, so only the one that is printed is made.
+        record = asdict(report) if output.as_json else {}
+        view = [] if output.as_json else grid_view(report, output.stdout.width)
     else:
         name = combo_name(combo)
         hand = next((hand for hand in report.hands if hand.hand == name), None)
