@@ -58,8 +58,9 @@ def seeds(folder):
     (folder / "spot.toml").write_text(SPOT)
     solver = Solver(cfrc.compile(folder / "spot.toml"), rule="pcfr+", updates="simultaneous")
     solver.step(3)
-    solver.save(folder / "seed.cfrpack")
-    packs.append((folder / "seed.cfrpack").read_bytes())
+    for keep in ("river", "turn"):
+        solver.save(folder / "seed.cfrpack", keep=keep)
+        packs.append((folder / "seed.cfrpack").read_bytes())
     return [PlainPack.read(data) for data in packs]
 
 
@@ -137,6 +138,8 @@ def exercise(path):
         lambda: solve(path, dtype="float32"),
         lambda: solve(path, engine="dataflow", dtype="float32"),
         lambda: Policy.load(path)[0, ""],
+        lambda: Policy.load(path).line_report("x"),
+        lambda: Policy.load(path).line_report("x x 2c x"),
         lambda: Pack.load(path).digest(),
         lambda: Pack.load(path).save(path.with_name("raw.cfrpack"), compress=False),
     ):

@@ -80,4 +80,4 @@ def _mix(cell: Cell | None, width: int, marks: dict[str, Run]) -> list[Run]:
 
 
 def _line(cells: Iterable[list[Run]]) -> Text:
-    return Text.assemble(*[run for cell in cells for run in (" ", *cell)][1:])
+    return Text.assemble(*[run for cell in cells for run in ((" ", ""), *cell)][1:])
