@@ -18,33 +18,20 @@ from cfrc_runtime.devices.cpu.signatures import Kind
 _NUMBAS_OWN = "numba", "NRT_", "_ZN5numba"  # how the symbols start that only it can supply
 
 
-class _Unoptimised(codegen.JITCodeLibrary):  # type: ignore[misc]
+class _Unlinked(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """One function's code as it was first written out, and the libraries that it calls."""
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
-
-
-class _Whole(_Unoptimised):
-    """Its name is that of its entry, the one symbol that it exports."""
-
-    def _optimize_final_module(self) -> None:
-        module = self._final_module
-        for value in (*module.functions, *module.global_variables):
-            if not value.is_declaration and value.name != self.name:
-                value.linkage = llvm.Linkage.internal
-        passes, builder = self._codegen._module_pass_manager()
-        passes.run(module, builder)
 
 
 class _Pipeline(compiler.Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Callable[..., Any]) -> Any:
         context = self.state.targetctx = self.state.targetctx.subtarget()
-        self.state.library = _Unoptimised(context.codegen(), function.__qualname__)
+        self.state.library = _Unlinked(context.codegen(), function.__qualname__)
         context.get_executable = lambda *_: object().__dir__  # a dispatcher wants some built-in
         return super().compile_extra(function)
 
@@ -58,7 +45,18 @@ OPTIONS = {
 
 
 def dispatcher_of(function: Callable[..., Any], options: dict[str, bool]) -> Any:
-    return numba.njit(function, **OPTIONS, **options)
+    """It leaves constant arguments to LLVM, and is written out for each only if it must be."""
+    dispatcher = numba.njit(function, **OPTIONS, **options)
+    template_for = dispatcher.get_call_template
+
+    def general_template(arguments: Any, named: Any) -> Any:
+        try:
+            return template_for(tuple(map(numba.types.unliteral, arguments)), named)
+        except numba.TypingError:
+            return template_for(arguments, named)
+
+    dispatcher.get_call_template = general_template
+    return dispatcher
 
 
 def type_of(function: object) -> Any:
@@ -74,14 +72,32 @@ def object_code(function: Any, kind: Kind, name: str) -> bytes:
         dispatcher, arguments = function.definition, tuple(map(numba_type, kind.parts))
         dispatcher.compile(arguments)
         compiled, context = dispatcher.overloads[arguments], registry.cpu_target.target_context
-        library = _Whole(context.codegen(), name)
-        with context.push_code_library(library):
-            library.add_ir_module(entry_module(context, compiled, kind, name))
-        library.add_linking_library(compiled.library)
-        library.finalize()
-        module = library._final_module
+        entry = _Unlinked(context.codegen(), name)
+        with context.push_code_library(entry):
+            entry.add_ir_module(entry_module(context, compiled, kind, name))
+        entry.add_linking_library(compiled.library)
+        module = _linked(entry)
         for value in (*module.functions, *module.global_variables):
-            outside = value.is_declaration or "dynamic.globals" in value.name
-            if outside and value.name.startswith(_NUMBAS_OWN):
+            if not value.is_declaration and value.name != name:
+                value.linkage = llvm.Linkage.internal
+        passes, builder = context.codegen()._module_pass_manager()
+        passes.run(module, builder)
+        for value in (*module.functions, *module.global_variables):
+            is_outside = value.is_declaration or "dynamic.globals" in value.name
+            if is_outside and value.name.startswith(_NUMBAS_OWN):
                 raise TypeError(f"{function.__name__} cannot run without Numba's {value.name}")
         return bytes(context.codegen()._tm.emit_object(module))
+
+
+def _linked(entry: _Unlinked) -> Any:
+    """Its module, with all that it calls. Numba's own libraries hold what they call already."""
+    ours, theirs = [entry], list[Any]()
+    for library in ours:
+        for called in library._linking_libraries:
+            if called not in (group := ours if isinstance(called, _Unlinked) else theirs):
+                group.append(called)
+    for library in ours[1:]:
+        entry._final_module.link_in(library._final_module, preserve=True)
+    for library in theirs:
+        entry._final_module.link_in(library._get_module_for_linking(), preserve=True)
+    return entry._final_module

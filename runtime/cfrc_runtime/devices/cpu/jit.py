@@ -46,7 +46,7 @@ def prepare(*calls: tuple[Any, ...]) -> None:
     The first that the cache lacks is left to this process, which compiles it when it is called.
     """
     jobs = (Job(function, kind_of(tuple(arguments))) for function, *arguments in calls)
-    start_now([job for job in jobs if not (job.is_done() or job.kind in job.function.kinds)][1:])
+    start_now([job for job in jobs if not (job.kind in job.function.kinds or job.is_done())][1:])
 
 
 class Piece:

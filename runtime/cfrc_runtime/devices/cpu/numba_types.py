@@ -48,3 +48,15 @@ def _define_arithmetic(operation: Callable[..., Any], instruction: str) -> None:
 for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
     _define_arithmetic(getattr(operator, _name), _instruction)
     _define_arithmetic(getattr(operator, f"i{_name}"), _instruction)
+
+
+@register_model(types.NamedTuple)
+class _NamedTupleModel(models.TupleModel):  # type: ignore[misc]
+    """Numba passes each field of each array apart, which makes most of the code of a kernel's
+    pieces. The project's own tuples go whole."""
+
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind)
+        if kind.instance_class.__module__.startswith("cfrc"):
+            self.get_argument_type = self.get_value_type
+            self.as_argument = self.from_argument = lambda builder, value: value

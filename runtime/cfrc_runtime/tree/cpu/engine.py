@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from cfrc_formats.base import Float64
+from cfrc_runtime.devices.cpu.jit import prepare
 from cfrc_runtime.devices.cpu.threads import Pace, Team, team_size
 from cfrc_runtime.devices.device import Blank
 from cfrc_runtime.rules.to_numba import NumbaRule
 from cfrc_runtime.tree.cpu import kernels
 from cfrc_runtime.tree.cpu.kernels import Instance
-from cfrc_runtime.tree.cpu.schedule import LANES, schedule_for_cpu, thread_steps
+from cfrc_runtime.tree.cpu.schedule import DOWN, LANES, schedule_for_cpu, thread_steps
 from cfrc_runtime.tree.engine import TreeInputs
 from cfrc_runtime.tree.forest import Forest
 from cfrc_runtime.tree.fused import FusedTreeEngine
@@ -66,6 +68,11 @@ class CpuTreeEngine(FusedTreeEngine):
         self._instances = [self._instance(number, each) for number, each in enumerate(inputs)]
         scoring = {name: self._buffers[f"scoring.{name}"] for name in ("strategy", "work")}
         self._scored = [instance._replace(**scoring) for instance in self._instances]
+        scratch, payoffs = self._buffers["scratch"][0], np.empty(2, self._real)
+        prepare(
+            (kernels.iterate, *self._planning(self._instances[0])),
+            (kernels.score, True, scratch, self._scored[0], payoffs),
+        )
 
     def _instance(self, number: int, inputs: TreeInputs) -> Instance:
         plan, buffers = self._plan, self._buffers
@@ -83,7 +90,13 @@ class CpuTreeEngine(FusedTreeEngine):
 
     def _restart(self) -> None:
         for instance in self._instances:
-            kernels.plan(instance)
+            kernels.iterate(*self._planning(instance))
+
+    def _planning(self, instance: Instance) -> tuple[Any, ...]:
+        """The arguments of an iteration that only works out the plans."""
+        steps = np.array([[DOWN, 0, len(self._plan.tile_level)]], np.int32)
+        scratch, arrivals = self._buffers["scratch"][0], self._buffers["arrivals"]
+        return self._rule, instance, steps, self._table[:1], scratch, arrivals, 1
 
     def _score(self, best: bool) -> Float64:
         payoffs = np.empty((len(self._instances), 2), self._real)

@@ -106,11 +106,6 @@ def iterate(
 
 
 @kernel
-def plan(instance: Instance) -> None:
-    _plan_tiles(instance, 0, len(instance.tables.tiles) - 1)
-
-
-@kernel
 def score(best: bool, scratch: Array, instance: Instance, out: Array) -> None:
     """Each player's payoff under the average, into `out`; overwrites `strategy` and `work`."""
     vector, scalar = vectors.zeros(scratch, LANES), vectors.zeros(scratch, 1)
