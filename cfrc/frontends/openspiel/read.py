@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Callable, Sequence
-from operator import methodcaller
 
 from cfrc.frontends.openspiel import load
 from cfrc.frontends.openspiel.load import Labeller, SpielGame, SpielState, game_name, summarise
@@ -57,20 +56,22 @@ def _refuse_general_sum(game: SpielGame, name: str) -> None:
 
 
 class _SpielRules:
-    # Calls made at every node go straight to C++, with no Python frame between.
-    actions = staticmethod(methodcaller("legal_actions"))
-    payoffs = staticmethod(methodcaller("returns"))
     identify = staticmethod(tuple)
 
     def __init__(self, root: SpielState, labeller: Labeller) -> None:
         player_id = load.import_pyspiel().PlayerId
         self._actor_of = {0: 0, 1: 1, int(player_id.CHANCE): CHANCE, int(player_id.TERMINAL): LEAF}
         self._root = root
-        self.child: Callable[[SpielState, int], SpielState] = type(root).child
+        # Calls made at every node go straight to C++, with no Python frame or look-up between.
+        kind = type(root)
+        self._is_terminal, self._player = kind.is_terminal, kind.current_player
+        self.actions: Callable[[SpielState], Sequence[int]] = kind.legal_actions
+        self.payoffs: Callable[[SpielState], Sequence[float]] = kind.returns
+        self.child: Callable[[SpielState, int], SpielState] = kind.child
         self.infoset = labeller
 
     def actor(self, state: SpielState) -> int:
-        return LEAF if state.is_terminal() else self._actor_of[state.current_player()]
+        return LEAF if self._is_terminal(state) else self._actor_of[self._player(state)]
 
     def outcomes(self, state: SpielState) -> tuple[Sequence[int], Sequence[float]]:
         outcomes = state.chance_outcomes()
@@ -78,17 +79,18 @@ class _SpielRules:
 
     def label(self, state: SpielState, action: int) -> tuple[str, int]:
         """A game written in Python may name an action without its player, or not at all."""
+        try:
+            return str(state.action_to_string(action)), action
+        except (TypeError, AttributeError, RuntimeError) as error:
+            _require_missing(error)
         for method, arguments in (
-            ("action_to_string", (action,)),
             ("action_to_string", (state.current_player(), action)),
             ("_action_to_string", (action,)),
         ):
             try:
                 return str(getattr(state, method)(*arguments)), action
             except (TypeError, AttributeError, RuntimeError) as error:
-                is_missing = not isinstance(error, RuntimeError) or "pure virtual" in str(error)
-                if not is_missing or (error.__traceback__ and error.__traceback__.tb_next):
-                    raise  # the method is there, and failed
+                _require_missing(error)
         return str(action), action
 
     def locate(self, state: SpielState, path: Sequence[int]) -> str:
@@ -103,3 +105,10 @@ class _SpielRules:
 
     def explain(self, error: BaseException) -> str:
         return f"OpenSpiel fails: {summarise(error)}"
+
+
+def _require_missing(error: Exception) -> None:
+    """Raise the error again if it came from a method that is there, and failed."""
+    is_missing = not isinstance(error, RuntimeError) or "pure virtual" in str(error)
+    if not is_missing or (error.__traceback__ and error.__traceback__.tb_next):
+        raise error

@@ -3,12 +3,10 @@
 from collections.abc import Hashable, Sequence
 from typing import Protocol, TypeVar
 
-from cfrc_formats.base import Array, GameError
+from cfrc_formats.base import CHANCE, LEAF, Array, GameError
 
 StateT = TypeVar("StateT")
 ActionT = TypeVar("ActionT")
-# The actions that reach a state, as a linked list from the last: (earlier ones, action).
-Trail = tuple["Trail[ActionT]", ActionT] | None
 
 _MOST_MOVES_SHOWN = 40
 _MOST_CHARACTERS_SHOWN = 300
@@ -53,18 +51,21 @@ class Rules(Protocol[StateT, ActionT]):
         """Describe an exception that the game's own code raised."""
 
 
+def moves_at(rules: Rules[StateT, ActionT], state: StateT, actor: int) -> Sequence[ActionT]:
+    """A player's or chance's. A leaf has none."""
+    if actor == CHANCE:
+        return rules.outcomes(state)[0]
+    return () if actor == LEAF else rules.actions(state)
+
+
 def refusal(
-    rules: Rules[StateT, ActionT], error: BaseException, state: StateT, trail: Trail[ActionT]
+    rules: Rules[StateT, ActionT], error: BaseException, state: StateT, path: Sequence[ActionT]
 ) -> GameError:
-    """The error to raise for what went wrong at a state."""
+    """The error to raise for what went wrong at the state that these actions reach."""
     if isinstance(error, GameError):
         return error
-    path = []
-    while trail is not None:
-        trail, action = trail
-        path.append(action)
     problem = str(error) if isinstance(error, Fault) else rules.explain(error)
-    message = f"{problem}\n  {rules.locate(state, path[::-1])}"
+    message = f"{problem}\n  {rules.locate(state, path)}"
     return GameError(message, "too-large" if isinstance(error, MemoryError) else "malformed")
 
 

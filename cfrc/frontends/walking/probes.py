@@ -20,8 +20,8 @@ from typing import Generic
 
 import numpy as np
 
-from cfrc.frontends.walking.moves import GAME_FAILURES, ActionT, Rules, StateT, Trail, refusal
-from cfrc_formats.base import CHANCE, LEAF, MOST_NODES, GameError, Limits, size_text
+from cfrc.frontends.walking.moves import GAME_FAILURES, ActionT, Rules, StateT, moves_at, refusal
+from cfrc_formats.base import MOST_NODES, GameError, Limits, size_text
 
 _PROOF = 1e9
 # Shares of wealth put on each probe. The bold one wins fast on even trees, and the timid one
@@ -34,6 +34,9 @@ _ACTIONS_PER_VISIT = 32
 _LEAST_DEPTH = 10_000
 _MOST_STATE_BYTES = 32 * 1024
 _MOVES_PER_WEIGHING = 101  # a prime, so as not to fall in step with the game's rounds
+
+# The actions that reach a state, as a linked list from the last: (earlier ones, action).
+Trail = tuple["Trail[ActionT]", ActionT] | None
 
 
 class Prober(Generic[StateT, ActionT]):
@@ -108,13 +111,9 @@ class Prober(Generic[StateT, ActionT]):
         rules = self._rules
         try:
             actor = rules.actor(state)
-            if actor == LEAF:
-                return (), ""
-            if actor == CHANCE:
-                return rules.outcomes(state)[0], ""
-            return rules.actions(state), rules.infoset(state)
+            return moves_at(rules, state, actor), rules.infoset(state) if actor >= 0 else ""
         except GAME_FAILURES as error:
-            raise refusal(rules, error, state, trail) from error
+            raise refusal(rules, error, state, _path(trail)) from error
 
     def _descend(
         self, state: StateT, trail: Trail[ActionT], action: ActionT, depth: int
@@ -124,7 +123,7 @@ class Prober(Generic[StateT, ActionT]):
                 self._growth.check(state, action)
             return self._rules.child(state, action), (trail, action)
         except GAME_FAILURES as error:
-            raise refusal(self._rules, error, state, trail) from error
+            raise refusal(self._rules, error, state, _path(trail)) from error
 
 
 class GrowthWatch(Generic[StateT, ActionT]):
@@ -164,3 +163,11 @@ class GrowthWatch(Generic[StateT, ActionT]):
         finally:
             if not was_tracing:
                 tracemalloc.stop()
+
+
+def _path(trail: Trail[ActionT]) -> list[ActionT]:
+    path = []
+    while trail is not None:
+        trail, action = trail
+        path.append(action)
+    return path[::-1]
