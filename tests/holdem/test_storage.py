@@ -130,8 +130,9 @@ def test_a_resumed_solve_repeats_an_unbroken_one(narrow, tmp_path, rule, updates
     whole, half = (Solver(river(), rule=rule, updates=updates, **narrow) for _ in range(2))
     whole.step(24), half.step(11)
     half.save(tmp_path / "half.cfrpack")
-    with pytest.raises(ArgumentError, match="has storage 16"):
-        Solver(tmp_path / "half.cfrpack", resume=True, **narrow | {"storage": 32})
+    widened = Solver(tmp_path / "half.cfrpack", resume=True, **narrow | {"storage": 32})
+    assert (half.storage, widened.storage) == (16, 32)
+    assert widened.exploitability() == pytest.approx(half.exploitability(), rel=1e-4)
     resumed = Solver(tmp_path / "half.cfrpack", resume=True, **narrow | {"storage": None})
     resumed.step(13)
     whole.save(tmp_path / "whole.cfrpack"), resumed.save(tmp_path / "resumed.cfrpack")

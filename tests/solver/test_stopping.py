@@ -10,6 +10,7 @@ import cfrc
 from cfrc_formats.base.errors import ArgumentError
 from cfrc_runtime import Solver
 from support.parity import assert_same
+from support.paths import EXAMPLES
 from support.random_games import decide, kuhn, spec_of
 
 
@@ -57,6 +58,19 @@ def test_watching_a_solve_does_not_move_its_end(solver):
     assert list(seconds) == sorted(seconds)
     assert (iterations[-1], gaps[-1]) == (watched.iterations, watched.exploitability)
     assert gaps[0] == pytest.approx(11 / 24)
+
+
+def test_checks_are_few_and_the_last_falls_soon_after_the_target(monkeypatch):
+    pack = cfrc.compile(EXAMPLES / "turn.toml")
+    solver, checks = Solver(pack, device="cpu"), count()
+    measure = solver._driver.engine.exploitabilities
+    monkeypatch.setattr(
+        solver._driver.engine, "exploitabilities", lambda: [next(checks), measure()][1]
+    )
+    result = solver.solve("0.1%")
+    assert result.reached and next(checks) <= 10
+    earlier = Solver(pack, device="cpu").solve(iterations=result.iterations - 8)
+    assert earlier.exploitability_percent > 0.1
 
 
 def test_iterations_count_earlier_ones(solver):

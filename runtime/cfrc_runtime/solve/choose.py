@@ -10,25 +10,28 @@ from cfrc_formats.contents import TreeContents
 from cfrc_formats.pack import Pack
 from cfrc_runtime.devices import choose as devices
 from cfrc_runtime.devices.device import Device
-from cfrc_runtime.poker.problem import HoldemProblem
 from cfrc_runtime.solve.engine import Inputs, Setup
-from cfrc_runtime.solve.options import Options, choose_method, saved_method
+from cfrc_runtime.solve.options import Method, Options, choose_entrants, choose_method, saved_method
 from cfrc_runtime.solve.problem import Problem
 from cfrc_runtime.solve.ranks import Ranks
-from cfrc_runtime.tree.problem import TreeProblem
 
 _NEVER_NARROW = "16-bit storage is for range-against-range spots, not explicit games"
 _GPU_START_SECONDS = 0.6  # making a CUDA context
 _TORCH_START_SECONDS = 4.0  # with importing torch, for the dataflow engine
 _TYPICAL_ITERATIONS = 500
+_LEAST_RACED_SECONDS = 4e-5  # an iteration; a smaller game is solved before a race would pay
 
 
 def open_problem(pack: Pack) -> Problem[Inputs]:
     """Its inputs are of its own kind, which callers pass to its engine without looking inside."""
     match pack.contents:
         case TreeContents() as contents:
+            from cfrc_runtime.tree.problem import TreeProblem
+
             return cast(Problem[Inputs], TreeProblem(pack, contents))
         case contents:
+            from cfrc_runtime.poker.problem import HoldemProblem
+
             return cast(Problem[Inputs], HoldemProblem(pack, contents))
 
 
@@ -54,6 +57,12 @@ def choose_setup(
     device = wanted if wanted == "cpu" else devices.gpu_named(wanted, ranks.distributed)
     threads, graph = options.get("threads"), options.get("graph") in (None, True)
     return Setup(method, device, engine, instances, threads, graph, ranks.on(device))
+
+
+def entrants_of(problem: Problem[Inputs], setup: Setup, options: Options) -> list[Method]:
+    """The methods that race at the start of a solve with a target; the same on every device."""
+    repays = problem.iteration_seconds(on_gpu=False, instances=1) >= _LEAST_RACED_SECONDS
+    return choose_entrants(options, problem.defaults) if repays and setup.engine == "fused" else []
 
 
 def narrowed_to_fit(problem: Problem[Inputs], setup: Setup, device: Device) -> Setup:

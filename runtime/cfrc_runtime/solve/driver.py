@@ -13,9 +13,9 @@ from cfrc_formats.pack import SOLUTION, Pack
 from cfrc_formats.solution import Outcome, read_state
 from cfrc_runtime.devices.choose import open_device
 from cfrc_runtime.rules.trace import WINDOW
-from cfrc_runtime.solve.choose import choose_setup, narrowed_to_fit, open_problem
-from cfrc_runtime.solve.engine import Inputs, Setup
-from cfrc_runtime.solve.options import Options, check_count
+from cfrc_runtime.solve.choose import choose_setup, entrants_of, narrowed_to_fit, open_problem
+from cfrc_runtime.solve.engine import Engine, Inputs, Setup
+from cfrc_runtime.solve.options import Method, Options, check_count
 from cfrc_runtime.solve.problem import Probabilities, Problem
 from cfrc_runtime.solve.ranks import Ranks
 
@@ -23,6 +23,9 @@ _BURST_SECONDS = 0.05  # no engine call takes much longer, unless one iteration 
 
 
 class Driver:
+    setup: Setup
+    engine: Engine[Inputs]
+
     def __init__(
         self, pack: Pack, options: Options, instances: int, ranks: Ranks, resume: bool = False
     ) -> None:
@@ -31,6 +34,7 @@ class Driver:
         self._chooses_storage = options.get("storage") is None and not resume
         problem = open_problem(pack)
         setup = choose_setup(problem, options, instances, ranks, resume)
+        self.entrants = [] if resume else entrants_of(problem, setup, options)
         try:
             self._start(problem, setup, resume)
             return
@@ -72,8 +76,16 @@ class Driver:
         self._locks_are_new, self.iterations, self.seconds = True, 0, 0.0
 
     def reset(self) -> None:
+        self.restart(self._first_method)
+        self.seconds = 0.0
+
+    def restart(self, method: Method) -> None:
+        """Forget the iterations, but not their time. The method is the first, or an entrant."""
+        if method is not self.setup.method:
+            self.setup = replace(self.setup, method=method)
+            self.engine.change_parameters(self.setup)
         self.engine.reset()
-        self.iterations, self.seconds = 0, 0.0
+        self.iterations = 0
 
     def advance(self, count: int, interrupted: Callable[[], bool] | None = None) -> None:
         """Run `count` iterations, unless `interrupted`, asked after each burst, cuts them short."""
@@ -99,6 +111,7 @@ class Driver:
         with suppress(PackError):  # there is no room for it
             pack.hold(set(pack.sections) - set(SOLUTION))
         self.setup, self.engine = setup, problem.create_engine(setup, device)
+        self._first_method = setup.method
         if resume:
             self.engine.schedules_zeros = pack.sections["state"].value("schedules_zeros", bool)
         self.change([problem] * setup.instances)
@@ -132,7 +145,6 @@ class Driven:
 
     def __init__(self, driver: Driver) -> None:
         self._driver = driver
-        self.rule = driver.setup.method.name
         self.storage = driver.setup.method.storage  # 16, or 32 for a state in the dtype
         self.engine = driver.setup.engine  # fused or dataflow
         self.device = driver.engine.device.name.partition(":")[0]  # cpu or cuda
@@ -141,6 +153,11 @@ class Driven:
         title, done = self._driver.problem.pack.summary.title, self.iterations
         how = f"{self.rule}, {self.engine} on {self.device}"
         return f"<{type(self).__name__} of {title!r}: {how}, {done:,} iterations>"
+
+    @property
+    def rule(self) -> str:
+        """After a race, its winner."""
+        return self._driver.setup.method.name
 
     @property
     def iterations(self) -> int:

@@ -60,6 +60,7 @@ class Engine(ABC, Generic[AnyInputs]):
         self._trace = trace(setup.method.rule, self._real, self.folds)
         self._buffers: dict[str, Buffer] = {}  # all that it holds on the device
         self._table, self._window_of_factors = np.zeros((WINDOW + 1, self._trace.columns)), -1
+        self._shelved: dict[str, tuple[Float64, int]] = {}  # those two, for other methods by name
 
     @property
     def allocated(self) -> int:
@@ -71,6 +72,15 @@ class Engine(ABC, Generic[AnyInputs]):
         self._inputs, self._zero_sum = inputs, all(each.zero_sum for each in inputs)
         self._scales = np.array([each.scale for each in inputs])
         self._offsets = np.array([each.offsets for each in inputs])
+
+    def change_parameters(self, setup: Setup) -> None:
+        """Take a setup that differs in its rule's factors alone. The engine must not fold them."""
+        self._shelved[self._method.name] = self._table, self._window_of_factors
+        self.setup, self._method = setup, setup.method
+        blank = np.zeros(self._table.shape), -1
+        self._table, self._window_of_factors = self._shelved.get(setup.method.name, blank)
+        if "factors" in self._buffers:
+            self.device.put(self._buffers["factors"], self._table)
 
     def values(self) -> Float64:
         """[instances, players] the payoffs of the average strategies."""

@@ -50,9 +50,10 @@ class Defaults(NamedTuple):
     rule: str
     dtype: str
     target: str
+    entrants: tuple[str, ...] = ()  # the rules that race, if a solve has a target
 
 
-TREE_DEFAULTS = Defaults("sapcfr+", "float64", "0.01%")
+TREE_DEFAULTS = Defaults("sapcfr+", "float64", "0.01%", entrants=("dcfr", "pdcfr+"))
 SPOT_DEFAULTS = Defaults("dcfr-tuned", "float32", "0.1%")
 
 
@@ -114,10 +115,19 @@ def choose_method(options: Options, defaults: Defaults) -> Method:
     return Method(name, rule, updates, dtype, int(storage))
 
 
+def choose_entrants(options: Options, defaults: Defaults) -> list[Method]:
+    """None, if the options say anything about the rule, or about the order of updates."""
+    if options.get("rule") or _overrides(options) or options.get("updates") == "simultaneous":
+        return []
+    return [choose_method(options | {"rule": name}, defaults) for name in defaults.entrants]
+
+
 def saved_method(state: Section, options: Options) -> Method:
-    """The method of a saved state, which the options may repeat but not contradict."""
+    """The method of a saved state, which the options may repeat, or widen, but not contradict."""
     check_options(options)
     method = read_method(state)
+    if options.get("storage") == 32:  # a saved state is in the dtype, whatever held it
+        method = replace(method, storage=32)
     saved = method.record() | {"storage": method.storage}
     given = {key: options.get(key) for key in ("rule", "updates", "dtype", "storage")}
     for key, value in (given | _overrides(options)).items():

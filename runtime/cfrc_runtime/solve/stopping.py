@@ -16,7 +16,9 @@ from cfrc_runtime.solve.saving import save
 Target = float | str  # in the game's payoffs, or as text that may end in %
 
 _CHECK_SECONDS = 1.5e-4  # what a check costs, beside its arithmetic
-_ITERATING_PER_CHECK = 12  # times a check's cost
+_GAPS = 2, 12, 48  # between checks, in checks' costs: the least, the first, and the most at first
+_FAST_POWER = 2.5  # an exploitability seldom falls faster than 1 / iterations^this
+_RACE_ITERATIONS = 32
 # By storage: a solve has stalled after so many times the iterations of its last gain, and so many.
 _PATIENCE = {32: (8, 20_000), 16: (3, 1_000)}
 _LOG_STEP = 2**0.25
@@ -59,35 +61,58 @@ class Stopping:
         """Why it stopped, and [instances] exploitabilities."""
         driver, before = self.driver, self.driver.seconds
         self._started = self._last_saved = time.perf_counter()
-        check = 0
+        check = math.inf if self.goals is None else driver.iterations
         while True:
-            while check < driver.iterations:
-                check += self._gap(check)
-            due = check if self.goals is not None else math.inf
             logged = _next_logged(driver.iterations) if self.on_check else math.inf
-            until = min(due, logged, self._end, 2**62)
+            until = 0 if self._reason else min(check, logged, self._end, 2**62)
             driver.advance(max(int(until) - driver.iterations, 0), self._interrupted)
             gaps = driver.engine.exploitabilities()
             if self.on_check:
                 self.on_check(driver.iterations, driver.seconds - before, float(gaps[0]))
             if driver.iterations >= self._end:
                 self._reason = "iterations"
-            if self.goals is not None and (self._reason or driver.iterations == check):
-                check += self._gap(check)
+            if self.goals is not None and (self._reason or driver.iterations >= check):
                 if (gaps <= self.goals).all():
                     return "target", gaps
+                if driver.entrants and driver.iterations == 0 and self._end >= _RACE_ITERATIONS:
+                    self._race(self.goals)
+                    check = _RACE_ITERATIONS
+                    continue
                 self._note_stall(float((gaps - self.goals).max()))
+                check = driver.iterations + self._gap(gaps, self.goals)
             if self._reason:
                 return self._reason, gaps
 
-    def _gap(self, done: int) -> int:
-        """Checks fall on fixed iterations, so that the same solve always stops at the same one."""
-        problem, setup = self.driver.problem, self.driver.setup
+    def _race(self, goals: Float64) -> None:
+        """Try each entrant from the start, and leave the driver on the leader's own path."""
+        driver, behind = self.driver, []
+        for method in driver.entrants:
+            driver.restart(method)
+            driver.advance(_RACE_ITERATIONS, self._interrupted)
+            behind.append((driver.engine.exploitabilities() - goals).max())
+            if self._reason or behind[-1] <= 0:
+                return
+        leader = driver.entrants[int(np.argmin(behind))]
+        if leader is not driver.setup.method or self.on_check:  # which sees the leader's path alone
+            driver.restart(leader)
+
+    def _gap(self, gaps: Float64, goals: Float64) -> int:
+        """The iterations until the target might be met, if convergence is fast.
+
+        No clock is read, so the same solve always stops at the same iteration.
+        """
+        problem, setup, done = self.driver.problem, self.driver.setup, self.driver.iterations
         iteration = problem.iteration_seconds(setup.on_gpu, setup.instances)
         if setup.engine == "dataflow":  # its launches alone take as long as a check
             iteration += _CHECK_SECONDS
         cost = problem.check_iterations + _CHECK_SECONDS / iteration
-        return max(int(_ITERATING_PER_CHECK * cost), done // 32)
+        least, first, most = (int(checks * cost) for checks in _GAPS)
+        if done == 0:
+            return first
+        with np.errstate(divide="ignore", over="ignore"):
+            times = (gaps[gaps > goals] / goals[gaps > goals]).max() ** (1 / _FAST_POWER)
+        most = min(max(done, first), max(most, done // 32))
+        return max(int(min(done * (times - 1), most)), least, done // 64)
 
     def _interrupted(self) -> bool:
         now = time.perf_counter()
@@ -114,7 +139,7 @@ class Stopping:
         elif self._unbounded and done > max(times * self._lowest[1], least):
             self._reason = self._reason or "stalled"
             if storage == 16:
-                warn("16-bit storage is too coarse for this target: solve with --storage 32")
+                warn("16-bit storage is too coarse for this target: go on with --storage 32")
 
 
 def parse_target(target: Target) -> tuple[float, bool]:
