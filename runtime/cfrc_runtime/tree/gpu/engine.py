@@ -20,6 +20,8 @@ from cfrc_runtime.tree.gpu.runners import Resident, Streaming
 from cfrc_runtime.tree.gpu.schedule import STAGED_FACTORS, schedule_for_gpu
 from cfrc_runtime.tree.memory import plan_fused
 
+_TERMS_AT_ONCE = 2**20  # fresh memory for them all would cost more than filling it
+
 
 def kernel_source(rule: Trace, dtype: str) -> str:
     constants = cuda_constants(rule) | {"STAGED_FACTORS": STAGED_FACTORS}
@@ -103,10 +105,12 @@ class GpuTreeEngine(FusedTreeEngine):
         self._indices = []
 
     def _load_coefficients(self, inputs: Sequence[TreeInputs]) -> None:
-        coefficients = np.empty(self._buffers["coefficient"].shape, self._real)
-        for each, row in zip(inputs, coefficients, strict=True):
-            self._fill(each, self._term_payoff, row)
-        self.device.put(self._buffers["coefficient"], coefficients)
+        scratch = np.empty(_TERMS_AT_ONCE, self._real)
+        for each, row in zip(inputs, self._buffers["coefficient"], strict=True):
+            for first in range(0, len(row), _TERMS_AT_ONCE):
+                codes = self._term_payoff[first : first + _TERMS_AT_ONCE]
+                piece = self._fill(each, codes, scratch[: len(codes)])
+                self.device.put(row[first : first + len(codes)], piece)
         self._stacked = None
 
     def _restart(self) -> None:

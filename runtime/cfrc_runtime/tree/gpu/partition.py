@@ -7,8 +7,7 @@ the top's actions to all the copies, which so stay equal to the last bit.
 
 import numpy as np
 
-from cfrc_formats.base import Bool, Float64, Int64, Record, spans
-from cfrc_runtime.devices.cpu.jit import jit
+from cfrc_formats.base import Array, Bool, Int64, Record, offsets, owners, run_starts, spans
 from cfrc_runtime.tree.forest import Forest
 
 WORK_PER_ACTION = 6  # beside 1 for each term
@@ -33,18 +32,19 @@ def total_work(forest: Forest) -> int:
 
 def partition(forest: Forest, turn_of: Int64, blocks: int) -> Partition:
     """`turn_of` is [choices]. Each turn is spread over all blocks, as only one runs at a time."""
-    work = (forest.choice_terms() + WORK_PER_ACTION * forest.actions).astype(np.float64)
-    by_parent = np.argsort(forest.parent, kind="stable")
-    below, start = _depth_first(forest.above, turn_of, work, by_parent)
+    work = forest.choice_terms() + WORK_PER_ACTION * forest.actions
+    by_level = np.argsort(forest.level, kind="stable")
+    levels = np.split(by_level, run_starts(forest.level[by_level])[1:-1])[1:]  # below the roots
+    below, start = _depth_first(forest, levels, turn_of, work)
     share = np.bincount(turn_of, work, 2)[turn_of] / blocks  # [choices]
     top = (below > _LARGEST_SUBTREE * share) & (blocks > 1)
 
-    def block_at(position: Float64, choices: Int64) -> Int64:
+    def block_at(position: Array, choices: Int64) -> Int64:
         return np.minimum(position / share[choices], blocks - 1).astype(np.int64)
 
     choices = np.arange(len(work))
     middle = block_at(start + np.where(top, work, below) / 2, choices)
-    home, root, height = _inherit(forest.above, top, middle)
+    home, root, height = _inherit(forest.above, levels, top, middle)
 
     slots, owner = forest.slots_of(choices), np.repeat(choices, forest.actions)
     before = forest.term_start[slots] - forest.term_start[forest.first[owner]]
@@ -61,39 +61,31 @@ def partition(forest: Forest, turn_of: Int64, blocks: int) -> Partition:
     return Partition(blocks, top, height, home, term_block, unit_choice, unit_block)
 
 
-@jit
 def _depth_first(
-    above: Int64, turn_of: Int64, work: Float64, by_parent: Int64
-) -> tuple[Float64, Float64]:
+    forest: Forest, levels: list[Int64], turn_of: Int64, work: Int64
+) -> tuple[Int64, Int64]:
     """[choices] the work of each subtree, and the work of its turn that precedes it in preorder."""
-    below = work.copy()
-    for choice in range(len(above) - 1, -1, -1):
-        if above[choice] >= 0:
-            below[above[choice]] += below[choice]
-    start, cursor, roots = np.zeros(len(above)), work.copy(), np.zeros(2)
-    for choice in by_parent:  # first from the parent's start
-        if above[choice] >= 0:
-            start[choice] = cursor[above[choice]]
-            cursor[above[choice]] += below[choice]
-    for choice in range(len(above)):
-        if above[choice] >= 0:
-            start[choice] += start[above[choice]]
-        else:
-            start[choice] = roots[turn_of[choice]]
-            roots[turn_of[choice]] += below[choice]
+    above, below = forest.above, work.copy()
+    for level in reversed(levels):
+        np.add.at(below, above[level], below[level])
+    family = np.where(above < 0, -1 - turn_of, above)
+    order = np.lexsort([forest.parent * (above >= 0), family])
+    earlier, families = offsets(below[order]), run_starts(family[order])
+    start = np.empty_like(work)
+    start[order] = earlier[:-1] - earlier[families][owners(families)]  # its elder siblings'
+    for level in levels:
+        start[level] += start[above[level]] + work[above[level]]
     return below, start
 
 
-@jit
-def _inherit(above: Int64, top: Bool, middle: Int64) -> tuple[Int64, Int64, Int64]:
+def _inherit(
+    above: Int64, levels: list[Int64], top: Bool, middle: Int64
+) -> tuple[Int64, Int64, Int64]:
     """[choices] home blocks, roots and heights."""
     home, root, height = middle.copy(), np.arange(len(above)), np.zeros(len(above), np.int64)
-    for choice in range(len(above)):
-        if above[choice] >= 0:
-            root[choice] = root[above[choice]]
-            if top[choice] == top[above[choice]]:
-                home[choice] = home[above[choice]]
-    for choice in range(len(above) - 1, -1, -1):
-        if above[choice] >= 0 and top[choice] == top[above[choice]]:
-            height[above[choice]] = max(height[above[choice]], height[choice] + 1)
+    alike = [level[top[level] == top[above[level]]] for level in levels]
+    for level, heirs in zip(levels, alike, strict=True):
+        root[level], home[heirs] = root[above[level]], home[above[heirs]]
+    for heirs in reversed(alike):
+        np.maximum.at(height, above[heirs], height[heirs] + 1)
     return home, root, height

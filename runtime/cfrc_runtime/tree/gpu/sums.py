@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cfrc_formats.base import numbered_within, offsets, owners, run_starts, spans
-from cfrc_formats.base.arrays import Array, Int32, Int64, Record
+from cfrc_formats.base.arrays import Int32, Int64, Record
+from cfrc_runtime.devices.cpu.jit import jit
 from cfrc_runtime.devices.cuda.source import WARP
 from cfrc_runtime.tree.forest import NO_PAYOFF, UNIT_PAYOFF, require_32_bits
 from cfrc_runtime.tree.gpu.cells import ONE, Cells, chop
@@ -25,7 +26,7 @@ class Imports(Record):
     turn: Int64
     is_partial: Int64
     letter: Int64  # -> mailbox: the sender's block * cells + its cell
-    work: Int64
+    work: Int32
 
 
 class Sums(Record):
@@ -42,9 +43,13 @@ class Sums(Record):
 
 
 class _Routes(NamedTuple):
+    """Payoff term k of a row reads the work at `work[key[first_key[row] + k]]`."""
+
     imports: Imports
-    payoff_source: Array  # [payoff terms] -> work, in the order of the rows
-    unit_source: Array  # [unit terms] -> work, likewise
+    first_key: Int64  # [rows]
+    key: Int32
+    work: Int32
+    unit_source: Int32  # [unit terms] -> work, in the order of the rows
 
 
 def lay_out_sums(
@@ -71,11 +76,10 @@ def lay_out_sums(
     routes = _route(cells, parts, Listed(rows, listed.unit_cell, listed.cells), turn_of_player)
     source = np.full(tile_term[-1], ONE, np.int32)
     payoff = np.full(tile_term[-1], NO_PAYOFF, np.int32)
-    places = _places(first_place, shift, np.zeros_like(shift), rows.payoffs)
-    source[places] = routes.payoff_source
-    payoff[places] = cells.forest.term_payoff[spans(rows.first_payoff, rows.payoffs)]
-    places = _places(first_place, shift, rows.payoffs, rows.units)
-    source[places], payoff[places] = routes.unit_source, UNIT_PAYOFF
+    payoff_terms = rows.payoffs, rows.first_payoff, cells.forest.term_payoff
+    payoff_sources = routes.first_key, routes.key, routes.work
+    unit_terms = rows.units, routes.unit_source
+    _place_terms(first_place, shift, payoff_terms, payoff_sources, unit_terms, source, payoff)
     return Sums(
         cells=listed.cells,
         work_size=int(routes.imports.work.max(initial=2 * listed.cells - 1)) + 1,
@@ -90,15 +94,30 @@ def lay_out_sums(
     )
 
 
-def _places(first_place: Int64, shift: Int64, skipped: Int64, counts: Int64) -> Int64:
-    """Where terms skipped .. skipped + counts - 1 of each row go: to its lanes, in turn."""
-    term, bits = spans(skipped, counts), np.repeat(shift.astype(np.int8), counts)
-    places: Int64 = np.repeat(first_place, counts)
-    places += (term & ((1 << bits) - 1)) * GROUP
-    term >>= bits  # its number within its lane
-    places += term & (GROUP - 1)
-    places += (term & -GROUP) * WARP
-    return places
+@jit
+def _place_terms(
+    first_place: Int64,
+    shift: Int64,
+    payoff_terms: tuple[Int64, Int64, Int32],
+    payoff_sources: tuple[Int64, Int32, Int32],
+    unit_terms: tuple[Int64, Int32],
+    source: Int32,
+    payoff: Int32,
+) -> None:
+    """Deal each row's payoff terms, and then its unit terms, to its lanes in turn."""
+    (payoffs, first_payoff, term_payoff), (first_key, key, work) = payoff_terms, payoff_sources
+    (units, unit_source), unit = unit_terms, 0
+    for row in range(len(shift)):
+        bits, paid, first = shift[row], payoffs[row], first_place[row]
+        for term in range(paid + units[row]):
+            lane, within = term & ((1 << bits) - 1), term >> bits
+            place = first + lane * GROUP + (within & (GROUP - 1)) + (within & -GROUP) * WARP
+            if term < paid:
+                source[place] = work[key[first_key[row] + term]]
+                payoff[place] = term_payoff[first_payoff[row] + term]
+            else:
+                source[place], payoff[place] = unit_source[unit], UNIT_PAYOFF
+                unit += 1
 
 
 def _route(cells: Cells, parts: Partition, listed: Listed, turn_of_player: Int64) -> _Routes:
@@ -106,16 +125,17 @@ def _route(cells: Cells, parts: Partition, listed: Listed, turn_of_player: Int64
     unit, slot, cell = cells.actions(np.flatnonzero(cells.block == parts.home[cells.choice]))
     letter_of = np.full(forest.slots.count + 2, ONE, np.int32)  # [sequences] -> mailbox
     letter_of[slot] = cells.block[unit] * size + cell
-    payoff_letter = letter_of[forest.term_source[spans(rows.first_payoff, rows.payoffs)]]
     unit_cell = listed.unit_cell[spans(rows.first_unit, rows.units)]
-    unit_source = size + unit_cell % size
+    unit_source = (size + unit_cell % size).astype(np.int32)
     if blocks == 1:
-        return _Routes(Imports(*np.zeros((5, 0), np.int64)), payoff_letter, unit_source)
+        none = Imports(*np.zeros((5, 0), np.int32))
+        return _Routes(none, rows.first_payoff, forest.term_source, letter_of, unit_source)
 
     # A block has two inboxes for each turn: for plans, and for partial sums. The first also
-    # gets the cell ONE of every block, which `Runner` in launches.cuh explains.
+    # gets the cell ONE of every block, which `execute` in operations.cuh explains.
     letters, turns = blocks * size, turn_of_player.max() + 1
     inbox, sent = (rows.block * turns + turn_of_player[rows.player]) * 2, unit_cell < 0
+    payoff_letter = letter_of[forest.term_source[spans(rows.first_payoff, rows.payoffs)]]
     wanted = [
         np.repeat(inbox * letters, rows.payoffs) + payoff_letter,
         np.repeat((inbox + 1) * letters, rows.units)[sent] + ~unit_cell[sent],
@@ -126,8 +146,9 @@ def _route(cells: Cells, parts: Partition, listed: Listed, turn_of_player: Int64
     distinct, which = np.unique(np.concatenate(wanted), return_inverse=True)
     box, letter = np.divmod(distinct, letters)
     block = box // (2 * turns)
-    work = 2 * size + numbered_within(block)
+    work = (2 * size + numbered_within(block)).astype(np.int32)
     ends = np.cumsum([len(each) for each in wanted[:2]])
-    payoff_source, unit_source[sent], _ = np.split(work[which], ends)
+    key, partial, _ = np.split(which.astype(np.int32), ends)
+    unit_source[sent] = work[partial]
     imports = Imports(block, box // 2 % turns, box % 2, letter, work)
-    return _Routes(imports, payoff_source, unit_source)
+    return _Routes(imports, offsets(rows.payoffs), key, work, unit_source)
