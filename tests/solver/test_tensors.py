@@ -5,16 +5,21 @@ import pytest
 
 import cfrc
 from cfrc_formats import ArgumentError
+from cfrc_formats.poker.cards import COMBO_RANKS, COMBOS
 from cfrc_runtime import Batch, Pack, Solver
 from support.emulator import emulate_gpu, force_gpu_shape
 from support.engines import by_key
 from support.random_games import random_game
+from support.spots import make_spot
 
 torch = pytest.importorskip("torch")
 SIZE, SPEC = 3, random_game("tensors", 120, root_branches=4)
 RNG = np.random.default_rng(0)
 ROOTS = RNG.random((SIZE, 4)) * (1 - np.eye(SIZE, 4)) * [[1], [1e-200], [1e300]]
 PAYOFFS = RNG.normal(size=(SIZE, len(SPEC.payoffs))) * [[1], [1e-9], [1e19]] + [[1e3], [0], [0]]
+BY_RANK = RNG.random((2, SIZE, 13, 13))[:, :, *COMBO_RANKS]  # [players, instances, combos]
+PAIRS = COMBO_RANKS[0] == COMBO_RANKS[1]
+PAIRED = "22+"
 GUESS_A_COIN = """EFG 2 R "" { "guesser" "other" }
 c "" 1 "" { "heads" 1/2 "tails" 1/2 } 0
 p "" 1 1 "" { "heads" "tails" } 0
@@ -92,6 +97,16 @@ def test_payoffs_that_cancelled_when_compiled_come_to_count(batches, tmp_path):
     assert batch.values() == pytest.approx([1, 0, 0.5], abs=1e-3)
 
 
+def test_a_spot(batches, monkeypatch, tmp_path):
+    plain, fast = batches(cfrc.compile(make_spot(board="Qs 8s 4s 2s", oop=PAIRED, ip=PAIRED)))
+    for ranges in (BY_RANK * PAIRS, BY_RANK[::-1] * PAIRS):
+        give_both(monkeypatch, plain, fast, *ranges)
+        assert_alike(plain, fast)
+    fast.save(1, tmp_path / "solved.cfrpack")
+    saved = Pack.load(tmp_path / "solved.cfrpack").contents
+    np.testing.assert_array_equal(saved.situation.weights[0], BY_RANK[1, 1, saved.program.hands[0]])
+
+
 def spoilt(rows, where, value):
     rows = rows.copy()
     rows[1, where] = value
@@ -114,4 +129,22 @@ def test_a_trees_faults_are_named_and_change_nothing(batches, monkeypatch, rows,
     give_both(monkeypatch, plain, fast, ROOTS)
     with pytest.raises(ArgumentError, match=fault):
         give(fast, rows)
+    assert_alike(plain, fast)
+
+
+def test_a_spots_faults_are_named_and_change_nothing(batches, monkeypatch):
+    plain, fast = batches(cfrc.compile(make_spot(board="Qs 8s 4s 2s", oop=PAIRED, ip=PAIRED)))
+    oop, ip = BY_RANK * PAIRS
+    give_both(monkeypatch, plain, fast, oop, ip)
+    aces = np.flatnonzero(PAIRS & (COMBO_RANKS[0] == 12))
+    for rows, fault in [
+        (spoilt(ip, aces, -1), "not negative"),
+        (spoilt(ip, aces, np.inf), "must be finite"),
+        (spoilt(ip, ~PAIRS, 1), "not compiled for"),
+        (spoilt(ip, aces[0], 0), "merges those suits"),
+        (spoilt(ip, slice(None), 0), "no compatible pair"),
+        (ip[:, : COMBOS - 1], "of shape"),
+    ]:
+        with pytest.raises(ArgumentError, match=fault):
+            give(fast, oop, rows)
     assert_alike(plain, fast)

@@ -1,7 +1,7 @@
 """A hold'em spot: its changeable ranges and locks."""
 
 import math
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from copy import copy
 from functools import cached_property
 from typing import NoReturn, Self, cast
@@ -84,6 +84,11 @@ class HoldemProblem(Problem[PublicInputs]):
         changed = copy(self)
         changed._weights = range_weights(self._contents.program, *ranges)
         return changed
+
+    def range_loader(self, problems: Sequence[Self], engine: PublicEngine) -> Callable[..., bool]:
+        from cfrc_runtime.poker.tensors import RangeLoader
+
+        return RangeLoader(self._contents.program, engine)
 
     def lock(self, player: int, key: str, strategy: Probabilities, hands: str | None) -> None:
         place = find_place(self._contents.program, key)

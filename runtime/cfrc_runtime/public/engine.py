@@ -23,7 +23,7 @@ import numpy as np
 from cfrc_formats.base import ArgumentError, Array, Float64, Int32
 from cfrc_formats.container.section import CHUNK_ITEMS, LazyArray
 from cfrc_formats.public.program import PublicProgram
-from cfrc_runtime.devices.arrays import Buffer
+from cfrc_runtime.devices.arrays import Buffer, Library, on_host
 from cfrc_runtime.devices.device import Device
 from cfrc_runtime.public.lanes import Window, build_lanes, window_below, window_sizes
 from cfrc_runtime.public.memory import plan_public
@@ -87,8 +87,6 @@ class PublicEngine(Engine[PublicInputs]):
         self._sizes = window_sizes(program, self._window)
         self._lanes = build_lanes(program, self._window)
         self._buffers = plan_public(self._sizes, [*map(len, program.hands)], setup).allocate(device)
-        # [player][instances, width] what turns the first root's values into the game's own payoffs
-        self._root_weights = [np.zeros((self._instances, width)) for width in self._sizes[0].widths]
         self._locks: tuple[NodeLock, ...] | None = None
         self._at_stake = max(map(len, program.hands)) * program.most_payoff
         # Rules have no units, so this power of two on the ranges' weights rounds nothing, and
@@ -154,15 +152,20 @@ class PublicEngine(Engine[PublicInputs]):
             values[f"exit_value.{street}.{player}"] = LazyArray(self._real, shape, read)
         return values
 
-    def _load(self, inputs: Sequence[PublicInputs]) -> None:
-        ranges = (np.stack([each.weights[player] for each in inputs]) for player in (0, 1))
-        first, second = (weights / weights.max(axis=1, keepdims=True) for weights in ranges)
-        deals = (first @ self._compatible * second).sum(axis=1)
-        self._check_precision(float((deals / first.sum(axis=1) / second.sum(axis=1)).min()))
-        worth = self._program.unit / self._scale / deals[:, None]
+    def weigh(self, ranges: Sequence[Buffer], compatible: Buffer, library: Library) -> None:
+        """Take [players][instances, hands] weights, as arrays of that library."""
+        first, second = (each / library.module.amax(each, 1)[:, None] for each in ranges)
+        deals = (first @ compatible * second).sum(1)
+        self._check_precision(float((deals / first.sum(1) / second.sum(1)).min()))
         for player, weights in enumerate((first, second)):
-            self.device.put(self._buffers[f"weights.{player}"], weights * self._scale)
-            self._root_weights[player][:, self._root_lanes(player)] = weights * worth
+            library.store(self.device, self._buffers[f"weights.{player}"], weights * self._scale)
+        worth = self._program.unit / self._scale / deals[:, None]
+        self._worths = first * worth, second * worth
+        vars(self).pop("_root_weights", None)
+
+    def _load(self, inputs: Sequence[PublicInputs]) -> None:
+        ranges = [np.stack([each.weights[player] for each in inputs]) for player in (0, 1)]
+        self.weigh(ranges, self._compatible, Library())
         if self._locks is not inputs[0].locks:
             self._load_locks(*self._lock_tables(inputs[0].locks))
             self._locks = inputs[0].locks
@@ -288,6 +291,14 @@ class PublicEngine(Engine[PublicInputs]):
     @cached_property
     def _compatible(self) -> Float64:
         return self._program.compatible.astype(np.float64)
+
+    @cached_property
+    def _root_weights(self) -> list[Float64]:
+        """[players][instances, width] what turns the roots' values into the game's own payoffs."""
+        weights = [np.zeros((self._instances, width)) for width in self._sizes[0].widths]
+        for player, worth in enumerate(self._worths):
+            weights[player][:, self._root_lanes(player)] = on_host(worth)
+        return weights
 
     def _root_lanes(self, player: int) -> Array:
         """[hands] -> lane on the first street."""
