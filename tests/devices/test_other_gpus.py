@@ -33,7 +33,7 @@ def test_full_ranges_fit_in_float64(monkeypatch, card):
     spot = make_spot(board="Qs 8s 4s", oop="random", ip="random")
     solver = Solver(cfrc.compile(spot), device="cuda", dtype="float64")
     engine = solver._driver.engine
-    assert max(each["shared_bytes"] for each in engine._tables.values()) <= SHARED_KIB[card] * 1024
+    assert max(each.shared_bytes for each in engine._tables.values()) <= SHARED_KIB[card] * 1024
 
 
 def test_a_small_gpu_gives_the_same_iterates(monkeypatch, full_river):

@@ -9,7 +9,7 @@ import cfrc
 from cfrc_formats.poker.cards import COMBOS
 from cfrc_runtime import Solver
 from cfrc_runtime.public.gpu import engine
-from cfrc_runtime.public.gpu.schedule import DECIDES, DEFERS, Job, Scheduler
+from cfrc_runtime.public.gpu.schedule import _JOB_TYPES, DECIDES, DEFERS, Scheduler
 from support.emulator import emulate_gpu
 from support.spots import make_spot
 
@@ -48,7 +48,7 @@ def test_every_cut_gives_the_same_iterates(monkeypatch, name, jobs, slots, kinds
 
     def forced(self, piece_jobs, _, *lists):
         cut = schedule(self, jobs * (len(self._tree.exits) == 0), slots, *lists)
-        seen.update(Job(*job).kind for job in cut.tables["jobs"])
+        seen.update(cut.tables["jobs"].view(_JOB_TYPES)["kind"])
         return cut
 
     monkeypatch.setattr(Scheduler, "schedule", forced)

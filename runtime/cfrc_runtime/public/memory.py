@@ -51,4 +51,4 @@ def plan_public(streets: Sequence[StreetSize], hands: Sequence[int], setup: Setu
         blanks["factors"] = Blank((WINDOW + 1, rule.columns), "float64")
         blanks["clock"] = Blank((2,), "int32")
     lanes = sum(size.boards * sum(size.widths) for size in streets)
-    return MemoryPlan(blanks, lanes * (40 if setup.on_gpu else 20) + _TABLE_ALLOWANCE)
+    return MemoryPlan(blanks, lanes * (40 if setup.on_gpu else 56) + _TABLE_ALLOWANCE)

@@ -7,11 +7,19 @@ from cfrc_runtime.devices.cuda.source import KernelFiles
 # A task is one board of one instance.
 KERNELS = KernelFiles(
     Path(__file__).parent,
-    ("rows.cuh", "choice.cuh", "terminals.cuh", "jobs.cuh", "decisions.cuh", "gather.cuh"),
-    ("run_jobs", "decisions", "gather_exits"),
+    (
+        "rows.cuh",
+        "choice.cuh",
+        "sums.cuh",
+        "terminals.cuh",
+        "jobs.cuh",
+        "decisions.cuh",
+        "gather.cuh",
+    ),
+    ("build_tables", "run_jobs", "decisions", "gather_exits"),
     {
-        "jobs": "const int4*",  # [jobs, 4] see Job
-        "list_start": "const int*",  # [lists + 1] -> jobs
+        "jobs": "const int4*",  # [jobs + 1, 3] see Job
+        "run_start": "const int*",  # [runs + 1] -> jobs
         "stakes": "const real*",  # [jobs, 4] see Stakes
         "steps": "const int4*",  # [steps] the opponent's node, first row, actions, and choice
         "nodes": "const int4*",  # [deferred decisions] see Decision
@@ -19,9 +27,9 @@ KERNELS = KernelFiles(
         "below": "const int*",  # a row of `direct`, or ~k for exit k
         "hand": "const short*",  # [boards, their_width] -> the opponent's hand, or -1
         "parent_lane": "const short*",  # [boards, their_width]
-        "members": "const unsigned*",  # [boards, MEMBERS / 2, threads] see Board
-        "lists": "const unsigned short*",  # [boards, threads] likewise
-        "lookups": "const uint4*",  # [boards, QUAD, width / QUAD] see Lookup
+        "members": "unsigned*",  # [boards, MEMBERS / 2, threads] see Sums
+        "lists": "const unsigned short*",  # [boards, threads] see List
+        "lookups": "uint4*",  # [boards, QUAD, width / QUAD] see Lookup
         "from_child": "const int*",  # [boards, deals, width] child board << 16 | lane, or -1
         "parent_board": "const int*",  # [boards]
         "lock_at": "const int*",  # [boards, street_nodes] -> locks, or -1; null without locks
@@ -35,19 +43,22 @@ KERNELS = KernelFiles(
         **dict.fromkeys(("exit_reach", "exit_value", "values"), "real*"),
         **dict.fromkeys(("played", "opposed", "plan"), "const stored*"),
         **dict.fromkeys(("state", "upcoming", "average"), "stored*"),
+        # As in `Lanes`, for `build_tables`.
+        **dict.fromkeys(("strength", "blockers", "twin", "same"), "const short*"),
+        **dict.fromkeys(("their_strength", "their_blockers"), "const short*"),
         "chance": "double",
         "threshold": "double",  # play is uniform unless the positive parts sum to more
         "mode": "int",  # see Mode
         "averaged": "int",  # -1, or how many iterations ahead the opponent's plan is
         "ticks": "int",  # this launch sets the clock for the next learning pass
         "ranks": "int",  # whether the street has showdowns
-        "tile_items": "int",  # see Tile
-        "ahead": "int",  # jobs whose rows are asked for before they run
+        "sums_size": "int",  # the reals of shared memory that come before the slots
+        "deal_groups": "int",  # that a block of `gather_exits` has
         "parent_width": "int",  # the opponent's
         "child_width": "int",  # the player's
         # Counts: of this street, the player's unless they are "their"; then the streets beside it.
         **dict.fromkeys(("player", "tasks", "boards", "street_nodes", "roots", "exits"), "int"),
-        **dict.fromkeys(("deals", "node_count", "levels"), "int"),
+        **dict.fromkeys(("deals", "node_count", "levels", "blocker_count"), "int"),
         **dict.fromkeys(("rows", "width", "their_rows", "their_width", "their_hands"), "int"),
         **dict.fromkeys(("parent_boards", "child_boards"), "int"),
     },

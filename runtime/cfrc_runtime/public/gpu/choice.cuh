@@ -32,9 +32,8 @@ struct Choice {
       EACH_STATE action.state[s] =
           s == IMPLYING_STATE ? strategy.rows[k] : load(row(a.state + s * stride));
       body(action);
-      if (!WRITES) continue;
-      EACH_STATE p.put(row(a.state + s * stride), action.state[s], dither);
-      if (IMPLYING_STATE < 0) p.put(row(a.upcoming), action.weight, dither);
+      EACH_STATE if (WRITES) p.put(row(a.state + s * stride), action.state[s], dither);
+      if (WRITES && IMPLYING_STATE < 0) p.put(row(a.upcoming), action.weight, dither);
     }
   }
 };

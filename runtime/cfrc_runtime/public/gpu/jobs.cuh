@@ -1,23 +1,24 @@
-// A block runs a list of jobs on one task. A job is one node of the street's tree: it splits the
+// A block takes a run of jobs on one task. A job is one node of the street's tree: it splits the
 // opponent's reach, pays the node's terminals, and takes the player's decision. Reaches and values
 // pass from job to job through slots in shared memory, each thread's lanes to itself.
 
 enum JobKind { OPPOSES, DECIDES, DEFERS };  // the last leaves the decision to `decisions`
 
-// As in schedule.py. Each part is loaded where it is needed, and -1 is "none".
+// As in schedule.py, where -1 is "none". Each part is loaded where it is needed.
 struct Job {
-  struct alignas(16) Line {
-    int first_step, steps, entry, reach_slot;  // without steps, the slot has the reach already
-  } line;
   struct alignas(16) Node {
-    int number, first_row, actions, kind;
+    int first_row;
+    short actions, ending, folding;
+    signed char kind, starts;             // whether the reach must be worked out, into slot 0
+    signed char reach_slot, child_slots;  // an action that goes on has slot child_slots + action
+    signed char plus_slot, slot;          // the result is added to the first, and stored in the second
   } node;
-  struct alignas(16) Actions {
-    int ending, folding, child_slots, exit;  // another action's slot is child_slots + action
-  } actions;
-  struct alignas(16) Result {
-    int plus_slot, slot, row, fold_row;  // it goes to the slot, or else to the row: see `value_at`
-  } result;
+  struct alignas(16) Line {
+    int first_step, steps, entry, number;  // from a root to the node with this number
+  } line;
+  struct alignas(16) {
+    int exit, row, fold_row, spare;  // without a slot, the result goes to the row: see `value_at`
+  } out;
 };
 
 struct Slots {
@@ -77,12 +78,12 @@ struct Averaging {
 };
 
 // At the opponent's node: split the reach between the actions, and add it to the average.
-INLINE Ends<Quad> split(const Arguments& a, const Place& p, const Slots& slots, Job::Node node,
-                        Job::Actions to, Averaging averaging, const Quad reach) {
+INLINE Ends<Quad> split(const Arguments& a, const Place& p, const Slots& slots, const Job& job,
+                        Job::Node node, Averaging averaging, const Quad reach) {
   const stored* opposed = p.in(a.opposed, a.their_rows, node.first_row);
   stored* sums = p.in(a.average, a.their_rows, node.first_row);
   Ends<Quad> ends = {};
-  with_strategy(a, p, node.number, opposed, node.actions, [&](auto play) {
+  with_strategy(a, p, job.line.number, opposed, node.actions, [&](auto play) {
     const bool averages = a.averaged >= 0;
     const Rows<decltype(play)::HELD, true> average(averages ? sums : opposed, a.their_width);
     play.match(a.threshold);
@@ -90,24 +91,24 @@ INLINE Ends<Quad> split(const Arguments& a, const Place& p, const Slots& slots, 
       const Quad plan = play.probability(action) * reach;
       const Quad sum = average[action] * spread<Quad>(averaging.fade) + plan;
       if (averages) p.put<true>(sums + action * a.their_width, sum, averaging.dither);
-      if (action == to.ending) ends.end = plan;
-      else if (action == to.folding) ends.fold = plan;
-      else if (to.child_slots != NO_SLOTS) slots[to.child_slots + action] = plan;
+      if (action == node.ending) ends.end = plan;
+      else if (action == node.folding) ends.fold = plan;
+      else if (node.child_slots != NO_SLOTS) slots[node.child_slots + action] = plan;
     }
   });
   return ends;
 }
 
 // At the player's node, once the jobs below have left their values in its slots.
-INLINE Quad take_decision(const Arguments& a, const Place& p, const Slots& slots, Job::Node node,
-                          Job::Actions from, const Iteration& now, const Ends<Quad>& paid) {
+INLINE Quad take_decision(const Arguments& a, const Place& p, const Slots& slots, const Job& job,
+                          Job::Node node, const Iteration& now, const Ends<Quad>& paid) {
   const stored* played = p.in(a.played, a.rows, node.first_row);
   Quad result;
-  with_strategy(a, p, node.number, played, node.actions, [&](auto strategy) {
+  with_strategy(a, p, job.line.number, played, node.actions, [&](auto strategy) {
     strategy.match(a.threshold);
     result = decide(a, p, strategy, node.first_row, now, [&](int action) {
-      Quad value = where_above(spread<Quad>(action == from.ending), Quad{}, paid.end, paid.fold);
-      if (action != from.ending && action != from.folding) value = slots[from.child_slots + action];
+      Quad value = where_above(spread<Quad>(action == node.ending), Quad{}, paid.end, paid.fold);
+      if (action != node.ending && action != node.folding) value = slots[node.child_slots + action];
       return value;
     });
   });
@@ -115,9 +116,9 @@ INLINE Quad take_decision(const Arguments& a, const Place& p, const Slots& slots
 }
 
 // Asks the L2 cache for the rows of a job to come.
-INLINE void announce(const Arguments& a, size_t task, Job::Node node) {
-  const auto ask = [&](const stored* buffer, int rows, int width) {
-    const stored* first = buffer + (task * rows + node.first_row) * width;
+INLINE void announce(const Arguments& a, unsigned task, Job::Node node) {
+  const auto ask = [&](const stored* buffer, unsigned rows, unsigned width) {
+    const stored* first = buffer + size_t(task) * (rows * width) + node.first_row * width;
     if (threadIdx.x % WARP == 0) prefetch_to_l2(first, node.actions * width * sizeof(stored));
   };
   if (node.kind == DECIDES && a.mode < AVERAGE) ask(a.played, a.rows, a.width);
@@ -126,23 +127,20 @@ INLINE void announce(const Arguments& a, size_t task, Job::Node node) {
 }
 
 extern "C" __global__ void __launch_bounds__(BOUND_THREADS, 1) run_jobs(const Arguments a) {
-  // The longest lists come first, so that the launch ends evenly.
-  const int task = blockIdx.x % a.tasks, list = blockIdx.x / a.tasks;
-  const int first_job = uniform(__ldg(a.list_start + list));
-  const int end_job = uniform(__ldg(a.list_start + list + 1));
-  const int lane = threadIdx.x * QUAD, warp_lane = warp_number() * WARP * QUAD;
+  // The longest runs of jobs come first, so that the launch ends evenly.
+  const int task = blockIdx.x % a.tasks, run = blockIdx.x / a.tasks;
+  const int first_job = uniform(__ldg(a.run_start + run));
+  const int end_job = uniform(__ldg(a.run_start + run + 1));
+  const int lane = threadIdx.x * QUAD;
   const Place ours(a, task, a.width, lane), theirs(a, task, a.their_width, lane);
-  const bool has_theirs = warp_lane < a.their_width, has_ours = warp_lane < a.width;
-  const bool announces = warp_number() == blockDim.x / WARP - 1 && a.ahead;
+  const bool has_theirs = warp_number() * WARP * QUAD < a.their_width;
+  const bool announces = warp_number() == blockDim.x / WARP - 1;
   const Job* jobs = (const Job*)a.jobs;
-  if (announces)
-    for (int at = first_job; at < min(first_job + a.ahead, end_job); at++)
-      announce(a, task, fetch(jobs[at].node));
+  Job::Node next = fetch(jobs[first_job].node);
+  if (announces) announce(a, task, next);
 
-  Sums& sums = *(Sums*)shared_memory();
-  const Slots slots = {(Quad*)&sums.tile(a, blockDim.x / WARP) + threadIdx.x};
-  if (threadIdx.x < sizeof(Sums) / sizeof(real) / 4) ((Quad*)&sums)[threadIdx.x] = Quad{};
-  Board board(a, ours);
+  Sums sums(a, ours);
+  const Slots slots = {(Quad*)((real*)shared_memory() + a.sums_size) + threadIdx.x};
   Entry entry(a, theirs);
   const ShortQuad hand = *(const ShortQuad*)(a.hand + theirs.board * a.their_width + theirs.lane);
   const real* range = a.weights + size_t(task / a.boards) * a.their_hands;
@@ -159,36 +157,37 @@ extern "C" __global__ void __launch_bounds__(BOUND_THREADS, 1) run_jobs(const Ar
 #pragma unroll 1
   for (int at = first_job; at < end_job; at++) {
     const Job& job = jobs[at];
-    const Job::Node node = fetch(job.node);
-    const Job::Actions actions = fetch(job.actions);
-    if (announces && at + a.ahead < end_job) announce(a, task, fetch(jobs[at + a.ahead].node));
+    const Job::Node node = next;
+    next = fetch(jobs[at + 1].node);
+    if (ANNOUNCE_EARLY && announces && at + 1 < end_job) announce(a, task, next);
 
     Ends<Quad> ends = {};
     if (has_theirs) {
-      const Job::Line line = fetch(job.line);
-      if (line.steps >= 0) slots[0] = line_reach(a, theirs, line, entry.reach(a, line.entry));
-      ends.end = ends.fold = slots[line.reach_slot];
-      if (node.kind == OPPOSES) ends = split(a, theirs, slots, node, actions, averaging, ends.end);
-      if (actions.exit >= 0) theirs.put(theirs.in(a.exit_reach, a.exits, actions.exit), ends.end);
+      if (node.starts) {
+        const Job::Line line = fetch(job.line);
+        slots[0] = line_reach(a, theirs, line, entry.reach(a, line.entry));
+      }
+      ends.end = ends.fold = slots[node.reach_slot];
+      if (node.kind == OPPOSES) ends = split(a, theirs, slots, job, node, averaging, ends.end);
+      const int exit = a.ranks ? -1 : __ldg(&job.out.exit);
+      if (exit >= 0) theirs.put(theirs.in(a.exit_reach, a.exits, exit), ends.end);
     }
+    if (!ANNOUNCE_EARLY && announces && at + 1 < end_job) announce(a, task, next);
     if (a.mode >= AVERAGE) continue;
 
-    const bool folds = actions.folding >= 0;
+    const bool folds = node.folding >= 0;
     const Ends<Quad> reach = {ends.end * weight, ends.fold * weight};
     ends = {};
-    if (folds || (a.ranks && actions.ending >= 0)) {
-      const Stakes stakes = fetch(((const Stakes*)a.stakes)[at]);
-      ends = pay(a, sums, board, stakes, reach, node.kind == OPPOSES, folds, has_ours);
-    }
-    if (!has_ours) continue;
+    if (folds || (a.ranks && node.ending >= 0))
+      ends = pay(a, sums, fetch(((const Stakes*)a.stakes)[at]), reach, node.kind == OPPOSES, folds);
+    if (!sums.has_hands) continue;
 
-    const Job::Result result = fetch(job.result);
     Quad value = ends.end;
     if (node.kind == OPPOSES) value = value + ends.fold;
-    else if (node.kind == DECIDES) value = take_decision(a, ours, slots, node, actions, now, ends);
-    else if (folds) ours.put(value_at(a, ours, result.fold_row), ends.fold);
-    if (result.plus_slot >= 0) value = slots[result.plus_slot] + value;
-    if (result.slot >= 0) slots[result.slot] = value;
-    else ours.put(value_at(a, ours, result.row), value);
+    else if (node.kind == DECIDES) value = take_decision(a, ours, slots, job, node, now, ends);
+    else if (folds) ours.put(value_at(a, ours, __ldg(&job.out.fold_row)), ends.fold);
+    if (node.plus_slot >= 0) value = slots[node.plus_slot] + value;
+    if (node.slot >= 0) slots[node.slot] = value;
+    else ours.put(value_at(a, ours, __ldg(&job.out.row)), value);
   }
 }

@@ -140,7 +140,7 @@ struct Place {
 
 // Calls `use` with the Strategy of a node, not yet matched. Only the general form takes a lock.
 template <class Use>
-INLINE void with_strategy(const Arguments& a, const Place& p, int node, const stored* rows,
+INLINE void with_strategy(const Arguments& a, const Place& p, const int& node, const stored* rows,
                           int actions, Use use) {
   const int width = p.width;
   const int at = a.lock_at ? __ldg(a.lock_at + p.board * a.street_nodes + node) : -1;

@@ -17,29 +17,34 @@ from cfrc_formats.base import Array, offsets
 from cfrc_formats.public.program import DEAL, FOLDED, Street
 
 OPPOSES, DECIDES, DEFERS = range(3)
-NO_SLOTS = -(2**16)
+NO_SLOTS = -128
 Step = tuple[int, int, int, int]  # the opponent's node, first row, actions, and the one taken
 
 
 class Job(NamedTuple):
-    """See jobs.cuh."""
+    """See jobs.cuh, and `_JOB_TYPES`."""
 
-    first_step: int
-    steps: int
-    entry: int
-    reach_slot: int
-    node: int
     first_row: int
     actions: int
-    kind: int
     ending: int
     folding: int
-    child_slots: int
-    exit: int
-    plus_slot: int
-    slot: int
-    row: int
-    fold_row: int
+    kind: int
+    starts: bool = False
+    reach_slot: int = 0
+    child_slots: int = NO_SLOTS
+    plus_slot: int = -1
+    slot: int = -1
+    first_step: int = 0
+    steps: int = 0
+    entry: int = 0
+    node: int = 0
+    exit: int = -1
+    row: int = 0
+    fold_row: int = 0
+    spare: int = 0
+
+
+_JOB_TYPES = np.dtype({"names": Job._fields, "formats": [*"ihhhbbbbbb", *"i" * 8]})
 
 
 class Schedule(NamedTuple):
@@ -75,7 +80,7 @@ class Scheduler:
                 self._slots[node] = max(self._slots[node], taken)
         self.jobs = sum(self._jobs[root] for root in self._tree.roots)
 
-    def schedule(self, piece_jobs: int, slots: int, list_share: float, least: int) -> Schedule:
+    def schedule(self, piece_jobs: int, slots: int, share: float, least: int) -> Schedule:
         """Pieces have at most these jobs and slots. A block takes that share of the jobs left."""
         top = list(self._top(piece_jobs, slots))
         steps: list[Step] = []
@@ -83,17 +88,17 @@ class Scheduler:
         for visit in top:
             if group := self._piece(visit) if visit.whole else self._deferred(visit):
                 line = {"first_step": len(steps), "steps": len(visit.line), "entry": visit.entry}
-                groups.append([group[0]._replace(**line), *group[1:]])
+                groups.append([group[0]._replace(starts=True, **line), *group[1:]])
                 steps += visit.line
         jobs, starts = list[Job](), [0]
         for group in sorted(groups, key=len, reverse=True):
-            wanted = max((self.jobs - starts[-1]) * list_share, least)
+            wanted = max((self.jobs - starts[-1]) * share, least)
             if len(jobs) > starts[-1] and len(jobs) + len(group) > starts[-1] + wanted:
                 starts.append(len(jobs))
             jobs += group
         tables = {
-            "jobs": np.array(jobs),
-            "list_start": np.array([*starts, len(jobs)]),
+            "jobs": np.array([*jobs, jobs[-1]], _JOB_TYPES).view(np.int32),  # one to prefetch
+            "run_start": np.array([*starts, len(jobs)]),
             "stakes": np.array([self._stakes(job) for job in jobs]),
             "steps": np.array([*steps, (0, 0, 0, 0)]),
         }
@@ -131,8 +136,9 @@ class Scheduler:
         ending = next((action for action, kind in enumerate(kinds) if kind > FOLDED), -1)
         folding = kinds.index(FOLDED) if FOLDED in kinds else -1
         exit = self._exit_of[(children or [node])[ending]] if DEAL in kinds else -1
-        described = node, self._first_row[node], len(children), kind, ending, folding
-        return Job(0, -1, 0, 0, *described, NO_SLOTS, exit, -1, -1, 0, 0)
+        return Job(
+            self._first_row[node], len(children), ending, folding, kind, node=node, exit=exit
+        )
 
     def _deferred(self, visit: _Visit) -> list[Job]:
         if self._kind[visit.node] == 1 - self._player:

@@ -1,10 +1,4 @@
-// What a showdown and a fold pay each of the player's hands, given the opponent's reach.
-//
-// Lanes are sorted by strength, so what a hand beats is a prefix sum of the opponent's reach, less
-// the same over the hands that hold either of its blockers. Each such list lies within a warp,
-// MEMBERS to a thread. Prefix sums are stored less half their total, so that wins minus losses is
-// just the sum at "weaker" plus the sum at "not stronger".
-//
+// A block stores the sums that sums.cuh lays out, and pays each hand from them.
 // Unless SPLITS_POTS, a showdown pays more than a stake for a win and its negative for a loss.
 
 // The last two are a showdown's: for any meeting, and on top of that for a tie.
@@ -12,69 +6,48 @@ struct alignas(16) Stakes {
   real stake, fold, flat, tie;
 };
 
-// Something of the action that ends the street, and of the fold beside it.
-template <class T>
-struct alignas(T) alignas(2 * sizeof(real)) Ends {
-  T end, fold;
-};
-
-// A warp's part of the sums; on a street without showdowns, it ends after `reach.end`.
-// tables.py mirrors this layout, and that of Sums.
-struct Tile {
-  Ends<real[QUAD][WARP]> reach;  // weighted
-  real prefix[QUAD][WARP];       // over all lanes
-  Quad listed[MEMBERS / QUAD][WARP];
-};
-
-// The start of shared memory. A tile for each warp follows.
-struct alignas(16) Sums {
-  real zero[QUAD];                // where padding looks
-  real unblocked[MOST_BLOCKERS];  // half the fold's reach, less that which holds each blocker
-  Ends<real> partial[MOST_WARPS];
-
-  INLINE Tile& tile(const Arguments& a, int warp) {
-    return *(Tile*)((real*)(this + 1) + warp * a.tile_items);
-  }
-
-  // Tables give places in bytes, as for floats, and two to a word.
-  template <int AHEAD = 0>
-  INLINE real at(unsigned word, int half) const {
-    const unsigned place = half ? word >> 16 : word & 0xffff;
-    return ((const real*)((const char*)this + place * (sizeof(real) / 4)))[AHEAD];
-  }
-};
-
-// Where a hand finds its sums.
-struct Lookup {
-  unsigned bounds[3];  // the places of "weaker" and "not stronger": among all, and in its two lists
-  unsigned rest;       // the place of the opponent's hand that is the same, and the two blockers
-
-  // With a `sign` of 1, wins less losses; with -1, ties.
-  INLINE real showdown(const Sums& s, real sign) const {
-    const auto sum = [&](int k) { return sign * s.at(bounds[k], 0) + s.at(bounds[k], 1); };
-    return sum(0) - sum(1) - sum(2);
-  }
-
-  INLINE real unblocked(const Sums& s) const {
-    return ((const real*)&s)[rest >> 16 & 0xff] + ((const real*)&s)[rest >> 24];
-  }
-};
-
-// A thread's part of a board's tables, which it holds for all of its jobs.
-struct Board {
+// A thread's view of the sums, with its part of the board's tables.
+struct Sums {
+  Layout layout;
+  Ends<real>* partial;  // [MOST_WARPS] each warp's totals
+  real* unblocked;      // [1 + blockers] half the fold's reach, less that which holds each
+  real* planes;
   Lookup hands[QUAD];
-  unsigned members[MEMBERS / 2];  // places in `reach.end`
-  unsigned list;
+  unsigned members[MEMBERS / 2];  // places
+  List list;
+  bool has_reach, has_lists, has_hands;  // whether its warp has
 
-  INLINE Board(const Arguments& a, const Place& p) {
-    EACH_LANE {
-      const uint4* words = a.lookups + (p.board * a.width + (k * a.width + p.lane) / QUAD);
-      const uint4 hand = __ldg(words);
-      hands[k] = {{hand.x, hand.y, hand.z}, hand.w};
-    }
+  INLINE Sums(const Arguments& a, const Place& p) : layout{int(blockDim.x)} {
+    real* start = (real*)shared_memory();
+    partial = (Ends<real>*)start, unblocked = start + Layout::UNBLOCKED;
+    planes = start + Layout::PLANES;
+    if (threadIdx.x <= Layout::PLANES / QUAD) ((Quad*)start)[threadIdx.x] = Quad{};
+    if (threadIdx.x == 0 && a.ranks) planes[layout.plane(Layout::FOLD_REACH)] = 0;
+
+    const Lookup* lookups = (const Lookup*)a.lookups + p.board * a.width;
+    EACH_LANE hands[k] = fetch(lookups[(k * a.width + p.lane) / QUAD]);
     UNROLL(k, MEMBERS / 2)
       members[k] = __ldg(a.members + (p.board * (MEMBERS / 2) + k) * blockDim.x + threadIdx.x);
-    list = __ldg(a.lists + p.board * blockDim.x + threadIdx.x);
+    list = {__ldg(a.lists + p.board * blockDim.x + threadIdx.x)};
+    const int first_lane = warp_number() * WARP * QUAD;
+    // There is a prefix sum after the last lane too.
+    has_reach = first_lane <= a.their_width, has_hands = first_lane < a.width;
+    has_lists = uniform(list.exists());
+  }
+
+  INLINE real at(unsigned word, int half, int plane = 0) const {
+    const unsigned place = half ? word >> 16 : word & 0xffff;
+    return *(const real*)((const char*)(planes + layout.plane(plane)) + place * (sizeof(real) / PLACE_UNIT));
+  }
+
+  INLINE real* own_lanes(int plane) const {
+    return planes + layout.plane(plane) + Layout::of_lane(threadIdx.x * QUAD);
+  }
+
+  // With a `sign` of 1, a hand's wins less its losses; with -1, its ties.
+  INLINE real showdown(const Lookup& hand, real sign) const {
+    const auto sum = [&](int k) { return sign * at(hand.bounds[k], 0) + at(hand.bounds[k], 1); };
+    return sum(0) - sum(1) - sum(2);
   }
 
   // Or else the compiler would unpack the words once, into twice the registers.
@@ -85,10 +58,6 @@ struct Board {
     }
     UNROLL(k, MEMBERS / 2) forget(members[k]);
   }
-
-  INLINE int first_lane() const { return list & 31; }  // of the thread's list
-  INLINE int last_lane() const { return list >> 5 & 31; }
-  INLINE int blocker() const { return list >> 10; }
 };
 
 // In what follows, unless APART, the fold's reach is the ending's, and is not summed again.
@@ -107,97 +76,92 @@ INLINE Ends<real> scan(Ends<real> sums, int first_lane) {
 
 // Shares a thread's reach, and returns the sum of the ending's over its warp's earlier lanes.
 template <bool APART>
-INLINE real share_reach(Sums& s, Tile& tile, const Ends<Quad>& reach) {
-  const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+INLINE real share_reach(Sums& s, const Ends<Quad>& reach) {
   Ends<real> own = {reach.end.at[0], reach.fold.at[0]};
   EACH_LANE {
-    tile.reach.end[k][lane] = reach.end.at[k];
-    if (APART) tile.reach.fold[k][lane] = reach.fold.at[k];
+    s.own_lanes(Layout::END_REACH)[k] = reach.end.at[k];
+    if (APART) s.own_lanes(Layout::FOLD_REACH)[k] = reach.fold.at[k];
     if (k) own = {own.end + reach.end.at[k], own.fold + reach.fold.at[k]};
   }
   const Ends<real> through = scan<WARP, APART>(own, 0);
-  if (lane == WARP - 1) s.partial[warp] = through;
+  if (threadIdx.x % WARP == WARP - 1) s.partial[threadIdx.x / WARP] = through;
   return through.end - own.end;
 }
 
-// Stores the prefix sums over all lanes, and returns half the fold's total reach.
-INLINE real sum_lanes(Tile& tile, bool ranks, const Quad& end, real before, Ends<real> part) {
+// The ending's reach before this warp less half of all, and half of the fold's.
+INLINE Ends<real> sum_warps(const Sums& s) {
   const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
-  // Half the warp adds up what comes before it, less half of all; the other half, the folds.
-  real sum = (lane < MOST_WARPS ? part.end : part.fold) *
-             real(lane < warp || lane >= MOST_WARPS ? 0.5 : -0.5);
+  const bool folds = lane >= MOST_WARPS;  // each half of the warp works out one
+  real sum = ((const real*)(s.partial + lane % MOST_WARPS))[folds];
+  sum *= real(lane < warp || folds ? 0.5 : -0.5);
 #pragma unroll
   for (int distance = 1; distance < MOST_WARPS; distance *= 2)
     sum += __shfl_xor_sync(WHOLE_WARP, sum, distance);
   const real other = __shfl_xor_sync(WHOLE_WARP, sum, MOST_WARPS);
-  before += lane < MOST_WARPS ? sum : other;
-  if (ranks) EACH_LANE {
-    tile.prefix[k][lane] = before;
-    before += end.at[k];
-  }
-  return lane < MOST_WARPS ? other : sum;
+  return {folds ? other : sum, folds ? sum : other};
 }
 
-// Stores the prefix sums over the blockers' lists, and returns the fold's reach so far in the list.
 template <bool APART>
-INLINE real sum_lists(Sums& s, Tile& tile, bool ranks, const Board& board) {
-  Quad earlier[MEMBERS / QUAD];
+INLINE void sum_lists(Sums& s, bool ranks, real half_folds) {
+  real earlier[MEMBERS];
   Ends<real> own = {};
   UNROLL(k, MEMBERS) {
-    const unsigned word = board.members[k / 2];
-    const Ends<real> member = {s.at(word, k % 2), APART ? s.at<QUAD * WARP>(word, k % 2) : 0};
-    earlier[k / QUAD].at[k % QUAD] = own.end;
+    const unsigned word = s.members[k / 2];
+    const Ends<real> member = {s.at(word, k % 2), APART ? s.at(word, k % 2, Layout::FOLD_REACH) : 0};
+    earlier[k] = own.end;
     own = k ? Ends<real>{own.end + member.end, own.fold + member.fold} : member;
   }
-  const Ends<real> through = scan<MOST_LIST_THREADS, APART>(own, board.first_lane());
-  const real total = __shfl_sync(WHOLE_WARP, through.end, board.last_lane());
-  const Quad before = spread<Quad>((through.end - own.end) - total / 2);
-  UNROLL(k, MEMBERS / QUAD)
-    if (ranks) tile.listed[k][threadIdx.x % WARP] = before + earlier[k];
-  return through.fold;
+  const Ends<real> through = scan<MOST_LIST_THREADS, APART>(own, s.list.first_lane());
+  const real total = __shfl_sync(WHOLE_WARP, through.end, s.list.last_lane());
+  const real before = (through.end - own.end) - total / 2;
+  real* listed = s.planes + s.layout.plane(Layout::LISTED) + threadIdx.x * (MEMBERS + 1);
+  if (ranks) UNROLL(k, MEMBERS) listed[k] = k ? before + earlier[k] : before;
+  if (threadIdx.x % WARP == s.list.last_lane())
+    s.unblocked[1 + s.list.blocker()] = half_folds - through.fold;
 }
 
 // The whole block stores its sums. Returns the reach of the opponent's hands that are the same as
 // the thread's: one holds both of a hand's blockers, so the lists take it away twice.
 template <bool APART>
-INLINE Ends<Quad> store_sums(const Arguments& a, Sums& s, const Board& board, const Ends<Quad>& reach) {
-  Tile& tile = s.tile(a, threadIdx.x / WARP);
-  const real before = share_reach<APART>(s, tile, reach);
+INLINE Ends<Quad> store_sums(Sums& s, const Ends<Quad>& reach, bool ranks, bool folds) {
+  real before = s.has_reach ? share_reach<APART>(s, reach) : 0;
   __syncthreads();
-  const Ends<real> part = s.partial[threadIdx.x % MOST_WARPS];
-  const real listed_folds = sum_lists<APART>(s, tile, APART || a.ranks, board);
-  const real half_folds = sum_lanes(tile, APART || a.ranks, reach.end, before, part);
-  if (threadIdx.x % WARP == board.last_lane())
-    s.unblocked[board.blocker()] = half_folds - listed_folds;
-  Ends<Quad> same;
-  EACH_LANE {
-    same.end.at[k] = s.at(board.hands[k].rest, 0);
-    same.fold.at[k] = s.at<APART * QUAD * WARP>(board.hands[k].rest, 0);
+  const Ends<real> halves = sum_warps(s);
+  if (s.has_lists) sum_lists<APART>(s, ranks, halves.fold);
+  before += halves.end;
+  if (s.has_reach && ranks) EACH_LANE {
+    s.own_lanes(Layout::PREFIX)[k] = before;
+    before += reach.end.at[k];
+  }
+  Ends<Quad> same = {};
+  if (s.has_hands && folds) EACH_LANE {
+    same.end.at[k] = s.at(s.hands[k].rest, 0);
+    same.fold.at[k] = s.at(s.hands[k].rest, 0, APART ? Layout::FOLD_REACH : Layout::END_REACH);
   }
   __syncthreads();
   return same;
 }
 
 // `reach` is weighted. If the opponent chose between the two ends, only their sum has a meaning.
-INLINE Ends<Quad> pay(const Arguments& a, Sums& s, Board& board, Stakes stakes, Ends<Quad> reach,
-                      bool chosen, bool folds, bool has_lanes) {
+INLINE Ends<Quad> pay(const Arguments& a, Sums& s, Stakes stakes, Ends<Quad> reach, bool chosen,
+                      bool folds) {
   if (!SPLITS_POTS && chosen) {  // what both ends pay for any meeting is then one sum
     reach.fold = reach.fold * spread<Quad>(stakes.fold) + reach.end * spread<Quad>(stakes.flat);
     stakes.fold = 1, stakes.flat = 0;
   }
   folds |= !SPLITS_POTS;
   if (!a.ranks) reach.end = reach.fold;
-  board.keep_packed();
-  const Ends<Quad> same = chosen && folds && a.ranks ? store_sums<true>(a, s, board, reach)
-                                                     : store_sums<false>(a, s, board, reach);
+  s.keep_packed();
+  const Ends<Quad> same = chosen && folds && a.ranks ? store_sums<true>(s, reach, true, true)
+                                                     : store_sums<false>(s, reach, a.ranks, folds);
   Ends<Quad> paid = {};
-  if (has_lanes && a.ranks) EACH_LANE {
-    paid.end.at[k] = stakes.stake * board.hands[k].showdown(s, 1);
-    if (!SPLITS_POTS)
-      paid.end.at[k] += stakes.tie * (board.hands[k].showdown(s, -1) + same.end.at[k]);
+  if (s.has_hands && a.ranks) EACH_LANE {
+    paid.end.at[k] = stakes.stake * s.showdown(s.hands[k], 1);
+    if (!SPLITS_POTS) paid.end.at[k] += stakes.tie * (s.showdown(s.hands[k], -1) + same.end.at[k]);
   }
-  if (has_lanes && folds) EACH_LANE {
-    const real met = board.hands[k].unblocked(s) + same.fold.at[k];
+  if (s.has_hands && folds) EACH_LANE {
+    const unsigned rest = s.hands[k].rest;
+    const real met = s.unblocked[rest >> 16 & 0xff] + s.unblocked[rest >> 24] + same.fold.at[k];
     paid.fold.at[k] = stakes.fold * met;
     if (!SPLITS_POTS && a.ranks) paid.end.at[k] += stakes.flat * met;
   }
