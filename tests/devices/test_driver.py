@@ -167,6 +167,7 @@ def test_cached_code_that_the_driver_refuses_is_compiled_again(monkeypatch):
 def test_a_gpu_starts_in_the_background(monkeypatch, wanted, started):
     emulate_gpu(monkeypatch, gpus=2)
     monkeypatch.setattr(choose, "has_gpu", lambda: True)
+    monkeypatch.setenv("CUDA_DEVICE_MAX_CONNECTIONS", "8")  # so that it is put back
     before = set(threading.enumerate())
     choose.start_gpu(wanted)
     for thread in set(threading.enumerate()) - before:

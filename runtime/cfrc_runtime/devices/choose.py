@@ -29,6 +29,8 @@ def start_gpu(wanted: str) -> None:
             if has_gpu():
                 driver.context_of(int(gpu_named(wanted, False).partition(":")[2]))
 
+    # An engine has one stream, and the driver's usual eight queues double a context's start.
+    os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "1")
     threading.Thread(target=start, name="starting the GPU").start()
 
 

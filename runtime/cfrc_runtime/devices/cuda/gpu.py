@@ -19,7 +19,6 @@ from cfrc_runtime.devices.device import Blank
 
 _ALIGNMENT = 512
 _SLAB_BYTES = 2**21  # small buffers share an allocation of this size, as each one takes time
-_STAGE_BYTES = 2**21  # of pinned memory, for each thread that reads a large buffer
 
 
 class Shape(Record):
@@ -45,7 +44,6 @@ class Gpu:
         self._stream = Stream(context)
         self._slab: Resource | None = None
         self._slab_used = 0
-        self._stages: list[PinnedArray] = []  # those not in use
         self.model = context.model
         self.multiprocessors = context.attribute(CU.DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
         self.shared_bytes = context.attribute(CU.DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)
@@ -86,22 +84,8 @@ class Gpu:
         self._copy(buffer.data_ptr(), items.ctypes.data, buffer.nbytes)
 
     def get(self, buffer: GpuArray) -> Array:
-        """A copy. Several threads may call this at once."""
         array = np.empty(buffer.shape, buffer.dtype)
-        if buffer.nbytes < _STAGE_BYTES // 2:
-            self._copy(array.ctypes.data, buffer.data_ptr(), buffer.nbytes)
-            return array
-        # The driver would stage it too, but for one thread at a time.
-        try:
-            stage = self._stages.pop()
-        except IndexError:
-            stage = self.host_zeros((_STAGE_BYTES,), "uint8")
-        whole, staged = array.reshape(-1).view(np.uint8), stage.numpy()
-        for first in range(0, len(whole), _STAGE_BYTES):
-            piece = whole[first : first + _STAGE_BYTES]
-            self._copy(stage.data_ptr(), buffer.data_ptr() + first, len(piece))
-            piece[:] = staged[: len(piece)]
-        self._stages.append(stage)
+        self._copy(array.ctypes.data, buffer.data_ptr(), buffer.nbytes)
         return array
 
     def shared(self, buffer: GpuArray) -> Buffer:
