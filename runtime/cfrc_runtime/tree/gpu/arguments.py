@@ -10,7 +10,7 @@ KERNELS = KernelFiles(
     ("iterate_resident", "evaluate_resident", "learning_stage", "other_stage"),
     {
         "operations": "const int4*",  # see Operation
-        "rounds": "const int*",  # [blocks, 3] -> the first round of each program
+        "lists": "const int*",  # [blocks, programs, warps] -> operation, when resident
         "ancestors": "const uint4*",  # [units] as `Cells.ancestors`
         "row_cell": "const unsigned*",  # [rows] -> the cell, or the result, that gets the sum
         "term_source": "const uint4*",  # [terms] -> work, in groups of four

@@ -1,7 +1,7 @@
 // The fused engine for explicit trees: the same operations, run in two ways.
 //
 // Resident: one launch runs many iterations. Each block keeps its part of the state in shared
-// memory, and each of its warps follows its own list of operations, a round at a time.
+// memory, and each of its warps follows its own list of operations.
 // Streaming: the state is in global memory, and a launch runs one stage, an operation a warp.
 
 enum Program { START, ITERATE, EVALUATE, PROGRAMS };
@@ -27,13 +27,13 @@ INLINE Memory global_memory(const Arguments& a, int instance, int block) {
 INLINE Memory load_block(const Arguments& a, const Memory& global) {
   Memory m = global;
   m.streams = false;
-  m.average = (double*)(shared_memory() + STAGED_FACTORS * sizeof(TableRow));
+  m.work = (real*)(shared_memory() + STAGED_FACTORS * sizeof(TableRow));  // a constant address
+  m.share = m.work + a.cells;
+  m.average = (double*)(m.work + (a.work_size + 1 & ~1));
   m.state = (real*)(m.average + a.cells);
   m.state_stride = a.cells;
   m.strategy = m.state + STATES * a.cells;
   m.value = m.strategy + a.cells;
-  m.work = m.value + a.cells;
-  m.share = m.work + a.cells;
   for (unsigned cell = threadIdx.x; cell < a.cells; cell += blockDim.x) {
     m.average[cell] = global.average[cell];
     EACH_STATE m.state[s * a.cells + cell] = global.state[s * global.state_stride + cell];
@@ -45,37 +45,37 @@ INLINE Memory load_block(const Arguments& a, const Memory& global) {
   return m;
 }
 
-// Follows a warp's list. Each operation is fetched while the one before it runs.
+INLINE void pass_barriers(unsigned count) {
+#pragma unroll 1
+  for (; count; count--) meet_block();
+}
+
+// The start of this warp's list for a program.
+INLINE const int4* list_of(const Arguments& a, int block, Program program) {
+  return a.operations + a.lists[(block * PROGRAMS + program) * (blockDim.x / WARP) + warp_number()];
+}
+
+// Follows a warp's lists. Each operation is fetched while the one before it runs.
 struct Runner {
-  const int4* list;  // this warp's operation of round 0; a round has one for every warp
   const int4* at;
-  unsigned warps;
   Operation next;
-  Mail mail;
+  unsigned stamp;  // of the letters that were posted last before this program
 
-  INLINE Runner(const Arguments& a, int round)
-      : list(a.operations + warp_number()), warps(blockDim.x / WARP) {
-    at = list + round * warps;
-    next.words = __ldg(at);
-    mail.open(a, a.epoch);
-  }
+  INLINE Runner(const Arguments& a, const int4* list)
+      : at(list), next{__ldg(list)}, stamp(a.epoch) {}
 
-  // Runs a program to its LAST round, and gets ready for the one that starts at `then`.
+  // Runs a list to its LAST operation, and gets ready for the one that starts at `then`.
   template <bool LEARNS>
   INLINE void run(const Arguments& a, const Memory& m, const int4* then, const Factors& factors) {
     Operation op;
     do {
       op = next;
-      at = op.has(LAST) ? then : at + warps;
+      at = op.has(LAST) ? then : at + 1;
       next.words = __ldg(at);
-      if (op.has(TICK)) {
-        // Every block reads this letter of every other. It says that the sender has read all
-        // earlier letters, so two mailboxes, used in turn, are enough.
-        mail.open(a, mail.stamp + 1);
-        if (threadIdx.x == blockDim.x - 1) mail.post(0, 1);
-      }
-      execute<LEARNS>(a, m, op, mail, factors);
-      if (op.has(BARRIER)) __syncthreads();
+      Mail mail;
+      mail.open(a, stamp + op.ticks());
+      execute<LEARNS>(a, m, op, mail, factors, [&] { pass_barriers(op.before()); });
+      pass_barriers(op.after());
     } while (!op.has(LAST));
   }
 };
@@ -84,8 +84,8 @@ extern "C" __global__ void __launch_bounds__(1024) iterate_resident(const Argume
   const int block = blockIdx.x % a.blocks;
   const Memory global = global_memory(a, blockIdx.x / a.blocks, block), m = load_block(a, global);
   Factors* staged = (Factors*)shared_memory();
-  Runner runner(a, a.rounds[block * PROGRAMS + START]);
-  const int4* iteration_start = runner.list + a.rounds[block * PROGRAMS + ITERATE] * runner.warps;
+  Runner runner(a, list_of(a, block, START));
+  const int4* iteration_start = list_of(a, block, ITERATE);
   // Iteration -1 is the START program, which only makes the plans.
   for (int iteration = -1; iteration < a.count; iteration++) {
     const int place = iteration & (STAGED_FACTORS - 1);
@@ -95,6 +95,7 @@ extern "C" __global__ void __launch_bounds__(1024) iterate_resident(const Argume
       __syncthreads();
     }
     runner.run<true>(a, m, iteration_start, staged[place]);
+    runner.stamp += iteration < 0 ? 1 : a.turns;
   }
   __syncthreads();
   for (unsigned cell = threadIdx.x; cell < a.cells; cell += blockDim.x) {
@@ -106,7 +107,7 @@ extern "C" __global__ void __launch_bounds__(1024) iterate_resident(const Argume
 
 extern "C" __global__ void __launch_bounds__(1024) evaluate_resident(const Arguments a) {
   const int block = blockIdx.x % a.blocks;
-  Runner runner(a, a.rounds[block * PROGRAMS + EVALUATE]);
+  Runner runner(a, list_of(a, block, EVALUATE));
   const Memory m = load_block(a, global_memory(a, blockIdx.x / a.blocks, block));
   runner.run<false>(a, m, runner.at, {});
 }
@@ -122,7 +123,7 @@ INLINE void run_stage(const Arguments& a) {
   // A stage that ticks learns nothing, so none of its warps reads the clock.
   if (op.has(TICK) && a.clock && blockIdx.x < blocks && threadIdx.x % WARP == 0) ++*a.clock;
   execute<LEARNS>(a, m, op, {},
-                  LEARNS ? Factors::of(a.factors[*a.clock / a.turns]) : Factors{});
+                  LEARNS ? Factors::of(a.factors[*a.clock / a.turns]) : Factors{}, [] {});
 }
 
 extern "C" __global__ void __launch_bounds__(256) learning_stage(const Arguments a) {

@@ -1,19 +1,27 @@
 // The operations that make up an iteration on the sequence form. A warp runs one at a time.
 // schedule.py lists them; cells.py explains units and cells, and rows.py rows. Every
 // sum is a gather in a fixed order, so results repeat to the bit.
+//
+// An operation first takes its branches and loads its tables, and only then calls `wait`, which
+// returns once the stages before it have ended. So little is left to do between two barriers.
 
 enum Kind { IDLE, SUM, SUM_RESULT, LEARN, PLAN, NORMALISE, RESPOND, IMPORT };
-enum Flag { BARRIER = 1 << 4, TICK = 1 << 5, POST = 1 << 6, LAST = 1 << 7 };
+enum Flag { TICK = 1 << 5, POST = 1 << 6, LAST = 1 << 7 };
 
 struct Operation {
   int4 words;
   __device__ int kind() const { return words.x & 15; }
   __device__ bool has(Flag flag) const { return words.x & flag; }
   __device__ unsigned items() const { return words.x >> 8 & 255; }  // rows, units or imports
-  __device__ unsigned shift() const { return words.x >> 16; }       // log2 of the lanes of a row
+  __device__ unsigned shift() const { return words.x >> 16 & 7; }   // log2 of the lanes of a row
   __device__ unsigned length() const { return words.y; }  // groups of terms in a lane, or actions
   __device__ unsigned item() const { return words.z; }    // the first row, unit or import
   __device__ unsigned start() const { return words.w; }   // the first group of terms, or cell
+  // When resident: the barriers that the warp passes before and after it, and its program's
+  // ticks up to its stage.
+  __device__ unsigned before() const { return words.x >> 19 & 31; }
+  __device__ unsigned after() const { return words.x >> 24 & 15; }
+  __device__ unsigned ticks() const { return words.x >> 28; }
 };
 
 // Independent loads go out in groups of this many, so that their latencies overlap.
@@ -62,12 +70,14 @@ struct Mail {
   }
 };
 
+template <class Wait>
 INLINE void import_letters(const Arguments& a, const Memory& m, Operation op, const Mail& mail,
-                           unsigned lane) {
+                           unsigned lane, Wait wait) {
   uint2 route[GROUP];
   UNROLL(k, GROUP)
     route[k] = __ldg(a.imports + (op.item() + min(k * WARP + lane, op.items() - 1)));
   unsigned long long letter[GROUP][WORDS];
+  wait();
   bool arrived;
   do {
     arrived = true;
@@ -83,25 +93,36 @@ INLINE void import_letters(const Arguments& a, const Memory& m, Operation op, co
 }
 
 // Action values: payoffs times the opponent's plan, plus the children's shares.
-template <bool LEARNS>
+template <bool LEARNS, class Wait>
 INLINE void sum_rows(const Arguments& a, const Memory& m, Operation op, const Mail& mail,
-                     unsigned lane) {
+                     unsigned lane, Wait wait) {
+  struct Terms {
+    uint4 from;
+    Coefficients by;
+  };
   const unsigned row = lane >> op.shift(), first = op.start() + lane;
   const unsigned cell = __ldg(a.row_cell + (op.item() + min(row, op.items() - 1)));
-  const auto group = [&](unsigned at) {
-    const uint4 from = m.streams ? load_once(a.term_source + at) : __ldg(a.term_source + at);
-    const Coefficients by = m.streams ? load_once(m.coefficient + at) : m.coefficient[at];
-    return (by.x * m.work[from.x] + by.y * m.work[from.y]) +
-           (by.z * m.work[from.z] + by.w * m.work[from.w]);
+  const auto load = [&](unsigned group) {
+    const unsigned at = first + group * WARP;
+    return m.streams ? Terms{load_once(a.term_source + at), load_once(m.coefficient + at)}
+                     : Terms{__ldg(a.term_source + at), m.coefficient[at]};
+  };
+  const auto total = [&](const Terms& t) {
+    return (t.by.x * m.work[t.from.x] + t.by.y * m.work[t.from.y]) +
+           (t.by.z * m.work[t.from.z] + t.by.w * m.work[t.from.w]);
   };
   const bool is_result = !LEARNS && op.kind() == SUM_RESULT;
   real sum;
   if (op.length() == 1) {
-    sum = group(first);
+    const Terms only = load(0);
+    wait();
+    sum = total(only);
   } else {
-    sum = group(first) + group(first + WARP);
+    const Terms ahead[] = {load(0), load(1)};
+    wait();
+    sum = total(ahead[0]) + total(ahead[1]);
 #pragma unroll 2
-    for (unsigned k = 2; k < op.length(); k++) sum += group(first + k * WARP);
+    for (unsigned k = 2; k < op.length(); k++) sum += total(load(k));
   }
   const real probability = m.strategy[is_result ? 0 : cell];
   UNROLL(k, 5) {
@@ -259,21 +280,34 @@ INLINE void respond(const Memory& m, Infoset<0> set, real threshold, bool best) 
 }
 
 // A kernel that LEARNS leaves out the operations of an evaluation, and the other way round.
-template <bool LEARNS>
+template <bool LEARNS, class Wait>
 INLINE void execute(const Arguments& a, const Memory& m, Operation op, const Mail& mail,
-                    const Factors& factors) {
-  const unsigned lane = threadIdx.x % WARP, unit = op.item() + lane;
+                    const Factors& factors, Wait wait) {
+  const unsigned lane = threadIdx.x % WARP, unit = op.item() + min(lane, op.items() - 1);
   const int kind = op.kind();
-  if (kind == IDLE) return;
-  if (kind <= SUM_RESULT) return sum_rows<LEARNS>(a, m, op, mail, lane);
-  if (kind == IMPORT) return import_letters(a, m, op, mail, lane);
-  if (lane >= op.items()) return;
+  if (kind == IDLE) {
+    wait();
+    // Every block reads this letter of every other. It says that the sender has read all earlier
+    // letters, so two mailboxes, used in turn, are enough.
+    if (!m.streams && op.has(TICK) && lane == 0) mail.post(0, 1);
+    return;
+  }
+  if (kind <= SUM_RESULT) return sum_rows<LEARNS>(a, m, op, mail, lane, wait);
+  if (kind == IMPORT) return import_letters(a, m, op, mail, lane, wait);
+  const auto takes_part = [&] { return wait(), lane < op.items(); };
   if (kind == PLAN) {
     const uint4 above = __ldg(a.ancestors + unit);
-    return with_infoset(op, lane, [&](auto set) { plan(m, set, above, op.has(POST), mail); });
+    return with_infoset(op, lane, [&](auto set) {
+      if (takes_part()) plan(m, set, above, op.has(POST), mail);
+    });
   }
   const real threshold = m.threshold[unit];
-  if (LEARNS) return with_infoset(op, lane, [&](auto set) { learn(m, set, threshold, factors); });
+  if (LEARNS) {
+    return with_infoset(op, lane, [&](auto set) {
+      if (takes_part()) learn(m, set, threshold, factors);
+    });
+  }
+  if (!takes_part()) return;
   const Infoset<0> set = {op.start() + lane, op.items(), op.length()};
   if (threshold >= 0 && kind == NORMALISE) normalise(m, set);
   if (kind == RESPOND) respond(m, set, threshold, a.best);

@@ -16,10 +16,11 @@ from cfrc_runtime.tree.gpu.schedule import EVALUATE, ITERATE, KIND, LEARN, START
 class Resident:
     def __init__(self, plan: GpuSchedule, warps: int, setup: Setup) -> None:
         real = np.dtype(setup.method.dtype).itemsize
-        # By default, enough warps for the busiest stage to take one round.
-        busiest = np.diff(plan.stage_start)[plan.stage_program % 3 == ITERATE].max()
+        # By default, a warp for each operation; in a batch, for each of the busiest stage.
+        counts = np.diff(plan.stage_start) * (plan.stage_program % 3 == ITERATE)
+        busiest = (counts if setup.instances > 1 else np.bincount(plan.stage_program, counts)).max()
         warps, shared = warps or int(min(busiest, 32)), plan.shared_bytes(real, setup.method.trace)
-        self.tables = dict(zip(("operations", "rounds"), plan.rounds(warps), strict=True))
+        self.tables = dict(zip(("operations", "lists"), plan.lists(warps), strict=True))
         self.blanks = {"mailbox": Blank((2, len(plan.cell_slot), real // 4), "int64")}
         self.name = f"resident in {plan.blocks} block{'s' * (plan.blocks > 1)} of {warps} warps"
         self._shape = Shape(plan.blocks * setup.instances, warps * WARP, shared, plan.blocks > 1)

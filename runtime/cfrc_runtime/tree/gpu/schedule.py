@@ -1,6 +1,6 @@
 """Order the operations of a forest into stages, for the kernels in launches.cuh.
 
-The operations of one stage are independent, and a barrier follows it. There are three programs:
+The operations of one stage are independent, and a barrier comes before it. There are three programs:
 START makes the plans, ITERATE is one iteration, and EVALUATE scores the average strategies.
 """
 
@@ -8,7 +8,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from cfrc_formats.base import Array, Bool, Int32, Int64, Record, offsets, owners, run_starts
+from cfrc_formats.base import numbered_within, offsets, owners, run_starts
+from cfrc_formats.base.arrays import Array, Bool, Int32, Int64, Record
 from cfrc_runtime.devices.cuda.source import WARP
 from cfrc_runtime.rules.trace import Trace
 from cfrc_runtime.solve.options import Turns
@@ -22,7 +23,9 @@ from cfrc_runtime.tree.gpu.sums import GROUP, Sums, lay_out_sums
 START, ITERATE, EVALUATE = range(3)
 IDLE, SUM, SUM_RESULT, LEARN, PLAN, NORMALISE, RESPOND, IMPORT = range(8)
 KIND = 15
-BARRIER, TICK, POST, LAST = 1 << 4, 1 << 5, 1 << 6, 1 << 7
+TICK, POST, LAST = 1 << 5, 1 << 6, 1 << 7
+_BEFORE, _AFTER, _TICKS = 19, 24, 28  # the bits at which these fields start
+_STRETCH = 16  # barriers; `after` counts less than one stretch, and `before` than two
 _IMPORTS_PER_WARP = 4 * WARP
 STAGED_FACTORS = 64  # iterations' worth that a resident block keeps in shared memory
 
@@ -46,7 +49,7 @@ class GpuSchedule(Record):
     operations: Int32  # [operations, 4] sorted by block, program and stage
     stage_start: Int64  # [stages + 1] -> operation
     stage_program: Int64  # [stages] block * 3 + program
-    stage_waits: Bool  # [stages] whether a barrier follows it
+    stage_waits: Bool  # [stages] whether a barrier comes before it
     sums: Sums
     ancestors: Int32  # [units, 4]
     unit_infoset: Int64  # [units] -> infoset
@@ -55,22 +58,47 @@ class GpuSchedule(Record):
     def shared_bytes(self, real: int, rule: Trace) -> int:
         cell = 8 + (2 + len(rule.states)) * real
         staged = STAGED_FACTORS * rule.columns * 8
-        return staged + self.sums.cells * cell + self.sums.work_size * real
+        return staged + self.sums.cells * cell + (self.sums.work_size + 1) * real
 
-    def rounds(self, warps: int) -> tuple[Int32, Int32]:
-        """For a resident launch: [rounds, warps, 4] operations, and [blocks, 3] first rounds."""
-        stage, counts = owners(self.stage_start), np.diff(self.stage_start)
-        first_round = offsets(-(-counts // warps))
-        table = np.zeros((first_round[-1], warps, 4), np.int32)
-        place = first_round[stage] * warps + np.arange(len(stage)) - self.stage_start[stage]
-        table.reshape(-1, 4)[place] = self.operations
-        table[:, :, 0] &= ~TICK
-        if self.blocks > 1:
-            table[first_round[stage[self.operations[:, 0] & TICK > 0]], :, 0] |= TICK
-        table[first_round[1:][self.stage_waits] - 1, :, 0] |= BARRIER
-        program_start = first_round[run_starts(self.stage_program)]
-        table[program_start[1:] - 1, :, 0] |= LAST
-        return table, program_start[:-1].reshape(self.blocks, 3).astype(np.int32)
+    def lists(self, warps: int) -> tuple[Int32, Int32]:
+        """For a resident launch: operations, and [blocks, programs, warps] where each list starts.
+
+        Stages follow one another on different warps, so that each gets ready during another.
+        """
+        stage, program_start = owners(self.stage_start), run_starts(self.stage_program)
+
+        def running(counts: Array) -> Int64:
+            """[stages] the total so far in its program."""
+            before = offsets(counts)
+            return before[1:] - before[program_start[self.stage_program]]
+
+        operations, program = self.operations.copy(), self.stage_program[stage]
+        ticking = np.bincount(stage, operations[:, 0] & TICK) > 0
+        operations[:, 0] |= running(ticking)[stage] << _TICKS
+        if self.blocks == 1:
+            operations[:, 0] &= ~TICK
+        passed = running(self.stage_waits)
+        barriers, passed = np.repeat(passed[program_start[1:] - 1], warps), passed[stage]
+        owner = program * warps + numbered_within(program) % warps
+
+        # Each list has an operation, if only an idle one, in every stretch of barriers.
+        stretch_start = offsets(barriers // _STRETCH + 1)
+        idle = np.setdiff1d(np.arange(stretch_start[-1]), stretch_start[owner] + passed // _STRETCH)
+        owner = np.append(owner, idle_owner := owners(stretch_start)[idle])
+        passed = np.append(passed, (idle - stretch_start[idle_owner]) * _STRETCH)
+        order = np.lexsort([passed, owner])
+        operations = np.pad(operations, ((0, len(idle)), (0, 0)))[order]
+        passed, starts = passed[order], run_starts(owner[order])
+
+        # A warp with time in hand lets its stage end before it turns to its next operation.
+        last = starts[1:] - 1
+        after = (np.diff(passed, append=0) > 1).astype(np.int64)
+        after[last] = barriers - passed[last]
+        reached = np.roll(passed + after, 1)
+        reached[starts[:-1]] = 0
+        operations[:, 0] |= (passed - reached) << _BEFORE | after << _AFTER
+        operations[last, 0] |= LAST
+        return operations, starts[:-1].astype(np.int32)
 
     def stages(self, program: int) -> list[tuple[int, int]]:
         """For streaming: the first operation, and the count, of each stage."""
@@ -97,11 +125,6 @@ def schedule_for_gpu(
     order = np.lexsort([-cost, step, phase, turn, program, block])
     stage_start = run_starts(*(key[order] for key in (block, program, turn, phase, step)))
 
-    # Imports touch nothing that planning does, so they need not wait for its last stage.
-    stage_phase = phase[order[stage_start[:-1]]]
-    plans = np.isin(stage_phase, (Phase.FIRST_PLAN, Phase.NEXT_PLAN))
-    last_plan = plans & (stage_phase != np.append(stage_phase[1:], -1))
-
     unit, slot, cell = cells.actions(np.arange(len(cells.choice)))
     cell_slot = np.full(blocks * sums.cells, forest.slots.count)
     cell_slot[cells.block[unit] * sums.cells + cell] = slot
@@ -111,7 +134,8 @@ def schedule_for_gpu(
         operations=np.column_stack(words)[order].astype(np.int32),
         stage_start=stage_start,
         stage_program=(block * 3 + program)[order[stage_start[:-1]]],
-        stage_waits=~last_plan | (blocks == 1),
+        # Imports touch nothing that planning does, so they need not wait for its last stage.
+        stage_waits=phase[order[stage_start[:-1]]] != Phase.IMPORT_PLANS,
         sums=sums,
         ancestors=cells.ancestors(),
         unit_infoset=forest.infoset[cells.choice],
