@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -16,14 +17,21 @@ _LOOPBACK = "127.0.0.1"
 _SECONDS_BETWEEN_SAMPLES = 0.005
 
 
-class Answer(NamedTuple):
-    record: dict[str, Any]
+class Run(NamedTuple):
+    status: int
+    printed: str
     notices: str
+    seconds: float
     peak_resident_bytes: int  # sampled, as no portable call gives the peak itself
 
 
-def ask_cfrc(command: str, *words: object) -> Answer:
-    return ask_python("-m", "cfrc", command, "--json", *words)
+class Answer(NamedTuple):
+    record: dict[str, Any]
+    run: Run
+
+
+def ask_cfrc(command: str, *words: object, **variables: str) -> Answer:
+    return ask_python("-m", "cfrc", command, "--json", *words, **variables)
 
 
 def ask_two_ranks(module: str, *words: object) -> Answer:
@@ -37,6 +45,20 @@ def ask_two_ranks(module: str, *words: object) -> Answer:
 
 def ask_python(*words: object, **variables: str) -> Answer:
     """A child's refusal is raised here."""
+    run = run_python(*words, **variables)
+    # Gloo prints its own lines on stdout.
+    records = [json.loads(line) for line in run.printed.splitlines() if line.startswith('{"')]
+    if not records:
+        raise DeviceError(f"a child process ended with {run.status}: {run.notices[-2000:]}")
+    if refusal := records[-1].get("error"):
+        error = CfrcError(refusal["message"])
+        error.kind = refusal["kind"]
+        raise error
+    return Answer(records[-1], run)
+
+
+def run_python(*words: object, **variables: str) -> Run:
+    start = time.perf_counter()
     with psutil.Popen(
         [sys.executable, *map(str, words)],
         stdout=subprocess.PIPE,
@@ -51,16 +73,9 @@ def ask_python(*words: object, **variables: str) -> Answer:
                     peak = max(peak, child.memory_info().rss)
                 with suppress(subprocess.TimeoutExpired):
                     streams = child.communicate(timeout=_SECONDS_BETWEEN_SAMPLES)
+            seconds = time.perf_counter() - start
         finally:
             with suppress(psutil.NoSuchProcess):
                 child.terminate()  # not a kill, which would leave torchrun's ranks running
     printed, notices = streams
-    # Gloo prints its own lines on stdout.
-    records = [json.loads(line) for line in printed.splitlines() if line.startswith('{"')]
-    if not records:
-        raise DeviceError(f"a child process ended with {child.returncode}: {notices[-2000:]}")
-    if refusal := records[-1].get("error"):
-        error = CfrcError(refusal["message"])
-        error.kind = refusal["kind"]
-        raise error
-    return Answer(records[-1], notices, peak)
+    return Run(child.returncode, printed, notices, seconds, peak)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cfrc_formats.base import usable_cores
+from cfrc_runtime.devices.cuda.driver import context_of, load_driver
 
 _PACKAGES = ("cfrc", "numpy", "numba", "torch", "cuda-bindings", "open_spiel", "LiteEFG")
 
@@ -22,9 +23,9 @@ def environment(device: str) -> dict[str, Any]:
         "python": platform.python_version(),
     }
     if device == "cuda":
-        import torch
-
-        record |= {"gpu": torch.cuda.get_device_name(), "cuda": torch.version.cuda}
+        gpu = context_of(0)
+        version = load_driver().number("cuDriverGetVersion")
+        record |= {"gpu": gpu.model, "cuda": f"{version // 1000}.{version % 1000 // 10}"}
     for name in _PACKAGES:
         record[name] = next((found.version for found in distributions(name=name)), None)
     return record

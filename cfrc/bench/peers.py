@@ -92,7 +92,7 @@ def installed_peers(game: Game) -> dict[str, Peer]:
 def export(game: Game, suffix: str) -> Path:
     path = game.scratch / f"export{suffix}"
     path.unlink(missing_ok=True)
-    if "locks" in ask_cfrc("export", "-o", path, "--", game.path).notices:
+    if "locks" in ask_cfrc("export", "-o", path, "--", game.path).run.notices:
         raise UnsuitedError("no export holds its locks")
     return path
 

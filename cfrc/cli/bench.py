@@ -36,7 +36,8 @@ def bench(output: Output, sources: tuple[str, ...], setup: BenchFlags, path: Pat
     check_outputs(sources, (path, ROWS), (setup.plot, PLOT))
     setup = replace(setup, device=_chosen(setup.device))
     machine, rows = environment(setup.device), []
-    with tempfile.TemporaryDirectory(prefix="cfrc-bench-") as scratch:
+    # A first run leaves a process that is still filling its cache there.
+    with tempfile.TemporaryDirectory(prefix="cfrc-bench-", ignore_cleanup_errors=True) as scratch:
         games = find_games(sources, setup.packs, Path(scratch), setup.expand, output)
         for study in dict.fromkeys(setup.study):
             for row in run_study(study, games, setup, output):

@@ -6,7 +6,7 @@ import pytest
 
 import cfrc
 from cfrc.bench import peers, timing
-from cfrc.bench.studies import batch, hands, rules, speed, suite
+from cfrc.bench.studies import batch, commands, discounts, hands, rules, speed, suite, walk
 from cfrc.bench.study import mean_ratios
 from cfrc_runtime import Batch, Solver
 from cfrc_runtime.rules import RULES
@@ -172,3 +172,43 @@ def test_two_ranks_each_hold_a_share(measure, spot):
     # Each player's float32 values cross once for each way into the river.
     summary = cfrc.compile("spot.toml").summary
     assert row["exchanged_bytes"] == 4 * summary.entries[1] * sum(summary.widths[:2])
+
+
+def test_commands_are_timed_whole(measure, spot, monkeypatch):
+    monkeypatch.setattr(commands, "FEW_REPEATS", 1)
+    rows = measure("builtin:kuhn", spot(board=TURN), "--study", "commands")["game"]
+    solve, compiling, first, kept, whole, show = rows
+    assert [row["command"].split()[0] for row in rows] == [
+        *("solve", "compile", "first"),
+        *("solve", "solve", "show"),
+    ]
+    assert 0 < kept["output_bytes"] < whole["output_bytes"]
+    assert compiling["output_bytes"] > 0 and first["seconds"] > 0
+    assert solve["output_bytes"] is show["output_bytes"] is None
+    assert show["peak_resident_bytes"] > 2**20
+
+
+def test_discounts_count_the_iterations_to_each_target(measure, monkeypatch):
+    river = discounts.GAMES["Th 6h 5c Js 3d"]
+    monkeypatch.setattr(discounts, "GAMES", {"river": river})
+    found = measure("--study", "discounts")
+    assert len(found["game"]) == len(found["summary"]) == 2 * len(discounts._CANDIDATES)
+    row = next(r for r in found["game"] if (r["candidate"], r["target"]) == ("dcfr", "0.1%"))
+    solver = Solver(river.compile(), rule="dcfr", device="cpu")
+    percents = [
+        solver.solve(iterations=round(share * row["iterations"])).exploitability_percent
+        for share in (0.6, 1.6)
+    ]
+    assert row["ratio"] == 1 and percents[0] > 0.1 > percents[1]
+
+
+def test_the_race_study_sets_default_flags_beside_the_best_rule(measure):
+    (row,) = measure("builtin:leduc", "--study", "race", "--target", "0.1%")["game"]
+    assert row["reached"] and row["best_rule"] in set(RULES) - {"cfr"}
+    assert row["time_ratio"] == row["wall_seconds"] / row["best_seconds"]
+
+
+def test_a_bare_walk_meets_every_node(measure):
+    pytest.importorskip("pyspiel")
+    (row,) = measure("kuhn", "builtin:kuhn", "--study", "walk")["game"]
+    assert row["same_digest"] and row["nodes"] == walk.bare_walk("kuhn_poker") == 58

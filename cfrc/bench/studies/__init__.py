@@ -4,4 +4,18 @@ It may also have `summarise(rows)`, which yields rows about all of them, and `GA
 which it measures in place of the user's.
 """
 
-STUDIES = "suite", "speed", "threads", "batch", "rules", "convergence", "hands", "compile", "ranks"
+STUDIES = (
+    "suite",
+    "commands",
+    "speed",
+    "threads",
+    "batch",
+    "rules",
+    "convergence",
+    "hands",
+    "compile",
+    "ranks",
+    "discounts",
+    "race",
+    "walk",
+)

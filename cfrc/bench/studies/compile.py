@@ -30,7 +30,7 @@ def measure(game: Game, setup: Setup) -> Rows:
         "expanded": game.expand,
         "nodes": answer.record.get("nodes"),
         "compile_seconds": answer.record["seconds"],
-        "peak_resident_bytes": answer.peak_resident_bytes,
+        "peak_resident_bytes": answer.run.peak_resident_bytes,
         "pack_bytes": answer.record["bytes"],
     }
 

@@ -16,6 +16,7 @@ from cfrc.bench.timing import (
     warmed,
 )
 from cfrc_runtime import Pack, Solver
+from cfrc_runtime.devices.cuda.gpu import Gpu
 from cfrc_runtime.solve.options import Options
 
 _TARGETS = ("0.5%", "0.1%")
@@ -72,15 +73,18 @@ def _limits(device: str) -> tuple[float, float | None]:
         source, target = np.ones((2, _COPIED_BYTES), np.uint8)
         micros = micros_each({"copy": repeated(lambda: np.copyto(target, source))})
     else:
-        import torch
-
-        here, there = torch.ones((2, _COPIED_BYTES // 4), dtype=torch.float32, device="cuda")
-        number = torch.zeros(1, device="cuda")
+        gpu = Gpu("cuda:0")
+        here, there = gpu.zeros((2, _COPIED_BYTES // 4), "float32")
+        here[...] = 1
 
         def copy(count: int) -> None:
             for _ in range(count):
-                there.copy_(here)
-            torch.cuda.synchronize()
+                there[...] = here
+            gpu.wait()
 
-        micros = micros_each({"copy": copy, "ask": repeated(lambda: number.add_(1).cpu().numpy())})
+        def ask() -> None:
+            there[:1] = 1
+            gpu.get(there[:1])
+
+        micros = micros_each({"copy": copy, "ask": repeated(ask)})
     return 2e6 * _COPIED_BYTES / micros["copy"], micros.get("ask")

@@ -75,6 +75,9 @@ class EmulatedDriver:
     def cuGetErrorName(self, status, text):
         _give(text, ERRORS[status], ctypes.c_char_p)
 
+    def cuDriverGetVersion(self, version):
+        _give(version, 13020, c_int)
+
     def cuDeviceGetCount(self, count):
         _give(count, self.gpus, c_int)
 

@@ -1,7 +1,7 @@
 """Functions that run as machine code. Numba is imported only if that code is not in the cache.
 
 They take arrays, numbers, `Constant`s and tuples of those, by position, and run without the
-interpreter's lock. docs/starting.md says who compiles them, and when.
+interpreter's lock. docs/architecture.md says who compiles them, and when.
 """
 
 import math

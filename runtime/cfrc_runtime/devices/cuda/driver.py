@@ -17,6 +17,7 @@ from cfrc_formats.base import DeviceError, GameError
 # As in cuda.h. Handles and addresses, of the host or of a device, are all pointers.
 SIGNATURES: dict[str, tuple[Any, ...]] = {
     "cuInit": (c_uint,),
+    "cuDriverGetVersion": (c_void_p,),
     "cuGetErrorName": (c_int, c_void_p),
     "cuDeviceGetCount": (c_void_p,),
     "cuDeviceGet": (c_void_p, c_int),
