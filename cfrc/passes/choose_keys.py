@@ -6,9 +6,11 @@ import numpy as np
 
 from cfrc.passes.lay_out_slots import SlotLayout
 from cfrc.passes.validate import ValidGame
-from cfrc_formats.base import Bool, Int32, Int64, Record, Strings
+from cfrc_formats.base import Bool, Int32, Int64, Record, Strings, offsets
 from cfrc_formats.tree.labels import Labels
 from cfrc_runtime.devices.cpu.jit import jit
+
+_BLANK = bytes(code for code in range(128) if chr(code).isspace())
 
 
 class Keys(Record):
@@ -18,18 +20,20 @@ class Keys(Record):
 
 def choose_keys(game: ValidGame, layout: SlotLayout) -> Keys:
     spec, slots = game.spec, layout.slots
-    infoset_labels, infoset_keys = list(spec.infoset_labels), []
+    infoset_keys, text = list[bytes](), spec.infoset_labels.text.tobytes()
     for player in (0, 1):
-        infosets = layout.source_infoset[slots.infosets_of(player)].tolist()
-        labels = [infoset_labels[infoset] for infoset in infosets]
+        infosets = layout.source_infoset[slots.infosets_of(player)]
+        bounds = (spec.infoset_labels.start[infosets + end].tolist() for end in (0, 1))
+        labels = [text[first:end] for first, end in zip(*bounds, strict=True)]
         infoset_keys += _infoset_keys(labels, spec.infoset_numbers[infosets].tolist())
+    lengths = np.fromiter(map(len, infoset_keys), np.int64, len(infoset_keys))
     action_keys, node_action = _action_keys(game)
     slot_node = np.zeros(slots.count + 1, np.int32)  # [slots] -> a node that the slot leads to
     slot_node[layout.edge_slot] = np.arange(len(spec.parent), dtype=np.int32)
     slot_node = slot_node[:-1]
     labels_section = Labels(
         players=tuple(Strings.of(spec.players)),
-        infoset_keys=Strings.of(infoset_keys),
+        infoset_keys=Strings(np.frombuffer(b"".join(infoset_keys), np.uint8), offsets(lengths)),
         action_keys=action_keys,
         slot_action=node_action[slot_node],
         slot_id=None if spec.action_ids is None else spec.action_ids[spec.action[slot_node]],
@@ -37,7 +41,11 @@ def choose_keys(game: ValidGame, layout: SlotLayout) -> Keys:
     return Keys(labels_section, node_action)
 
 
-def _infoset_keys(labels: list[str], numbers: list[int]) -> list[str]:
+def _infoset_keys(encoded: list[bytes], numbers: list[int]) -> list[bytes]:
+    is_plain = all(map(bytes.isascii, encoded)) and all(label.strip(_BLANK) for label in encoded)
+    if is_plain and len(set(encoded)) == len(encoded):  # as in most games
+        return encoded
+    labels = [label.decode(errors="backslashreplace") for label in encoded]
     uses = Counter(labels)
     keys = list(labels)
     holder = {label: at for at, label in enumerate(labels) if label.startswith("#")}
@@ -47,7 +55,7 @@ def _infoset_keys(labels: list[str], numbers: list[int]) -> list[str]:
         while gives_way is not None:
             keys[gives_way] = f"#{numbers[gives_way]}"
             gives_way = holder.pop(keys[gives_way], None)
-    return keys
+    return list(map(str.encode, keys))
 
 
 def _action_keys(game: ValidGame) -> tuple[Strings, Int32]:
