@@ -145,3 +145,18 @@ def test_it_follows_a_plain_cfr(on, tokens, held, dealt, bets):
 def test_three_blockers_a_hand_are_refused():
     with pytest.raises(GameError, match="holds 3 blockers"):
         engine_for(random_program(6, (3, 1), [], [True]), {"device": "cpu"})
+
+
+def test_a_showdown_of_more_hands_than_poker_has(on):
+    """The CPU's tables then outgrow 16 bits, for one player's pass."""
+    program, rng = random_program(54, (2, 1), [], [False]), np.random.default_rng(0)
+    weights = tuple(rng.uniform(0.5, 1, len(hands)) for hands in program.hands)
+    engine = engine_for(program, on)
+    engine.load([PublicInputs.of(program, weights)])
+    joint = np.outer(*weights) * program.compatible
+    outcome = 1 - np.sign(program.strength[0].T - program.strength[1])
+    paid = program.streets[0].payoffs[0]
+    expected = [
+        np.average(each, weights=joint) for each in (paid[0, outcome], paid[1, 2 - outcome])
+    ]
+    assert engine.values()[0] == pytest.approx(expected, abs=1e-9)

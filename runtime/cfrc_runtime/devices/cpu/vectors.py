@@ -73,6 +73,14 @@ def item(call: Call) -> Any:
     return value if value.type == call.result else call.builder.sext(value, call.result)
 
 
+@primitive(lambda table, index: types.intp)
+def entry(call: Call) -> Any:
+    """`item` of an integer table that nothing writes meanwhile, so the load may pass any store."""
+    value = call.builder.load(call.address())
+    value.set_metadata("invariant.load", call.builder.module.add_metadata([]))
+    return call.context.cast(call.builder, value, call.types[0].dtype, types.intp)
+
+
 @primitive(lambda number, like: like)
 def splat(call: Call) -> Any:
     like, empty = call.types[1], call.result(ir.Undefined)
@@ -111,20 +119,44 @@ def where_above(call: Call) -> Any:
     return call.builder.select(call.builder.fcmp_ordered(">", *call.values[:2]), *call.values[2:])
 
 
-@primitive(lambda array, index, like: types.void)
+@primitive(lambda source, start, rows, scale, target, first, places: types.void)
 def transpose(call: Call) -> None:
-    """Transpose in place the square of `lanes` vectors that starts at `index`."""
-    builder, kind = call.builder, call.values[2].type
-    size, half = kind.count, kind.count // 2
-    first = builder.bitcast(call.address(), kind.as_pointer())
-    places = [builder.gep(first, [cgutils.int32_t(row)], source_etype=kind) for row in range(size)]
-    rows = [builder.load(place, align=4, typ=kind) for place in places]
-    # Interleaving row k with row k + half, log2(size) times over, is a transpose.
-    zips = [[start + j // 2 + j % 2 * size for j in range(size)] for start in (0, half)]
-    for _ in range(size.bit_length() - 1):
-        rows = [_shuffle(builder, rows[k], rows[k + half], z) for k in range(half) for z in zips]
-    for row, place in zip(rows, places, strict=True):
-        builder.store(row, place, align=4)
+    """Read 16 vectors of 16 lanes, times `scale`, and write their transpose.
+
+    Vector k is at source[start + rows[k]], and goes to target[first + places[k]]. For None, the
+    vectors lie side by side, or are not scaled.
+
+    Blocks of 4 by 4 are transposed within, and then among themselves. Each shuffle is so one quick
+    instruction or none, whether a register holds 4, 8 or 16 lanes.
+    """
+    builder = call.builder
+    kind = ir.VectorType(call.context.get_value_type(call.types[0].dtype), 16)
+
+    def place(array: int, k: int) -> Any:
+        offset = cgutils.intp_t(16 * k)
+        if (table := call.types[array + 2]) != types.none:
+            offsets = call.context.make_array(table)(call.context, builder, call.values[array + 2])
+            offset = builder.load(builder.gep(offsets.data, [cgutils.intp_t(k)]))
+        return builder.bitcast(builder.gep(call.address(array), [offset]), kind.as_pointer())
+
+    def mix(distance: int, lanes: list[int], shift: int) -> None:
+        """Of two rows that far apart, one gets these lanes of both, and one those further on."""
+        for k in (k for k in range(16) if not k & distance):
+            pair = rows[k], rows[k + distance]
+            rows[k] = _shuffle(builder, *pair, lanes)
+            rows[k + distance] = _shuffle(builder, *pair, [lane + shift for lane in lanes])
+
+    rows = [builder.load(place(0, k), align=4, typ=kind) for k in range(16)]
+    if call.types[3] != types.none:
+        rows = [builder.fmul(row, call.values[3]) for row in rows]
+    zipped = [block + lane for block in range(0, 16, 4) for lane in (0, 16, 1, 17)]
+    mix(2, zipped, 2)
+    mix(1, zipped, 2)
+    mix(4, [*range(8), *range(16, 24)], 8)
+    rows[4:12] = rows[8:12] + rows[4:8]
+    mix(4, [block + lane for block in range(0, 32, 8) for lane in range(4)], 4)
+    for k, row in enumerate(rows):
+        builder.store(row, place(4, k), align=4)
 
 
 @primitive(lambda function, value: value)

@@ -1,13 +1,15 @@
 """The two players' nodes on a CPU: the opponent's reach splits, and the player's values join."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
+
+import numpy as np
 
 from cfrc_formats.base import Array, Int32
 from cfrc_runtime.devices.cpu.halves import load_state, store_state
 from cfrc_runtime.devices.cpu.jit import inlined
 from cfrc_runtime.devices.cpu.vectors import (
     Vector,
-    item,
+    entry,
     larger,
     load,
     prefetch,
@@ -19,9 +21,11 @@ from cfrc_runtime.devices.cpu.vectors import (
 from cfrc_runtime.public.cpu.schedule import LANES
 from cfrc_runtime.rules.to_numba import NumbaRule, apply
 
-FREE = -1
+FREE = cast(int, np.intp(-1))  # of a node with no lock
 
-_AHEAD = 2048  # cells of the state, which a pass reads nearly in order
+# A pass reads the state nearly in order, and fetches it this many cells ahead. The processor's own
+# guesses leave an iteration 1.4 times slower.
+_AHEAD = 4096
 
 
 class Node(NamedTuple):
@@ -32,6 +36,15 @@ class Node(NamedTuple):
     played: Array  # the strategy is in proportion to its positive part
     threshold: float
     locks: Array
+
+
+class Average(NamedTuple):
+    """The opponent's at a node."""
+
+    wanted: bool
+    sums: Array
+    fade: float
+    dither: int
 
 
 class Learning(NamedTuple):
@@ -58,7 +71,7 @@ class Choice(NamedTuple):
 
     @inlined
     def value(self, action: int, like: Vector) -> Vector:
-        return load(self.node.scratch, item(self.node.rows, action) + self.lane, like)
+        return load(self.node.scratch, entry(self.node.rows, action) + self.lane, like)
 
     @inlined
     def strategy(self, action: int, like: Vector) -> Vector:
@@ -85,23 +98,21 @@ class Choice(NamedTuple):
 
 
 @inlined
-def split(
-    node: Node, actions: int, lock: int, averages: bool, average: Array, fade: float, dither: int
-) -> None:
+def split(node: Node, actions: int, lock: int, average: Average) -> None:
     """`lock` is where the node's locks start, or FREE."""
     zero, width = zeros(node.scratch, LANES), len(node.played)
     for lane in range(0, width, LANES):
         scale, uniform = _matching(node, actions, lock, lane, zero)
-        above = load(node.scratch, item(node.rows, 0) + lane, zero)
+        above = load(node.scratch, entry(node.rows, 0) + lane, zero)
         for action in range(actions):
             cell, ahead = action * width + lane, _AHEAD + lane * actions + action * LANES
             prefetch(node.played, ahead)
             reach = above * (_weight(node, lock, cell, zero) * scale + uniform)
-            store(node.scratch, item(node.rows, 1 + action) + lane, reach)
-            if averages:
-                prefetch(average, ahead)
-                faded = load_state(average, cell, zero) * splat(fade, zero)
-                store_state(average, cell, faded + reach, dither)
+            store(node.scratch, entry(node.rows, 1 + action) + lane, reach)
+            if average.wanted:
+                prefetch(average.sums, ahead)
+                faded = load_state(average.sums, cell, zero) * splat(average.fade, zero)
+                store_state(average.sums, cell, faded + reach, average.dither)
 
 
 @inlined
@@ -116,21 +127,21 @@ def join(
             for action in range(actions):
                 prefetch(node.played, _AHEAD + lane * actions + action * LANES)
                 share = _weight(node, lock, action * width + lane, zero) * scale + uniform
-                mean += share * load(node.scratch, item(node.rows, action) + lane, zero)
+                mean += share * load(node.scratch, entry(node.rows, action) + lane, zero)
         at = Choice(node, learning, lock, lane, scale, uniform)
         result, _ = apply(rule, at, actions, mean, splat(node.threshold, zero), learning.factors)
         if lock != FREE:
             result = where_above(zero, load(node.locks, lock + lane, zero), result, mean)
-        store(node.scratch, item(node.rows, actions) + lane, result)
+        store(node.scratch, entry(node.rows, actions) + lane, result)
 
 
 @inlined
 def add_up(scratch: Array, rows: Int32, actions: int, width: int) -> None:
     for lane in range(0, width, LANES):
-        total = load(scratch, item(rows, 0) + lane, zeros(scratch, LANES))
+        total = load(scratch, entry(rows, 0) + lane, zeros(scratch, LANES))
         for action in range(1, actions):
-            total += load(scratch, item(rows, action) + lane, total)
-        store(scratch, item(rows, actions) + lane, total)
+            total += load(scratch, entry(rows, action) + lane, total)
+        store(scratch, entry(rows, actions) + lane, total)
 
 
 @inlined

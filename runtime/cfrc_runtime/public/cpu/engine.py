@@ -30,25 +30,19 @@ class CpuPublicEngine(PublicEngine):
         self, program: PublicProgram, setup: Setup, device: Device, window: Window | None = None
     ) -> None:
         super().__init__(program, setup, device, window)
-        last = self._buffers[f"average.{self._streets[-1]}.0"]
         lone = len(self._streets) == self._instances == 1
-        tiles = math.ceil(np.count_nonzero(program.streets[-1].tree.kind == SHOWDOWN) / LANES)
-        useful = min(last.size // _CELLS_PER_THREAD, last.shape[0] * last.shape[1])
-        if lone:
-            useful = min(last.size // _CELLS_PER_RUN, tiles)
+        useful = self._useful_threads(lone)
         self._team = Team(team_size(setup.threads, useful, setup.ranks.on_this_host))
-        self._threads = self._team.size  # for now
+        self._threads = self._team.size  # at work; `_pace` decides
         self._pace = Pace(self._team.size, may_go_alone=lone and not setup.threads)
         self.schedule = str(self._team)
         self._rule = NumbaRule(self._trace)
 
         # An odd number of vectors, so that scratch rows do not fight over the same cache sets.
         stride = max(max(size.widths) for size in self._sizes) | LANES
-        self._runs = self._team.size if lone else 1
+        self._runs = runs = self._team.size if lone else 1
         self._schedules = {
-            (at, player, values): schedule_pass(
-                street, player, self._runs, stride, self._real, values
-            )
+            (at, player, values): schedule_pass(street, player, runs, stride, self._real, values)
             for at, street in enumerate(program.streets)
             for player in (0, 1)
             for values in (False, True)
@@ -57,7 +51,7 @@ class CpuPublicEngine(PublicEngine):
             [place_sums(own, other, at == self._streets[-1]) for own, other in (pair, pair[::-1])]
             for at, pair in enumerate(self._lanes)
         ]
-        self._scratch = [self._new_scratch(member, stride) for member in range(self._team.size)]
+        self._scratch = [self._new_scratch(k, stride) for k in range(self._team.size)]
         self._row = 0  # of the table: this iteration's
         # Where nothing comes between the passes that learn, one call of the kernel runs them all.
         alike = self._method.updates == "alternating" and not self._trace.reads(PLAN)
@@ -90,6 +84,7 @@ class CpuPublicEngine(PublicEngine):
         )
 
     def _pass(self, street: int, work: Pass, values: bool) -> None:
+        """Lists its stages, as `kernels` lays them out, and runs them unless they can wait."""
         row, averaged = self._row, self._row + max(work.averaged, 0)
         fade = self._table[averaged, FADE] * (work.mode != Mode.PLAN)
         averaging = work.averaged != NOT_AVERAGED, fade, _dither(averaged)
@@ -104,11 +99,8 @@ class CpuPublicEngine(PublicEngine):
         stages, self._stages = np.array(self._stages, self._real), []
         if (key := (street, mode, values)) not in self._arguments:
             self._arguments[key] = self._street(0, *key), self._street(1, *key)
-        rule, streets, counters = (
-            self._rule,
-            self._arguments[key],
-            np.zeros(1 + len(stages), np.int64),
-        )
+        rule, streets = self._rule, self._arguments[key]
+        counters = np.zeros(1 + len(stages), np.int64)
         members = min(self._threads, self._instances * len(self._window[street]) * self._runs)
         self._team.run(
             lambda k: sweep(rule, streets, stages, self._scratch[k], counters, k, members), members
@@ -137,13 +129,20 @@ class CpuPublicEngine(PublicEngine):
 
     def _new_scratch(self, member: int, stride: int) -> Scratch:
         rows = max(schedule.scratch_size for schedule in self._schedules.values())
-        slots = max(2 * stride + 1, *(each.size for pair in self._slots for each in pair))
-        sizes = rows, stride, slots * LANES, LANES * LANES
+        for_deals = (2 * stride + 1) * LANES
+        sums = max(for_deals, *(each.size for pair in self._slots for each in pair))
+        shares = member > 0 and self._runs > 1
+        sizes = 0 if shares else rows, stride, sums, LANES * LANES
         scratch = Scratch(*(self.device.zeros((size,), self._real) for size in sizes))
-        if member and self._runs > 1:
-            scratch = scratch._replace(rows=self._buffers["rows.0"])
         self._buffers |= {f"{name}.{member}": each for name, each in scratch._asdict().items()}
-        return scratch
+        return scratch._replace(rows=self._buffers["rows.0"]) if shares else scratch
+
+    def _useful_threads(self, lone: bool) -> int:
+        last = self._buffers[f"average.{self._streets[-1]}.0"]
+        if not lone:
+            return int(min(last.size // _CELLS_PER_THREAD, last.shape[0] * last.shape[1]))
+        showdowns = np.count_nonzero(self._program.streets[0].tree.kind == SHOWDOWN)
+        return int(min(last.size // _CELLS_PER_RUN, math.ceil(showdowns / LANES)))
 
     def _load_locks(self, lock_at: list[Int32], rows: Float64) -> None:
         self._lock_at, self._buffers["locks"] = lock_at, self.device.upload(rows, self._real)
@@ -155,4 +154,5 @@ def _as_bits(buffer: Array) -> Array:
 
 
 def _dither(row: int) -> int:
+    """As `cfrc_runtime.public.engine` defines it."""
     return row * DITHER_STEP % 2**32 >> 19

@@ -1,15 +1,15 @@
 """Passes over one street on a CPU. Threads take boards, or parts of one, from a shared counter."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from cfrc_formats.base import Array, Int16, Int32, Int64
 from cfrc_runtime.devices.cpu.jit import inlined, kernel
 from cfrc_runtime.devices.cpu.threads import fetch_add, meet
-from cfrc_runtime.devices.cpu.vectors import gather, item, load, store, zeros
+from cfrc_runtime.devices.cpu.vectors import entry, gather, load, store, zeros
 from cfrc_runtime.public.cpu import schedule as codes
-from cfrc_runtime.public.cpu.decisions import FREE, Learning, Node, add_up, join, split
+from cfrc_runtime.public.cpu.decisions import FREE, Average, Learning, Node, add_up, join, split
 from cfrc_runtime.public.cpu.schedule import LANES, Schedule
 from cfrc_runtime.public.cpu.slots import Slots
 from cfrc_runtime.public.cpu.terminals import Scratch, value_folds, value_showdowns
@@ -18,6 +18,8 @@ from cfrc_runtime.rules.to_numba import BEST_RESPONSE, PLAY, NumbaRule
 # A stage is the work between two barriers: some parts of a pass. Its row holds these numbers, and
 # from FACTORS on, the iteration's row of the rule's table.
 PLAYER, FIRST_PART, PARTS, AVERAGES, FADE, AVERAGE_DITHER, DITHER, FACTORS = range(8)
+# A constant count unrolls the loops over actions. For a Python int, Numba would type them anew.
+_TWO, _THREE = cast(int, np.intp(2)), cast(int, np.intp(3))
 
 
 class Street(NamedTuple):
@@ -49,6 +51,14 @@ class Street(NamedTuple):
     values: Array
 
 
+class Operation(NamedTuple):
+    code: int
+    number: int  # of its root, exit, tile or node
+    actions: int
+    rows: Int32  # -> scratch: those that it reads, then those that it writes
+    state: tuple[int, int, int]  # the instance, the board, and a node's first row
+
+
 @kernel
 def sweep(
     rule: NumbaRule,
@@ -69,82 +79,97 @@ def sweep(
         while task < len(street.weights) * boards * parts:
             instance, board = divmod(task // parts, boards)
             part = int(stage[FIRST_PART]) + task % parts
-            _pick(scratch.weight, 0, street.weights[instance], street.hand[board])
+            _pick(scratch.weight, street.weights[instance], street.hand[board])
             for at in range(starts[part], starts[part + 1]):
-                _operate(rule, street, stage, scratch, at, instance, board)
+                operation = _operation(street.schedule, at, instance, board)
+                if operation.code in (codes.SPLIT, codes.SPLIT_AGAIN):
+                    _split(street, stage, scratch, operation)
+                elif operation.code == codes.JOIN:
+                    _join(rule, street, stage, scratch, operation)
+                else:
+                    _operate(street, scratch, operation)
             task = members + fetch_add(counters, 1 + number)
 
 
 @inlined
-def _operate(
-    rule: NumbaRule,
-    street: Street,
-    stage: Array,
-    scratch: Scratch,
-    at: int,
-    instance: int,
-    board: int,
-) -> None:
-    schedule, slots, zero = street.schedule, street.slots, zeros(scratch.rows, LANES)
-    operation, width = schedule.operations[at], street.played.shape[3]
-    code, index = item(operation, codes.CODE), item(operation, codes.INDEX)
-    actions, rows = (
-        item(operation, codes.ACTIONS),
-        schedule.rows[item(operation, codes.FIRST_ROW) :],
-    )
-    place, row = (instance, board, item(operation, codes.FIRST_STATE_ROW)), item(rows, 0)
-    if code == codes.ENTER:
-        above = street.root_reach[instance, street.parent_board[board], index]
-        _pick(scratch.rows, row, above, street.parent_lane[board])
-    elif code == codes.EXIT_VALUE:
-        below = street.exit_value[instance, board, index]
-        for lane in range(0, width, LANES):
-            store(scratch.rows, row + lane, gather(below, 0, street.twin[board], lane, zero))
-    elif code == codes.EXIT_REACH or code == codes.LEAVE:
-        out = (street.values if code == codes.LEAVE else street.exit_reach)[instance, board, index]
-        for lane in range(0, len(out), LANES):
-            store(out, lane, load(scratch.rows, row + lane, zero))
-    elif code == codes.FOLDS:
-        tables = slots.blockers[board], slots.folds[board]
-        value_folds(
-            rows, schedule.tile_payoffs[index], tables[0], tables[1], slots.first_lane, scratch
-        )
-    elif code == codes.SHOWDOWNS:
-        payoffs = schedule.tile_payoffs[index]
-        value_showdowns(rows, payoffs, slots.adds[board], slots.reads[board], scratch)
-    elif code == codes.SUM:
-        add_up(scratch.rows, rows, actions, width)
-    elif code == codes.JOIN:
-        node = Node(scratch.rows, rows, street.played[place], street.threshold, street.locks)
-        state = street.plan[place], street.upcoming[place], street.state[0][place]
-        rest = street.played.size, street.stores_weights, int(stage[DITHER]), stage[FACTORS:]
-        learning, lock = Learning(*(*state, *rest)), street.lock_at[board, index]
-        # With a constant count the loops over actions unroll.
-        if street.best:
-            join(BEST_RESPONSE, node, actions, lock, learning, lock != FREE)
-        elif not street.learns:
-            join(PLAY, node, actions, lock, learning, True)
-        elif actions == 2 and lock == FREE:
-            join(rule, node, 2, FREE, learning, True)
-        elif actions == 3 and lock == FREE:
-            join(rule, node, 3, FREE, learning, True)
-        else:
-            join(rule, node, actions, lock, learning, True)
-    else:
-        node = Node(scratch.rows, rows, street.opposed[place], street.threshold, street.locks)
-        averages, average = code == codes.SPLIT and stage[AVERAGES] > 0, street.average[place]
-        fade, dither, lock = stage[FADE], int(stage[AVERAGE_DITHER]), street.lock_at[board, index]
-        if actions == 2 and lock == FREE:
-            split(node, 2, FREE, averages, average, fade, dither)
-        elif actions == 3 and lock == FREE:
-            split(node, 3, FREE, averages, average, fade, dither)
-        else:
-            split(node, actions, lock, averages, average, fade, dither)
+def _operation(schedule: Schedule, at: int, instance: int, board: int) -> Operation:
+    fields = schedule.operations[at]
+    code, number, actions = entry(fields, 0), entry(fields, 1), entry(fields, 3)
+    rows, state = schedule.rows[entry(fields, 4) :], (instance, board, entry(fields, 2))
+    return Operation(code, number, actions, rows, state)
 
 
 @inlined
-def _pick(out: Array, first: int, source: Array, index: Int16) -> None:
-    """out[first + lane] = source[index[lane]], or 0 where the index is -1."""
-    for lane in range(len(index)):
-        at = item(index, lane)
-        out[np.uint64(first + lane)] = item(source, at) if at >= 0 else source.dtype.type(0)
+def _split(street: Street, stage: Array, scratch: Scratch, operation: Operation) -> None:
+    code, number, actions, rows, state = operation
+    node = Node(scratch.rows, rows, street.opposed[state], street.threshold, street.locks)
+    lock = entry(street.lock_at[state[1]], number)
+    wanted = code == codes.SPLIT and stage[AVERAGES] > 0
+    average = Average(wanted, street.average[state], stage[FADE], int(stage[AVERAGE_DITHER]))
+    if actions == _TWO and lock == FREE:
+        split(node, _TWO, FREE, average)
+    elif actions == _THREE and lock == FREE:
+        split(node, _THREE, FREE, average)
+    else:
+        split(node, actions, lock, average)
+
+
+@inlined
+def _join(
+    rule: NumbaRule, street: Street, stage: Array, scratch: Scratch, operation: Operation
+) -> None:
+    _, number, actions, rows, state = operation
+    node = Node(scratch.rows, rows, street.played[state], street.threshold, street.locks)
+    lock = entry(street.lock_at[state[1]], number)
+    learning = Learning(
+        plans=street.plan[state],
+        upcoming=street.upcoming[state],
+        states=street.state[0][state],
+        state_stride=street.played.size,
+        stores_weights=street.stores_weights,
+        dither=int(stage[DITHER]),
+        factors=stage[FACTORS:],
+    )
+    if street.best:
+        join(BEST_RESPONSE, node, actions, lock, learning, lock != FREE)
+    elif not street.learns:
+        join(PLAY, node, actions, lock, learning, True)
+    elif actions == _TWO and lock == FREE:
+        join(rule, node, _TWO, FREE, learning, True)
+    elif actions == _THREE and lock == FREE:
+        join(rule, node, _THREE, FREE, learning, True)
+    else:
+        join(rule, node, actions, lock, learning, True)
+
+
+@inlined
+def _operate(street: Street, scratch: Scratch, operation: Operation) -> None:
+    """Any operation that touches no state."""
+    code, number, actions, rows, (instance, board, _) = operation
+    row, width, zero = entry(rows, 0), street.played.shape[3], zeros(scratch.rows, LANES)
+    if code == codes.FOLDS:
+        value_folds(rows, street.schedule.tile_payoffs[number], street.slots, board, scratch)
+    elif code == codes.SHOWDOWNS:
+        value_showdowns(rows, street.schedule.tile_payoffs[number], street.slots, board, scratch)
+    elif code == codes.SUM:
+        add_up(scratch.rows, rows, actions, width)
+    elif code == codes.ENTER:
+        above = street.root_reach[instance, street.parent_board[board], number]
+        _pick(scratch.rows[row:], above, street.parent_lane[board])
+    elif code == codes.EXIT_VALUE:
+        _pick(scratch.rows[row:], street.exit_value[instance, board, number], street.twin[board])
+    else:
+        out = (street.values if code == codes.LEAVE else street.exit_reach)[instance, board, number]
+        for lane in range(0, len(out), LANES):
+            store(out, lane, load(scratch.rows, row + lane, zero))
+
+
+@inlined
+def _pick(out: Array, source: Array, index: Int16) -> None:
+    """out[lane] = source[index[lane]], or 0 for the padding at the end, whose index is -1."""
+    lane = 0
+    while lane < len(index) and entry(index, lane + LANES - 1) >= 0:
+        store(out, lane, gather(source, 0, index, lane, zeros(out, LANES)))
+        lane += LANES
+    for rest in range(lane, len(index)):
+        out[rest] = source[index[rest]] if index[rest] >= 0 else source.dtype.type(0)

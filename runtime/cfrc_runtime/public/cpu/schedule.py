@@ -29,8 +29,6 @@ SHOWDOWNS = 6  # and one of those that pay by them
 SUM = 7  # at the opponent's node, add up the actions' values
 JOIN = 8  # at the player's node, join the actions' values, and learn
 LEAVE = 9  # store the value at a root
-# Of an operation. Its rows are those that it reads, then those that it writes.
-CODE, INDEX, FIRST_STATE_ROW, ACTIONS, FIRST_ROW, OPERATION_FIELDS = range(6)
 # A showdown pays STAKE * (WEAKER * the reach of weaker hands + NOT_STRONGER * that of those not
 # stronger - ALL * that of all). A fold pays STAKE * that of all + SAME * that of the same hand.
 STAKE, WEAKER, NOT_STRONGER, ALL, PAYOFF_FIELDS = range(5)
@@ -41,9 +39,11 @@ _IDLE: _Row = 0  # what the idle lanes of a tile read and write
 
 
 class Schedule(NamedTuple):
-    operations: Int32  # [operations, OPERATION_FIELDS]; INDEX is a root, exit, tile or node
+    # [operations, 5] the code; the root, exit, tile or node; its first row of state; its actions;
+    # and where its rows start
+    operations: Int32
     part_starts: Int64  # [parts + 1] -> operation
-    rows: Int32  # [rows of all operations] -> scratch
+    rows: Int32  # -> scratch: those that each operation reads, then those that it writes
     tile_payoffs: Array  # [tiles, PAYOFF_FIELDS, LANES]
     scratch_size: int
 
@@ -139,9 +139,8 @@ class _Walk:
             steps, value = self._steps if whole else self._above_cuts, [self._value[node]]
             below = [self._value[child] for child in self._tree.children[node]]
             if below := self._terms_of.get(node, below):
-                steps.append(
-                    _Step(JOIN if self._kind[node] == self._player else SUM, node, below, value)
-                )
+                code = JOIN if self._kind[node] == self._player else SUM
+                steps.append(_Step(code, node, below, value))
             if node in self._entry:
                 steps.append(_Step(LEAVE, self._entry[node], value, []))
                 return
@@ -203,11 +202,11 @@ def _place_rows(parts: list[list[_Step]]) -> tuple[dict[_Row, int], int]:
     for part in parts:
         free: list[int] = []
         for step in part:
-            for row in step.reads:
+            for row in (row for row in step.reads if row != _IDLE):
                 readers[row] -= 1
-                free += [place[row]] * (row != _IDLE and not readers[row])
-            place |= {
-                row: free.pop() if free else next(places) for row in step.writes if row != _IDLE
-            }
-            free += [place[row] for row in step.writes if row != _IDLE and not readers[row]]
+                if not readers[row]:
+                    free.append(place[row])
+            written = [row for row in step.writes if row != _IDLE]
+            place |= {row: free.pop() if free else next(places) for row in written}
+            free += (place[row] for row in written if not readers[row])
     return place, next(places)

@@ -11,6 +11,7 @@ import numpy as np
 
 from cfrc_formats.base import Array, Int16, Int64
 from cfrc_runtime.devices.cpu.jit import jit
+from cfrc_runtime.public.cpu.schedule import LANES
 from cfrc_runtime.public.lanes import NO_STRENGTH, Lanes
 
 # Fixed slots. The sums by blocker follow them, and for folds, each opposing lane's own reach.
@@ -21,28 +22,35 @@ FOLD_FIELDS = 3  # each blocker's slot, and that of the opponent's same hand
 
 
 class Slots(NamedTuple):
-    """For one player's pass over a street. A lane reads what its twin does; padding reads zeros."""
+    """For one player's pass over a street. The tables give where slots start, in items.
+
+    A lane reads what its twin does, and padding reads sums that cancel.
+    """
 
     adds: Array  # [boards, the opponent's width, ADD_FIELDS]; no boards before the last street
     reads: Array  # [boards, width, READ_FIELDS]; likewise
-    blockers: Int16  # [boards, the opponent's width, 2]
+    blockers: Array  # [boards, the opponent's width, 2]
     folds: Array  # [boards, width, FOLD_FIELDS]
-    first_lane: int  # the slot of the opponent's, for folds
-    size: int
+    first_lane: int  # for folds, the slot of the opponent's first lane
+    size: int  # of all slots, in items
 
 
 def place_sums(own: Lanes, other: Lanes, last_street: bool) -> Slots:
     blockers = 1 + int(max(own.blockers.max(initial=0), other.blockers.max(initial=0)))
     (boards, width), first_lane = other.hand.shape, BLOCKERS + blockers
-    most = first_lane + 3 * width
-    dtype = np.int16 if most < 2**15 else np.int32
+    most = first_lane + 3 * max(width, own.hand.shape[1])  # both players' tables have one type
+    dtype = np.uint16 if most * LANES <= 2**16 else np.int32
     folds = np.empty((*own.hand.shape, FOLD_FIELDS), dtype)
     _place_folds(own.twin, own.hand, own.blockers, own.same, first_lane, folds)
     adds = np.empty((boards * last_street, width, ADD_FIELDS), dtype)
     reads = np.empty((boards * last_street, own.hand.shape[1], READ_FIELDS), dtype)
     sums = np.zeros((2, first_lane), np.int64)
     _place_showdowns(own.strength, folds, other.strength, other.blockers, adds, reads, sums)
-    return Slots(adds, reads, other.blockers, folds, first_lane, most)
+    held = other.blockers.astype(dtype) + BLOCKERS
+    for table in adds, reads, held, folds:
+        table *= LANES
+    size = max(int(adds.max(initial=0)) + LANES, (first_lane + width) * LANES)
+    return Slots(adds, reads, held, folds, first_lane, size)
 
 
 @jit
@@ -69,7 +77,10 @@ def _place_showdowns(
     reads: Array,
     sums: Int64,
 ) -> None:
-    """`sums` is scratch: by a fixed slot, where that sum now is, and whether a hand needs it."""
+    """Merge both players' lanes by strength.
+
+    `sums` is scratch: for each fixed slot, where that sum now is, and whether a hand needs it there.
+    """
     slot, needed = sums[0], sums[1]
     for board in range(len(adds)):
         for each in range(len(slot)):
