@@ -13,10 +13,14 @@ platformdirs = deferred("platformdirs")
 _CHECKSUM_BYTES = 32
 
 
-def cache_path(identity: str, folder: str | None = None) -> Path:
+def cache_folder(for_cpu: bool = False) -> Path:
+    named = (for_cpu and os.environ.get("NUMBA_CACHE_DIR")) or os.environ.get("CFRC_CACHE_DIR")
+    return Path(named or platformdirs.user_cache_dir("cfrc"))
+
+
+def cache_path(identity: str, for_cpu: bool = False) -> Path:
     """`identity` is everything that the machine code depends on."""
-    folder = folder or os.environ.get("CFRC_CACHE_DIR") or platformdirs.user_cache_dir("cfrc")
-    return Path(folder, hashlib.sha256(identity.encode()).hexdigest()[:32] + ".kernel")
+    return cache_folder(for_cpu) / f"{hashlib.sha256(identity.encode()).hexdigest()[:32]}.kernel"
 
 
 def read_cached(path: Path) -> bytes | None:

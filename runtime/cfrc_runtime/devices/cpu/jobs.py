@@ -28,7 +28,7 @@ class Job(NamedTuple):
     def path(self) -> Path:
         python = self.function.python
         identity = python.__module__, python.__qualname__, surroundings(python.__module__)
-        return cache_path(repr((identity, self.kind)), os.environ.get("NUMBA_CACHE_DIR"))
+        return cache_path(repr((identity, self.kind)), for_cpu=True)
 
     @property
     def name(self) -> str:

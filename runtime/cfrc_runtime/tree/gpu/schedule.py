@@ -1,6 +1,6 @@
 """Order the operations of a forest into stages, for the kernels in launches.cuh.
 
-The operations of one stage are independent, and a barrier comes before it. There are three programs:
+The operations of one stage are independent, and a barrier comes before it. Of the programs,
 START makes the plans, ITERATE is one iteration, and EVALUATE scores the average strategies.
 """
 
