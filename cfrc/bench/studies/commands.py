@@ -1,10 +1,10 @@
 """Whole commands, as their user waits for them, beside a Python that only imports NumPy."""
 
-import tempfile
 from collections.abc import Callable
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
+from tempfile import mkdtemp
 
 from cfrc.bench.commands import Run, ask_cfrc, run_python
 from cfrc.bench.study import Game, Row, Rows, Setup
@@ -14,27 +14,27 @@ from cfrc_formats.summary import TreeSummary
 
 def measure(game: Game, setup: Setup) -> Rows:
     is_tree, out = isinstance(game.load().summary, TreeSummary), game.scratch / "out.cfrpack"
-    solve = "solve", "--device", setup.device, *["--target", setup.target] * bool(setup.target)
+    limits = ["--target", setup.target] if setup.target else []
+    solve = partial(_command, "solve", "--device", setup.device, *limits)
     if not is_tree:
         source = "-o", out, "--", game.source or game.path
-        yield _row("solve --keep turn", out, _command(*solve, "--keep", "turn", *source))
-        yield _row("solve --no-state", out, _command(*solve, "--no-state", *source))
-        yield _row("show", None, _command("show", out, "x"))
+        yield _row("solve --keep turn", out, partial(solve, "--keep", "turn", *source))
+        yield _row("solve --no-state", out, partial(solve, "--no-state", *source))
+        yield _row("show", None, partial(_command, "show", out, "x"))
         return
-    yield _row("solve", None, _command(*solve, "--", game.path))
+    yield _row("solve", None, partial(solve, "--", game.path))
     if game.source is None:
         return
-    compile_ = "compile", "-o", out, *["--expand"] * game.expand, "--", game.source
-    yield _row("compile", out, _command(*compile_))
+    compile_ = partial(_command, "compile", "-o", out, *["--expand"] * game.expand, game.source)
+    yield _row("compile", out, compile_)
     # Once, and last: it leaves a process that compiles kernels for the next run.
-    empty = tempfile.mkdtemp(dir=game.scratch)
-    caches = {"CFRC_CACHE_DIR": empty, "NUMBA_CACHE_DIR": empty}
-    seconds = sum(ask_cfrc(*words, **caches).run.seconds for words in (compile_, (*solve, out)))
+    caches = dict.fromkeys(("CFRC_CACHE_DIR", "NUMBA_CACHE_DIR"), mkdtemp(dir=game.scratch))
+    seconds = compile_(**caches).seconds + solve(out, **caches).seconds
     yield {"command": "first compile and solve", "seconds": seconds}
 
 
-def _command(name: str, *words: object) -> Callable[[], Run]:
-    return lambda: ask_cfrc(name, *words).run
+def _command(name: str, *words: object, **variables: str) -> Run:
+    return ask_cfrc(name, *words, **variables).run
 
 
 def _row(name: str, output: Path | None, command: Callable[[], Run]) -> Row:

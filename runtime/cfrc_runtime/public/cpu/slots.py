@@ -79,7 +79,7 @@ def _place_showdowns(
 ) -> None:
     """Merge both players' lanes by strength.
 
-    `sums` is scratch: for each fixed slot, where that sum now is, and whether a hand needs it there.
+    `sums` is scratch: for each fixed slot, where its sum now is, and whether a hand needs it.
     """
     slot, needed = sums[0], sums[1]
     for board in range(len(adds)):

@@ -11,7 +11,7 @@ _NO_LIST = 1  # it ends before it starts
 
 def sums_size(lists: Array, ranks: bool) -> int:
     """The reals of `Layout`, for a block with these [boards, threads] lists."""
-    plane = QUAD + lists.shape[1] // WARP * QUAD * (WARP + 1)
+    plane = QUAD + len(lists[0]) // WARP * QUAD * (WARP + 1)
     listing = WARP * int((lists[:, ::WARP] != _NO_LIST).sum(axis=1).max())
     planes = 3 * plane + listing * (MEMBERS + 1) if ranks else plane
     return 2 * MOST_WARPS + QUAD + MOST_BLOCKERS + planes

@@ -67,7 +67,7 @@ class PassTables:
         self.buffers = self._upload(schedule.tables) | self._build(kernels, lists, blockers)
 
     def _shared_bytes(self, slots: int) -> int:
-        return (self._sums_size + slots * self.threads * QUAD) * self._real.itemsize
+        return int(self._sums_size + slots * self.threads * QUAD) * self._real.itemsize
 
     def _room_for_slots(self) -> int:
         room, least = self._gpu.shared_bytes, self._shared_bytes(1)
