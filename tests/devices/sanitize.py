@@ -1,8 +1,8 @@
 """A few iterations of every kernel on every path, short enough for NVIDIA's compute-sanitizer.
 
-PYTORCH_NO_CUDA_MEMORY_CACHING=1 compute-sanitizer --tool memcheck python tests/devices/sanitize.py
+compute-sanitizer --tool memcheck python tests/devices/sanitize.py
 
-Torch's allocator would hide an overrun, hence the variable. Use `--tool racecheck` as well.
+Use `--tool racecheck` as well.
 """
 
 import sys
@@ -14,6 +14,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import cfrc
 from cfrc_runtime import Batch, Solver
+from cfrc_runtime.devices.cuda import gpu
 from support.emulator import force_gpu_shape
 from support.spots import make_spot
 
@@ -33,13 +34,15 @@ def exercise(pack, **options):
 
 
 def main():
+    gpu._SLAB_BYTES, gpu._ALIGNMENT = 1, 1  # buffers that share an allocation would hide an overrun
     for source in ("builtin:kuhn", "builtin:leduc"):
         pack = cfrc.compile(source)
         for shape in ((1, 0, 4), (5, 2, 2), (0, 8, 8)):
             with pytest.MonkeyPatch.context() as monkeypatch:
                 force_gpu_shape(monkeypatch, *shape)
                 exercise(pack)
-    exercise(cfrc.compile(make_spot(BETS, oop="random", ip="22+,A2s+")))
+    exercise(spot := cfrc.compile(make_spot(BETS, oop="random", ip="22+,A2s+")))
+    Solver(spot, device="cuda", storage=16).solve(iterations=2)
     exercise(cfrc.compile(make_spot(BETS + LOCK, board="Ks 9s 5s 2s", oop="AA,AQs", ip="TT,87s")))
 
 
