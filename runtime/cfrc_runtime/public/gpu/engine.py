@@ -23,10 +23,8 @@ from cfrc_runtime.solve.engine import Setup
 from cfrc_runtime.solve.options import SPOT_DEFAULTS, STORAGES, Method, choose_method
 
 _ITERATIONS_PER_GRAPH = 8
-_ANNOUNCE_EARLY = 1
 _DECISIONS_PER_WARP = 8
 _GATHER_THREADS = 128
-_DEAL_GROUPS = 1
 
 
 def kernel_source(method: Method, splits_pots: bool) -> str:
@@ -34,7 +32,6 @@ def kernel_source(method: Method, splits_pots: bool) -> str:
     names = "QUAD", "MEMBERS", "MOST_WARPS", "MOST_BLOCKERS", "MOST_LIST_THREADS"
     constants = {name: getattr(lists, name) for name in names} | {
         "BOUND_THREADS": RESIDENT_THREADS if method.dtype == "float32" else MOST_WARPS * WARP,
-        "ANNOUNCE_EARLY": _ANNOUNCE_EARLY,
         "NO_STRENGTH": NO_STRENGTH,
         "DITHER_STEP": DITHER_STEP - 2**32,
         "IMPLYING_STATE": -1 if implying is None else implying,
@@ -143,7 +140,7 @@ class GpuPublicEngine(PublicEngine):
             "threshold": self._threshold(work.mode),
             "ticks": street == 0 and work.mode == Mode.LEARN,
             # A small launch is bound by latency, and so shares a lane's deals between threads.
-            "deal_groups": _DEAL_GROUPS if tasks * exits >= self.device.multiprocessors else 4,
+            "deal_groups": 1 if tasks * exits >= self.device.multiprocessors else 4,
             "tasks": tasks,
             "boards": size.boards,
             "street_nodes": len(here.tree.kind),

@@ -159,7 +159,7 @@ extern "C" __global__ void __launch_bounds__(BOUND_THREADS, 1) run_jobs(const Ar
     const Job& job = jobs[at];
     const Job::Node node = next;
     next = fetch(jobs[at + 1].node);
-    if (ANNOUNCE_EARLY && announces && at + 1 < end_job) announce(a, task, next);
+    if (announces && at + 1 < end_job) announce(a, task, next);
 
     Ends<Quad> ends = {};
     if (has_theirs) {
@@ -172,7 +172,6 @@ extern "C" __global__ void __launch_bounds__(BOUND_THREADS, 1) run_jobs(const Ar
       const int exit = a.ranks ? -1 : __ldg(&job.out.exit);
       if (exit >= 0) theirs.put(theirs.in(a.exit_reach, a.exits, exit), ends.end);
     }
-    if (!ANNOUNCE_EARLY && announces && at + 1 < end_job) announce(a, task, next);
     if (a.mode >= AVERAGE) continue;
 
     const bool folds = node.folding >= 0;
