@@ -4,7 +4,7 @@ import numpy as np
 
 from cfrc.passes.lay_out_slots import SlotLayout
 from cfrc.passes.validate import ValidGame
-from cfrc_formats.base import LEAF, Int16, Int32, Record
+from cfrc_formats.base import LEAF, Int16, Int32, Record, stable_order
 
 
 class Graph(Record):
@@ -17,7 +17,7 @@ class Graph(Record):
 
 
 def number_breadth_first(game: ValidGame, layout: SlotLayout) -> Graph:
-    order = np.argsort(game.shape.depth, kind="stable")
+    order = stable_order(game.shape.depth)
     number = np.empty(len(order), np.int32)
     number[order] = np.arange(len(order), dtype=np.int32)
     return Graph(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cfrc.passes.number_breadth_first import Graph
-from cfrc_formats.base import Int32, Record, offsets
+from cfrc_formats.base import Int32, Record, offsets, stable_order
 
 
 class Blocks(Record):
@@ -15,6 +15,6 @@ class Blocks(Record):
 
 def sort_by_depth(graph: Graph) -> Blocks:
     depth = graph.depth[graph.parent]
-    order = np.argsort(depth, kind="stable")
+    order = stable_order(depth)
     start = offsets(np.bincount(depth)).astype(np.int32)
     return Blocks(graph.parent[order], graph.child[order], graph.slot[order], start)

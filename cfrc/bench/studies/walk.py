@@ -1,7 +1,7 @@
 """How long an OpenSpiel game takes to compile: on one core over a bare walk, and over two cores.
 
 The bare walk is a plain recursion that makes the calls that compiling needs, and keeps nothing but
-which infosets it has met.
+which infosets it has met. It copies a state for every move, where cfrc reuses one for its last.
 """
 
 import os

@@ -60,6 +60,8 @@ def read_native(
 class _NativeRules:
     """Calls a `State` and checks the type of everything that comes back."""
 
+    advance: Callable[[State, object], None] | None = None
+
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._moves_to_watch = _MOVES_WATCHED_FOR_MUTATION

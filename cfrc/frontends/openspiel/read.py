@@ -68,6 +68,7 @@ class _SpielRules:
         self.actions: Callable[[SpielState], Sequence[int]] = kind.legal_actions
         self.payoffs: Callable[[SpielState], Sequence[float]] = kind.returns
         self.child: Callable[[SpielState, int], SpielState] = kind.child
+        self.advance: Callable[[SpielState, int], None] | None = kind.apply_action
         self.infoset = labeller
 
     def actor(self, state: SpielState) -> int:

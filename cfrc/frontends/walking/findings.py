@@ -23,6 +23,7 @@ from cfrc_formats.base import (
     offsets,
     owners,
     spans,
+    stable_order,
 )
 
 NO_FORK = -1
@@ -148,10 +149,8 @@ def _children(forking: Int64, width: Int32, nodes: int) -> Int64:
     height = np.full(nodes, -1, np.int32)
     height[forking] += width
     np.cumsum(height, out=height)  # [nodes] of the top edge after it, which the next node takes
-    small = np.min_scalar_type(height.max() + 1)  # for a radix sort
-    of_edges = (-spans(-height[forking], width)).astype(small)
     child = np.empty(nodes - 1, np.int64)
-    child[of_edges.argsort(kind="stable")] = height[:-1].astype(small).argsort(kind="stable") + 1
+    child[stable_order(-spans(-height[forking], width))] = stable_order(height[:-1]) + 1
     return child
 
 

@@ -1,6 +1,6 @@
 """What the probes and the walk need from a game that is given as states, not as a tree."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Protocol, TypeVar
 
 from cfrc_formats.base import CHANCE, LEAF, Array, GameError
@@ -22,6 +22,9 @@ GAME_FAILURES = (Exception, SystemExit)
 
 class Rules(Protocol[StateT, ActionT]):
     """One kind of state, native or OpenSpiel's, behind the same calls. Any of them may raise."""
+
+    # Makes a move in place, if states can: that spares a copy at each node's last action.
+    advance: Callable[[StateT, ActionT], None] | None
 
     def actor(self, state: StateT) -> int:
         """The player to move, or CHANCE or LEAF."""

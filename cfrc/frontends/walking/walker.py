@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import reduce
 from itertools import accumulate, islice
 from typing import Any, Generic
@@ -67,9 +67,13 @@ class Walker(Generic[StateT, ActionT]):
         add_fork, add_payoffs, is_finite = forks.append, self._payoffs.extend, math.isfinite
         deep = min(self._growth.depth, self._limits.max_depth) - len(path)
         players, report_at = self._players or None, self._report_at
-        parent = state = reduce(child_of, path, self._root)
-        coming, action = iter(list[ActionT]()), _NO_MORE  # the parent's actions, and the last taken
-        stack: list[tuple[StateT, Iterator[ActionT], ActionT]] = []  # those three, further up
+        root, advance = self._root, rules.advance
+        parent = state = reduce(child_of, path, root)
+        coming, action = (
+            list[ActionT](),
+            _NO_MORE,
+        )  # the parent's actions, last first; and the taken
+        stack: list[tuple[StateT, list[ActionT], ActionT]] = []  # those three, further up
         try:
             while True:
                 actor = actor_of(state)
@@ -97,13 +101,17 @@ class Walker(Generic[StateT, ActionT]):
                     if len(stack) >= deep:
                         self._check_depth(len(path) + len(stack) + 1, state, actions[0])
                     stack.append((parent, coming, action))
-                    parent, coming = state, iter(actions)
-                while (action := next(coming, _NO_MORE)) is _NO_MORE:
+                    parent, coming = state, [*actions[::-1]]
+                while not coming:
                     if not stack:
                         return
                     parent, coming, _ = stack.pop()
+                action = coming.pop()
                 try:
-                    state = child_of(parent, action)
+                    if coming or not advance or parent is root:
+                        state = child_of(parent, action)
+                    else:
+                        advance(state := parent, action)
                 except GAME_FAILURES:
                     state, action = parent, _NO_MORE
                     raise

@@ -15,5 +15,13 @@ from cfrc_formats.base.game import CHANCE, LEAF, GameSpec
 from cfrc_formats.base.limits import MOST_NODES, Limits
 from cfrc_formats.base.memory import free_host_bytes, size_text, usable_cores
 from cfrc_formats.base.reporting import Progress, naming, no_progress, warn
-from cfrc_formats.base.runs import numbered_within, offsets, owners, run_starts, spans, with_room
+from cfrc_formats.base.runs import (
+    numbered_within,
+    offsets,
+    owners,
+    run_starts,
+    spans,
+    stable_order,
+    with_room,
+)
 from cfrc_formats.base.strings import Strings

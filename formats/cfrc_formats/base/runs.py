@@ -33,6 +33,11 @@ def run_starts(*keys: Array) -> Int64:
     return np.flatnonzero(changes)
 
 
+def stable_order(keys: Array) -> Int64:
+    """Sorts whole numbers from 0 up. NumPy has a radix sort for the narrowest types."""
+    return np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")
+
+
 def numbered_within(group: Array) -> Int64:
     """0, 1, 2, ... among the items with the same group, in their order."""
     order = np.argsort(group, kind="stable")

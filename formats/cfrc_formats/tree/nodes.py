@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from cfrc_formats.base import CHANCE, LEAF, Float64, Int16, Int32, Int64, Record, offsets
+from cfrc_formats.base.runs import stable_order
 from cfrc_formats.container.section import Section
 from cfrc_formats.summary import TreeSummary
 from cfrc_formats.tree.leaves import Leaves
@@ -24,7 +25,7 @@ class Tree(Record):
     def parent(self) -> Int32:
         """[nodes] -> node; -1 at the root."""
         # Breadth first, siblings are adjacent, and the eldest comes just after its parent.
-        order = np.argsort(self.depth, kind="stable")
+        order = stable_order(self.depth)
         eldest = (np.diff(self.depth, prepend=-1) == 1)[order]
         parent = np.empty(len(order), np.int32)
         parent[order] = (order[eldest] - 1)[np.cumsum(eldest) - 1]

@@ -80,7 +80,8 @@ def _start(jobs: Sequence[Job], idly: bool) -> None:
             stderr=subprocess.DEVNULL,
             cwd=folder.anchor,
             env=os.environ | {"PYTHONPATH": imports, "NUMBA_CACHE_DIR": str(folder)},
-            start_new_session=idly,
+            # Out of Ctrl-C's reach. A session of its own would get a full share of the processor.
+            process_group=0 if idly and sys.platform != "win32" else None,
         )
         process.returncode = 0  # nobody waits for it, so Python need not warn that it still runs
 
