@@ -1,4 +1,4 @@
-"""An ahead-of-time compiler for two-player zero-sum games."""
+"""An ahead-of-time compiler for imperfect-information games."""
 
 from typing import TYPE_CHECKING
 

@@ -7,6 +7,7 @@ from typing import Any
 from open_spiel.python.policy import Policy as SpielPolicy
 
 from cfrc.frontends.openspiel import load
+from cfrc.frontends.openspiel.keys import infoset_labeller
 from cfrc.frontends.openspiel.load import SpielGame, SpielState
 from cfrc_formats.base import ArgumentError, NotFoundError, PathLike
 from cfrc_formats.contents import TreeContents
@@ -62,7 +63,10 @@ class _Match:
             raise ArgumentError("the pack has no action ids: compile it from the OpenSpiel game")
         self.contents, self._ids = contents, contents.labels.slot_id
         self.game = load.load_turn_based(game)
-        self._label, self._index = load.infoset_labeller(self.game), KeyIndex(contents)
+        self._label, self._index = (
+            infoset_labeller(self.game, contents.labels.keyed_by),
+            KeyIndex(contents),
+        )
         # [player] the key of the infoset whose label is blank, as the root's often is.
         self._unlabelled = [
             next(filter(re.compile(r"#\d+").fullmatch, keys), "") for keys in self._index.infosets
@@ -99,7 +103,9 @@ class _Match:
 class _LookedUp(SpielPolicy):  # type: ignore[misc]
     def __init__(self, policy: Policy, game: str | SpielGame) -> None:
         self._policy, self._match = policy, _Match(policy.pack, game)
-        super().__init__(self._match.game if isinstance(game, str) else game, [0, 1])
+        super().__init__(
+            self._match.game if isinstance(game, str) else game, [*range(policy.players)]
+        )
 
     def action_probabilities(
         self, state: SpielState, player_id: int | None = None
@@ -114,12 +120,12 @@ class _LookedUp(SpielPolicy):  # type: ignore[misc]
 
     def _in_turn(self, state: SpielState, player: int) -> SpielState:
         """The turn-based state in which `player` faces a simultaneous game's."""
-        if state.is_simultaneous_node() and player not in (0, 1):
-            raise ArgumentError("both players move here, so pass player_id")
+        if state.is_simultaneous_node() and player not in range(self._policy.players):
+            raise ArgumentError("all players move here, so pass player_id")
         in_turn = self._match.game.new_initial_state()
         for move in state.full_history():
             if move.player == in_turn.current_player():
                 in_turn.apply_action(move.action)
-        if state.is_simultaneous_node() and in_turn.current_player() < player:
+        while state.is_simultaneous_node() and 0 <= in_turn.current_player() < player:
             in_turn.apply_action(in_turn.legal_actions()[0])  # any will do, as it stays hidden
         return in_turn

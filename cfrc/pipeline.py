@@ -2,18 +2,22 @@
 
 from collections.abc import Callable
 
-from cfrc.frontends.sources import Source, read_source
+from cfrc.frontends.matrix import Matrix
+from cfrc.frontends.sources import Reading, Source, read_source
 from cfrc.passes.choose_keys import choose_keys
 from cfrc.passes.fold_chance import fold_chance
 from cfrc.passes.index_reaches import index_reaches
 from cfrc.passes.lay_out_slots import lay_out_slots
+from cfrc.passes.lower_matrix import lower_matrix
 from cfrc.passes.lower_to_sequences import lower_to_sequences
 from cfrc.passes.number_breadth_first import number_breadth_first
+from cfrc.passes.order_features import order_features
 from cfrc.passes.plan_memory import plan_memory
 from cfrc.passes.runner import PassReport, Runner
 from cfrc.passes.sort_by_depth import sort_by_depth
-from cfrc.passes.validate import validate
+from cfrc.passes.validate import ValidGame, validate
 from cfrc_formats.base import ArgumentError, GameSpec, Limits, Progress, no_progress
+from cfrc_formats.base.game import KEYS
 from cfrc_formats.pack import Pack
 from cfrc_formats.poker.sections import program_section, situation_section, summarise
 from cfrc_formats.tree.nodes import Tree
@@ -22,9 +26,12 @@ from cfrc_formats.tree.nodes import Tree
 def compile(
     source: Source,
     *,
+    general: bool = False,
     labels: bool = True,
     tree: bool = True,
     dataflow: bool = True,
+    keys: str = "strings",
+    tensors: bool = False,
     expand: bool = False,
     isomorphism: bool = True,
     allow_oop: str | None = None,
@@ -33,15 +40,21 @@ def compile(
     progress: Progress = no_progress,
     on_pass: Callable[[PassReport], None] | None = None,
 ) -> Pack:
-    """Compile a file, a source string, a pyspiel game, a native game or a GameSpec.
+    """Compile a file, a source string, a pyspiel game, a native game, a GameSpec or an array.
 
-    `labels`, `tree` and `dataflow` say which optional sections an explicit game's pack gets.
-    The next four apply to hold'em spots: `expand` makes an explicit tree of one, and the others
-    say which suit symmetries and extra hands later ranges may rely on.
+    `general` admits any number of players, and any sums. `labels`, `tree` and `dataflow` say which
+    optional sections an explicit game's pack gets. For an OpenSpiel game, `keys` says what tells
+    infosets apart, and `tensors` adds a network's inputs. The next four apply to hold'em spots:
+    `expand` makes an explicit tree of one, and the others say which suit symmetries and extra
+    hands later ranges may rely on.
     """
     run, limits = Runner(on_pass, progress), limits or Limits()
-    game = run(read_source, source, limits, progress)
-    if not isinstance(game, GameSpec):
+    if keys not in KEYS:
+        raise ArgumentError(f"keys is one of {', '.join(KEYS)}, not {keys!r}")
+    game = run(read_source, source, Reading(limits, progress, general, keys, tensors))
+    if (tensors or keys != "strings") and not getattr(game, "keyed_by", None):
+        raise ArgumentError("keys and tensors apply to OpenSpiel's games only")
+    if not isinstance(game, GameSpec | Matrix):
         from cfrc.frontends.poker.lower import lower_spot
 
         allow, merges_suits = (allow_oop, allow_ip), isomorphism and not expand
@@ -54,13 +67,21 @@ def compile(
         game = run(expand_spot, program, situation, limits, progress)
     elif expand or allow_oop or allow_ip or not isomorphism:
         raise ArgumentError("expanding, isomorphism and allowed hands apply to hold'em spots only")
-    return _lower_tree(game, run, limits, labels=labels, tree=tree, dataflow=dataflow)
+    if isinstance(game, Matrix):
+        return _lower_matrix(game, run, limits, general, labels=labels)
+    valid = run(validate, game, limits, general)
+    return _lower_tree(valid, run, labels=labels, tree=tree, dataflow=dataflow)
 
 
-def _lower_tree(
-    spec: GameSpec, run: Runner, limits: Limits, *, labels: bool, tree: bool, dataflow: bool
+def _lower_matrix(
+    game: Matrix, run: Runner, limits: Limits, general: bool, *, labels: bool
 ) -> Pack:
-    game = run(validate, spec, limits)
+    lowered = run(lower_matrix, game, limits, general)
+    sections = [lowered.slots.to_section(), lowered.program.to_section()]
+    return Pack(lowered.summary, sections + [lowered.labels.to_section(None)] * bool(labels))
+
+
+def _lower_tree(game: ValidGame, run: Runner, *, labels: bool, tree: bool, dataflow: bool) -> Pack:
     layout = run(lay_out_slots, game)
     leaves = run(fold_chance, game)
     form = run(lower_to_sequences, game, layout, leaves)
@@ -68,6 +89,8 @@ def _lower_tree(
     if labels:
         keys = run(choose_keys, game, layout)
         sections.append(keys.labels.to_section(keys.node_action if tree else None))
+    if game.spec.infoset_tensors is not None:
+        sections.append(run(order_features, game, layout).to_section())
     if tree:
         kept = Tree(game.shape.depth, game.spec.actor, layout.node_infoset, game.spec.probability)
         sections.append(kept.to_section(leaves, form.leaf_entry))
@@ -75,4 +98,4 @@ def _lower_tree(
         graph = run(number_breadth_first, game, layout)
         blocks = run(sort_by_depth, graph)
         sections.append(run(index_reaches, graph, blocks, leaves, layout.slots).to_section())
-    return Pack(run(plan_memory, game, layout.slots, leaves, form.program), sections)
+    return Pack(run(plan_memory, game, layout.slots, leaves.payoff, form.program), sections)

@@ -14,7 +14,7 @@ from cfrc.frontends.text.liteefg_writer import write_liteefg
 from cfrc_formats.base import Progress, usable_cores
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.pack import Pack
-from cfrc_runtime import Solver
+from cfrc_runtime import Evaluator, Solver
 from cfrc_runtime.devices.cpu.jit import Compiled
 from cfrc_runtime.devices.cuda.nvrtc import cached_machine_code
 from cfrc_runtime.public.gpu import engine as public_gpu
@@ -93,6 +93,7 @@ def _solve_tree(options: Options, folder: Path) -> None:
         solver = Solver(pack, **options | {"device": "cpu"})
         solver.solve(iterations=1)
         solver.set_payoffs(2 * solver.payoffs())
+        Evaluator(pack).evaluate([solver.strategy(0), None])
 
 
 def _solve_spot(options: Options, folder: Path) -> None:
@@ -103,7 +104,7 @@ def _solve_spot(options: Options, folder: Path) -> None:
 
 def _schedule_for_gpu(folder: Path) -> None:
     for tree in map(_tree, _fresh_and_stored("builtin:kuhn", folder)):
-        included = np.ones(len(tree.sequence.row), np.bool_)
+        included = np.ones(tree.summary.entries, np.bool_)
         forest = build_forest(tree.slots, tree.sequence, included, prunes=True)
         schedule_for_gpu(forest, ((0,), (1,)), blocks=1, terms_per_lane=1, hands_up_mean=True)
 

@@ -44,4 +44,4 @@ class _Program(click.Group):
 )
 @click.version_option(__version__, prog_name="cfrc")
 def main() -> None:
-    """Compile two-player zero-sum games, and solve them with CFR on a CPU or a GPU."""
+    """Compile imperfect-information games, and solve them with CFR on a CPU or a GPU."""

@@ -32,7 +32,8 @@ def compile(
 ) -> None:
     """Compile a game to a pack.
 
-    SOURCE is x.efg, x.game, spot.toml, openspiel:STRING, file.py:NAME or builtin:NAME.
+    SOURCE is x.efg, x.game, x.nfg, x.npy, spot.toml, openspiel:STRING, file.py:NAME or
+    builtin:NAME(KEY=VALUE,...).
     """
     check_outputs([source], (path, PACK))
     seconds: dict[str, float] = {}

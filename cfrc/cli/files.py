@@ -46,7 +46,9 @@ PLOT = GRID._replace(suffixes=(".png", ".svg", ".pdf"))
 CONVERGENCE = FileType("the convergence of a solve", rb"iterations,seconds,exploitability\s")
 SUMMARY = FileType("a summary of solves", rb"source,board,status,")
 ROWS = FileType("a benchmark's rows", rb'\{"study": [^\n]*"environment": \{', (".jsonl",))
-_EXPORTED_JSON = rb'\s*\{\s*"(title":.*?"exploitability":[^"]*"infosets|line":.*?"to_call)":'
+_EXPORTED_JSON = (
+    rb'\s*\{\s*"(title":.*?"exploitability":[^"]*("values":[^"]*)?"infosets|line":.*?"to_call)":'
+)
 EXPORTS = {
     "efg": FileType("an .efg game", rb"\s*EFG\s+2\s"),
     "game": FileType("a .game game", rb"(\s*+#[^\n]*+)*+\s*node \S+ (chance|player|leaf) "),

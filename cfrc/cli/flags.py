@@ -13,10 +13,13 @@ from click import Choice, IntRange
 from cfrc.bench.studies import STUDIES
 from cfrc.cli.common import PATH
 from cfrc_formats.base import ArgumentError, Limits, Record
+from cfrc_formats.base.game import KEYS
 from cfrc_formats.poker.solution import STREETS
 from cfrc_formats.solution import DTYPES
-from cfrc_runtime.rules.builtin import AVERAGINGS, RULES
-from cfrc_runtime.solve.options import DEVICES, ENGINES, STORAGES, UPDATES, Options, check_options
+from cfrc_runtime.rules.builtin import AVERAGINGS, BUILTIN
+from cfrc_runtime.rules.find import find_rule
+from cfrc_runtime.rules.rule import ITERATES, UPDATES, Rule
+from cfrc_runtime.solve.options import DEVICES, ENGINES, STORAGES, Options, check_options
 from cfrc_runtime.solve.stopping import parse_target
 
 Command = Callable[..., None]
@@ -52,6 +55,22 @@ def _target(text: str) -> str:
     return text
 
 
+def _rule(text: str) -> str:
+    if text not in BUILTIN and not text.rpartition(":")[0].lower().endswith(".py"):
+        raise click.BadParameter(f"{text!r} is not one of {', '.join(BUILTIN)}, nor file.py:NAME")
+    return text
+
+
+def _param(text: str) -> tuple[str, object]:
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not (key and equals and value):
+        raise click.BadParameter(f"{text!r} is not KEY=VALUE")
+    try:
+        return key, float(value)
+    except ValueError:
+        return key, {"true": True, "false": False}.get(value.lower(), value)
+
+
 def _seconds(text: str) -> float:
     if not float(text) >= 0:
         raise ValueError(f"{text} is not a number from 0 up")
@@ -70,6 +89,11 @@ def _limit(default: int, what: str) -> Any:
 
 
 class CompileFlags(Record):
+    general: bool = flag("Take any number of players, and payoffs with any sums.")
+    keys: str | None = flag(
+        "OpenSpiel: what tells infosets apart.  [default: strings]", Choice(KEYS)
+    )
+    tensors: bool = flag("OpenSpiel: store each infoset's tensor and legal actions.")
     no_labels: bool = flag("Leave out the keys of infosets and actions.")
     no_tree: bool = flag("Leave out the tree, which export and new payoffs need.")
     no_dataflow: bool = flag("Leave out the dataflow engine's program.")
@@ -92,7 +116,22 @@ class SolveFlags(Record):
         "Stop at this many iterations, resumed ones included.", IntRange(0), "N"
     )
     seconds: float | None = flag("Stop after this long.", _seconds, "S")
-    rule: str | None = flag("The update rule.", Choice(RULES))
+    target_gap: str | None = flag(
+        "In place of --target: stop at this regularized, perturbed or CCE gap.", _target, "X|X%"
+    )
+    check_every: int | None = flag("Check the target at these intervals.", IntRange(1), "N")
+    rule: str | None = flag(
+        f"The update rule: {', '.join(BUILTIN)}, or your own.", _rule, "NAME|file.py:NAME"
+    )
+    param: tuple[tuple[str, object], ...] = flag(
+        "Set a parameter of the rule; give it again for more.", _param, "KEY=VALUE", multiple=True
+    )
+    iterate: str | None = flag(
+        "Which is the answer. By default, as the rule says.", Choice(ITERATES)
+    )
+    start: str | None = flag("Begin with this strategy, as `evaluate` takes it.", str, "STRATEGY")
+    perturbation: float | None = flag("The least probability of every action.", float, "P")
+    cce: bool = flag("Also work out the CCE gap. It makes the updates simultaneous.")
     updates: str | None = flag("The players' order of updates.", Choice(UPDATES))
     averaging: str | None = flag("Gamma 0, 1 or 2.", Choice(AVERAGINGS))
     alpha: float | None = flag("Override how positive regrets are discounted.", float)
@@ -118,10 +157,27 @@ class SolveFlags(Record):
 
     def __post_init__(self) -> None:
         check_options(self.options())
+        if self.target and self.target_gap:
+            raise click.UsageError("give --target or --target-gap, not both")
+        if len(dict(self.param)) < len(self.param):
+            raise click.UsageError("--param names one parameter twice")
 
     def options(self) -> Options:
-        given = vars(self) | {"planned_iterations": self.iterations or None}
+        given = vars(self) | {
+            "planned_iterations": self.iterations or None,
+            "cce": self.cce or None,
+        }
+        given |= {"rule": self._found_rule, "params": dict(self.param)}
         return cast(Options, {key: given[key] for key in given if key in Options.__annotations__})
+
+    def inputs(self) -> list[str]:
+        """The files that these flags name, which no output may replace."""
+        return [name for name in (self.rule, self.start) if name]
+
+    @functools.cached_property
+    def _found_rule(self) -> Rule | None:
+        """A user's file is run once."""
+        return find_rule(self.rule) if self.rule else None
 
 
 class BenchFlags(Record):

@@ -7,7 +7,7 @@ import click
 
 from cfrc.cli.common import PATH, Output, command, facts, printable, tabulate
 from cfrc.cli.views import view_of
-from cfrc.cli.views.view import View
+from cfrc.cli.views.view import View, listed
 from cfrc_formats.base import size_text
 from cfrc_formats.container.chunks import StoredArray
 from cfrc_formats.container.section import Section
@@ -16,20 +16,12 @@ from cfrc_formats.solution import Outcome
 from cfrc_runtime.devices.device import MemoryPlan
 from cfrc_runtime.solve.choose import open_problem
 from cfrc_runtime.solve.engine import Inputs, Setup
-from cfrc_runtime.solve.options import Options, choose_method, read_method
+from cfrc_runtime.solve.method import read_record
+from cfrc_runtime.solve.options import Options, choose_method
 from cfrc_runtime.solve.problem import Problem
 
-_SAVED_OPTIONS = (
-    "rule",
-    "updates",
-    "dtype",
-    "storage",
-    "alpha",
-    "beta",
-    "gamma",
-    "predict",
-    "offset",
-)
+_UNSHOWN = ("restart", "drift", "horizon")  # of the family of CFR
+_USUAL = {"storage": 32, "iterate": "average", "perturbation": 0, "cce": False}
 
 
 @command
@@ -70,7 +62,7 @@ def verify(output: Output, path: Path) -> None:
     pack = Pack.load(path)
     pack.verify()
     if "state" in pack.sections:
-        read_method(pack.sections["state"])
+        read_record(pack.sections["state"])
     digest = pack.digest()
     output.result(
         {"ok": True, "digest": digest, "sections": list(pack.sections)},
@@ -101,10 +93,12 @@ def _solution(view: View) -> dict[str, Any] | None:
         return None
     options = None
     if "state" in pack.sections:
-        saved = read_method(pack.sections["state"]).record()
-        options = {name: saved[name] for name in _SAVED_OPTIONS if name in saved}
+        saved = read_record(pack.sections["state"])
+        options = {name: value for name, value in saved.items() if value != _USUAL.get(name)}
+        if "digest" not in options and set(_UNSHOWN) <= set(options["params"]):
+            options |= {k: v for k, v in options.pop("params").items() if k not in _UNSHOWN}
     outcome = Outcome.from_section(pack.sections["strategy"])
-    return vars(outcome) | {"options": options, "keep": view.last_kept()}
+    return outcome.record() | {"options": options, "keep": view.last_kept()}
 
 
 def _solution_facts(solved: dict[str, Any] | None) -> dict[str, str]:
@@ -113,7 +107,7 @@ def _solution_facts(solved: dict[str, Any] | None) -> dict[str, str]:
     options = ", ".join(f"{name} {value}" for name, value in (solved["options"] or {}).items())
     return {
         "Solved": f"{solved['iterations']:,} iterations",
-        "Value": f"{solved['value']:.8g}",
+        "Value": listed(f"{value:.8g}" for value in solved.get("values", [solved["value"]])),
         "Exploitability": f"{solved['exploitability']:.4g}",
         "Saved state": options or "none, so it cannot be resumed",
     } | (

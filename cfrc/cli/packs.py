@@ -28,6 +28,9 @@ def compile_source(
 ) -> Pack:
     return cfrc.compile(
         source,
+        general=flags.general,
+        keys=flags.keys or "strings",
+        tensors=flags.tensors,
         labels=not flags.no_labels,
         tree=not flags.no_tree,
         dataflow=not flags.no_dataflow,
@@ -46,7 +49,7 @@ def open_pack(source: str, flags: CompileFlags, progress: Progress) -> Pack:
     if not is_pack(source):
         return compile_source(source, flags, progress)
     for name, value in vars(flags).items():
-        if value and not name.startswith("max_"):
+        if value and not name.startswith(("max_", "general")):
             flag = "--" + name.replace("_", "-")
             raise ArgumentError(f"{flag} applies to a source, and {source} is compiled already")
     return Pack.load(source)

@@ -12,7 +12,7 @@ from cfrc.cli.files import CONVERGENCE, PACK, PLOT, check_outputs, is_pack
 from cfrc.cli.flags import CompileFlags, SolveFlags, flags
 from cfrc.cli.packs import compile_source, fingerprint, open_pack, with_solution_of
 from cfrc.cli.signals import INTERRUPTED, stop_requests
-from cfrc.cli.solving import Convergence, check_keep, solve_and_save
+from cfrc.cli.solving import Convergence, check_keep, open_solver, solve_and_save
 from cfrc.cli.torchrun import agreed, joined
 from cfrc.cli.views import view_of
 from cfrc.cli.views.view import View
@@ -20,10 +20,11 @@ from cfrc_formats.base import ArgumentError, PackError, size_text
 from cfrc_formats.pack import Pack
 from cfrc_formats.solution import Outcome
 from cfrc_runtime.devices.choose import start_gpu
+from cfrc_runtime.rules.builtin import BUILTIN
 from cfrc_runtime.solve.choose import choose_setup, open_problem
-from cfrc_runtime.solve.options import read_method
+from cfrc_runtime.solve.method import read_record
+from cfrc_runtime.solve.options import Options
 from cfrc_runtime.solve.ranks import Ranks
-from cfrc_runtime.solve.solver import Solver
 
 _ENDINGS = {
     "target": "the target was reached",
@@ -61,13 +62,16 @@ def solve(
         raise click.UsageError("--no-state, --keep and --save-every need -o")
     if path is None and not is_pack(source):
         unused = compiling.no_dataflow or solving.engine != "dataflow"
-        compiling = replace(compiling, no_labels=True, no_tree=True, no_dataflow=unused)
+        needs_keys = solving.start or solving.rule not in (None, *BUILTIN)  # to name an infoset
+        compiling = replace(compiling, no_labels=not needs_keys, no_tree=True, no_dataflow=unused)
     curve = Convergence()
 
     def prepare() -> Pack:
         if ranks.rank == 0:
             inputs = [] if _is_in_place(source, path, resume) else [source]
-            check_outputs(inputs, (path, PACK), (convergence, CONVERGENCE), (plot, PLOT))
+            check_outputs(
+                inputs + solving.inputs(), (path, PACK), (convergence, CONVERGENCE), (plot, PLOT)
+            )
         pack = _open(source, compiling, "cpu" if ranks.distributed else solving.device, output)
         check_keep(pack, solving)
         if resume:
@@ -82,10 +86,10 @@ def solve(
         if view.announced:
             _announce(view, solving, ranks, resume)
         output.progress("Loading the solver", 0, None)
-        solver = Solver(pack, resume=resume, distributed=ranks.distributed, **solving.options())
+        solver = open_solver(pack, solving, resume, ranks.distributed)
         run: dict[str, Any] = {"resumed": solver.iterations, "ranks": ranks.count, "output": path}
         if view.announced:
-            chosen = replace(solving, storage=16) if solver.storage == 16 else solving
+            chosen = solving.options() | Options(storage=solver.storage)
             run |= {key: view.record()[key] for key in view.announced}
             run["memory_bytes"] = _needed(pack, chosen, ranks, resume)
         on_check = curve.add if convergence or plot else None
@@ -128,7 +132,7 @@ def _furthest(pack: Pack, path: Path | None, output: Output) -> Pack:
     try:
         if path and path.exists() and path.stat().st_size:
             if "strategy" in (found := Pack.load(path)).sections:
-                read_method(found.sections["state"])
+                read_record(found.sections["state"])
             saved = found
     except PackError as error:
         if "strategy" not in pack.sections:  # else there is a state to go on from, and none to lose
@@ -137,7 +141,7 @@ def _furthest(pack: Pack, path: Path | None, output: Output) -> Pack:
         raise ArgumentError(f"cannot resume from {path}: it holds another game, ranges or locks")
     if _iterations(saved) > _iterations(pack):
         states = [each.sections["state"] for each in (pack, saved) if "strategy" in each.sections]
-        if read_method(states[0]) != read_method(states[-1]):
+        if read_record(states[0]) != read_record(states[-1]):
             raise ArgumentError(f"{path} holds a longer solve with other options: give another -o")
         return with_solution_of(saved, pack)
     if "strategy" not in pack.sections:
@@ -153,29 +157,33 @@ def _iterations(pack: Pack) -> int:
 
 def _announce(view: View, flags: SolveFlags, ranks: Ranks, resume: bool) -> None:
     """Say how large a game is before anything is allocated."""
-    memory = size_text(_needed(view.pack, flags, ranks, resume))
+    memory = size_text(_needed(view.pack, flags.options(), ranks, resume))
     memory += " on each rank" if ranks.count > 1 else ""
     view.output.say(facts(view.facts() | {"Memory needed": memory}), "")
 
 
-def _needed(pack: Pack, flags: SolveFlags, ranks: Ranks, resume: bool) -> int:
+def _needed(pack: Pack, options: Options, ranks: Ranks, resume: bool) -> int:
     problem = open_problem(pack)
-    return problem.plan_memory(choose_setup(problem, flags.options(), 1, ranks, resume)).total
+    return problem.plan_memory(choose_setup(problem, options, 1, ranks, resume)).total
 
 
 def _report(view: View, record: dict[str, Any]) -> None:
-    scores = (record[key] for key in ("value", "exploitability", "exploitability_percent"))
-    rows, path = view.result_facts(*scores), record["output"]
+    rows, path = view.result_facts(record), record["output"]
+    if gap := record["gap_name"]:
+        rows[gap[0].upper() + gap[1:]] = f"{record['gap']:.3g} in {view.unit}"
     if record["target"] is not None:
         ending = "reached" if record["reached"] else "not reached"
-        rows["Target"] = f"{record['target']:.4g} in {view.unit}, {ending}"
+        of = f" for the {gap}" * (record["target_of"] == gap)
+        rows["Target"] = f"{record['target']:.4g} in {view.unit}{of}, {ending}"
     resumed = f" ({record['resumed']:,} of them resumed)" if record["resumed"] else ""
     rows["Iterations"] = f"{record['iterations']:,}{resumed} in {record['seconds']:.3g} s"
     if not record["reached"]:
         rows["Stopped"] = _ENDINGS[record["stopped_by"]]
     ranks = f", {record['ranks']} ranks" if record["ranks"] > 1 else ""
     narrow = ", 16-bit storage" if record["storage"] == 16 else ""
-    rows["Rule"] = record["rule"]
+    rows["Rule"] = record["rule"] + ", last iterate" * (record["iterate"] == "last")
+    if record["caveat"]:
+        rows["Caveat"] = record["caveat"]
     rows["Engine"] = f"{record['engine']} on {record['device']}{ranks}{narrow}"
     view.output.result(record, facts(rows | ({"Saved": path} if path else {})))
     if record["stopped_by"] == "interrupted":

@@ -3,6 +3,7 @@
 import csv
 import gc
 import hashlib
+import json
 import sys
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -12,21 +13,19 @@ from typing import Any
 import click
 
 from cfrc.cli.common import PATH, Output, command, printable, refusal
-from cfrc.cli.files import PACK, SUMMARY, check_outputs
+from cfrc.cli.files import PACK, SUMMARY, check_outputs, files_of
 from cfrc.cli.flags import CompileFlags, SolveFlags, flags
 from cfrc.cli.jobs import Job, claimed, list_jobs, read_boards
 from cfrc.cli.packs import compile_source, fingerprint, open_pack, with_solution_of
 from cfrc.cli.signals import INTERRUPTED, stop_requests
-from cfrc.cli.solving import check_keep, solve_and_save
+from cfrc.cli.solving import check_keep, open_solver, solve_and_save
 from cfrc.cli.torchrun import agreed, gather, joined
 from cfrc.cli.views import view_of
 from cfrc_formats.base import ArgumentError, replacing_text
 from cfrc_formats.container.writer import canonical
 from cfrc_formats.pack import SOLUTION, Pack
 from cfrc_formats.poker.cards import parse_cards
-from cfrc_runtime.solve.choose import open_problem
-from cfrc_runtime.solve.options import choose_method
-from cfrc_runtime.solve.solver import Solver
+from cfrc_runtime.solve.choose import check_method, method_for, open_problem
 from cfrc_runtime.solve.stopping import parse_target
 from cfrc_runtime.tree.files import as_text
 
@@ -37,6 +36,7 @@ _COLUMNS = (
     *("source", "board", "status", "output", "value", "exploitability", "exploitability_percent"),
     *("exploitability_mbb", "iterations", "seconds", "target", "reached", "stopped_by", "engine"),
     *("device", "error_kind", "error", "rule", "storage"),
+    *("values", "gains", "nash_conv", "gap", "caveat"),
 )
 
 
@@ -67,7 +67,8 @@ def solve_many(
         held.enter_context(claimed(folder))
         jobs = list_jobs(sources, listed, folder)
         # A stranger's file in a pack's place fails that job alone.
-        check_outputs([*sources, boards], (summary, SUMMARY), *((job.solved, None) for job in jobs))
+        inputs = [*sources, boards, *solving.inputs()]
+        check_outputs(inputs, (summary, SUMMARY), *((job.solved, None) for job in jobs))
         return jobs
 
     with ExitStack() as held, joined(output, solving.device, sharded=False) as ranks:
@@ -120,7 +121,7 @@ def _solve(job: Job, pack: Pack, flags: SolveFlags, output: Output) -> Row:
     if resume := job.partial.exists():
         pack = with_solution_of(Pack.load(job.partial), pack)
     gc.collect()  # the last solver's buffers must be free before this one's are planned
-    solver = Solver(pack, resume=resume, **flags.options())
+    solver = open_solver(pack, flags, resume)
     with stop_requests() as stop:
         result = solve_and_save(solver, view_of(pack, output), flags, stop, job.solved, job.partial)
         if result["stopped_by"] != "interrupted":
@@ -132,15 +133,20 @@ def _solve(job: Job, pack: Pack, flags: SolveFlags, output: Output) -> Row:
 
 def _request(pack: Pack, flags: SolveFlags) -> str:
     """A hash of all that shapes the result. The device and threads change only its rounding."""
+    method = method_for(problem := open_problem(pack), flags.options())
+    check_method(problem, method, 1)
+    start = [hashlib.sha256(path.read_bytes()).digest() for path in files_of(flags.start or "")]
+    # Only if given, so that receipts from before these flags still count.
+    later = [flags.keep, *start, flags.check_every, flags.target_gap and ["gap", flags.target_gap]]
     asked = [
         fingerprint(pack, set(pack.sections) - set(SOLUTION)),
-        choose_method(flags.options(), open_problem(pack).defaults).record(),
+        method.record(),
         flags.target and parse_target(flags.target),
         str(flags.iterations),
         flags.seconds,
         flags.engine == "dataflow",
         flags.no_state,
-        *[flags.keep] * bool(flags.keep),  # so that receipts from before the flag still count
+        *filter(None, later),
     ]
     return hashlib.sha256(canonical(asked)).hexdigest()
 
@@ -170,4 +176,6 @@ def _report(output: Output, outcomes: dict[Job, Row], summary: Path) -> None:
 
 
 def _cell(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return json.dumps(value)
     return as_text(printable(value)) if isinstance(value, str) else value

@@ -19,6 +19,14 @@ def check_keep(pack: Pack, flags: SolveFlags) -> None:
         open_problem(pack).streets_kept(flags.keep)
 
 
+def open_solver(pack: Pack, flags: SolveFlags, resume: bool, distributed: bool = False) -> Solver:
+    """A saved state is further on than any start."""
+    solver = Solver(pack, resume=resume, distributed=distributed, **flags.options())
+    if flags.start and not resume:
+        solver.start_from(flags.start)
+    return solver
+
+
 def solve_and_save(
     solver: Solver,
     view: View,
@@ -38,6 +46,8 @@ def solve_and_save(
         on_check=on_check,
         checkpoint=None if flags.save_every is None else unfinished,
         checkpoint_seconds=flags.save_every or 0,
+        gap=flags.target_gap,
+        check_every=flags.check_every,
     )
     interrupted = result.stopped_by == "interrupted"
     if path := unfinished if interrupted else finished:
@@ -49,6 +59,7 @@ def solve_and_save(
     return vars(result) | {
         "exploitability_mbb": view.in_mbb(result.exploitability),
         "rule": solver.rule,
+        "iterate": solver.iterate,
         "engine": solver.engine,
         "device": solver.device,
         "storage": solver.storage,

@@ -6,16 +6,23 @@ import click
 
 import cfrc_runtime
 from cfrc.cli.common import PATH, Output, command, facts, printable
-from cfrc.cli.files import EXPORTS, GRID, check_outputs
+from cfrc.cli.files import EXPORTS, GRID, PACK, check_outputs
 from cfrc.cli.views import view_of
-from cfrc_formats.base import ArgumentError, replacing_text
+from cfrc.cli.views.view import listed
+from cfrc_formats.base import MOST_PLAYERS, ArgumentError, replacing_text
 from cfrc_formats.pack import Pack
+from cfrc_runtime.solve.options import DEVICES
 
 
 @command
 @click.argument("solved", type=PATH)
 @click.argument("key", metavar="[INFOSET|LINE]", required=False)
-@click.option("--player", type=click.IntRange(0, 1), help="Show only this player's infosets.")
+@click.option(
+    "--player",
+    type=click.IntRange(0, MOST_PLAYERS - 1),
+    metavar="N",
+    help="Show only this player's infosets.",
+)
 @click.option("-o", "--output", "picture", type=PATH, help="Also draw the grid, as .png or .svg.")
 def show(
     output: Output, solved: Path, key: str | None, player: int | None, picture: Path | None
@@ -26,6 +33,8 @@ def show(
     "x b45 c 2h" for its grid, or put a combo first, as in "AhKd x b45", for that hand alone.
     """
     view = view_of(Pack.load(solved), output)
+    if player is not None and player >= (players := view.pack.summary.players):
+        raise click.BadParameter(f"the game has {players} players, from 0", param_hint="--player")
     check_outputs([solved], (picture, GRID))
     view.show(key, player, picture)
 
@@ -54,14 +63,43 @@ def export(output: Output, pack: Path, path: Path, line: str | None) -> None:
 
 @command
 @click.argument("pack", type=PATH)
-@click.argument("strategy", type=PATH)
-def evaluate(output: Output, pack: Path, strategy: Path) -> None:
+@click.argument("strategy", metavar="STRATEGY|uniform")
+@click.option("--device", type=click.Choice(DEVICES), default="auto", help="Where to work it out.")
+@click.option(
+    "--best-response",
+    "responses",
+    type=PATH,
+    help="Write each player's best response to the others, as .json, .csv or a solved pack.",
+)
+def evaluate(
+    output: Output, pack: Path, strategy: str, device: str, responses: Path | None
+) -> None:
     """Score a strategy in PACK's game, with its saved payoffs, ranges and locks.
 
     STRATEGY is a solved pack, or a .json or .csv file like those of `cfrc export`.
     """
     view = view_of(Pack.load(pack), output)
+    form = responses.suffix.lower().removeprefix(".") if responses else ""
+    as_text = form in ("json", "csv")
+    check_outputs([pack, strategy], (responses, EXPORTS[form] if as_text else PACK))
     output.progress("Evaluating", 0, None)
-    score = cfrc_runtime.evaluate(view.pack, strategy)
-    record = vars(score) | {"exploitability_mbb": view.in_mbb(score.exploitability)}
-    output.result(record, facts(view.result_facts(*vars(score).values())))
+    score = vars(cfrc_runtime.evaluate(view.pack, strategy, device=device))
+    rows = view.result_facts(score) | {"Gains": listed(f"{gain:.3g}" for gain in score["gains"])}
+    if responses and as_text:
+        with replacing_text(responses) as out:
+            view_of(_responding(view.pack, strategy), output).export(form, None, out)
+    elif responses:
+        _responding(view.pack, strategy).save(responses)
+    record = score | {
+        "exploitability_mbb": view.in_mbb(score["exploitability"]),
+        "output": responses,
+    }
+    output.result(record, facts(rows | ({"Best responses": responses} if responses else {})))
+
+
+def _responding(pack: Pack, strategy: str) -> Pack:
+    from cfrc_runtime.tree.problem import tree_problem
+
+    problem, judge = tree_problem(pack, "--best-response"), cfrc_runtime.Evaluator(pack)
+    responses = [judge.best_response(player, strategy) for player in range(judge.players)]
+    return problem.solved_as(problem.probabilities(responses))

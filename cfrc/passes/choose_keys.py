@@ -21,22 +21,21 @@ class Keys(Record):
 def choose_keys(game: ValidGame, layout: SlotLayout) -> Keys:
     spec, slots = game.spec, layout.slots
     infoset_keys, text = list[bytes](), spec.infoset_labels.text.tobytes()
-    for player in (0, 1):
+    for player in range(slots.players):
         infosets = layout.source_infoset[slots.infosets_of(player)]
         bounds = (spec.infoset_labels.start[infosets + end].tolist() for end in (0, 1))
         labels = [text[first:end] for first, end in zip(*bounds, strict=True)]
         infoset_keys += _infoset_keys(labels, spec.infoset_numbers[infosets].tolist())
     lengths = np.fromiter(map(len, infoset_keys), np.int64, len(infoset_keys))
     action_keys, node_action = _action_keys(game)
-    slot_node = np.zeros(slots.count + 1, np.int32)  # [slots] -> a node that the slot leads to
-    slot_node[layout.edge_slot] = np.arange(len(spec.parent), dtype=np.int32)
-    slot_node = slot_node[:-1]
+    slot_node = layout.slot_node()
     labels_section = Labels(
         players=tuple(Strings.of(spec.players)),
         infoset_keys=Strings(np.frombuffer(b"".join(infoset_keys), np.uint8), offsets(lengths)),
         action_keys=action_keys,
         slot_action=node_action[slot_node],
         slot_id=None if spec.action_ids is None else spec.action_ids[spec.action[slot_node]],
+        keyed_by=spec.keyed_by or "strings",
     )
     return Keys(labels_section, node_action)
 

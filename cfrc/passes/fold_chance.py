@@ -14,8 +14,9 @@ def fold_chance(game: ValidGame) -> Leaves:
     chance_root = bool(spec.actor[0] == CHANCE)
     starts_branch = game.shape.depth == int(chance_root)
     is_leaf = spec.actor == LEAF
+    payoff = spec.payoffs.T if game.constant_sum is None else spec.payoffs[:, 0]
     return Leaves(
-        payoff=spec.payoffs[:, 0] + 0.0,  # a copy without negative zeros
+        payoff=np.add(payoff, 0.0, order="C"),  # a copy without negative zeros
         chance=_products(spec.parent, spec.probability, chance_root)[is_leaf],
         branch=np.cumsum(starts_branch, dtype=np.int32)[is_leaf] - 1,
         root=spec.probability[starts_branch],

@@ -1,4 +1,4 @@
-"""Pass 6: point each player's reach at a slot on every edge, to advance both in one gather."""
+"""Pass 6: point each player's reach at a slot on every edge, to advance all in one gather."""
 
 import numpy as np
 
@@ -10,9 +10,9 @@ from cfrc_formats.tree.slots import Slots
 
 
 def index_reaches(graph: Graph, blocks: Blocks, leaves: Leaves, slots: Slots) -> DataflowProgram:
-    moves = graph.owner[blocks.parent] == np.array([[0], [1]], np.int16)
-    template = np.zeros(len(graph.owner))
-    template[graph.leaf_node] = leaves.reach() * leaves.payoff
+    moves = graph.owner[blocks.parent] == np.arange(slots.players, dtype=np.int16)[:, None]
+    template = np.zeros((*leaves.payoff.shape[:-1], len(graph.owner)))
+    template[..., graph.leaf_node] = leaves.reach() * leaves.payoff
     return DataflowProgram(
         parent=blocks.parent,
         child=blocks.child,

@@ -14,6 +14,12 @@ class SlotLayout(Record):
     node_infoset: Int32  # [nodes] -> infoset; -1 off decisions
     edge_slot: Int32  # [nodes] -> the slot of the action that leads to it, else the sentinel
 
+    def slot_node(self) -> Int32:
+        """[slots] -> a node that the slot leads to."""
+        node = np.zeros(self.slots.count + 1, np.int32)
+        node[self.edge_slot] = np.arange(len(self.edge_slot), dtype=np.int32)
+        return node[:-1]
+
 
 def lay_out_slots(game: ValidGame) -> SlotLayout:
     spec, shape = game.spec, game.shape
@@ -36,7 +42,7 @@ def lay_out_slots(game: ValidGame) -> SlotLayout:
         first=first,
         parent=parent.astype(np.int32),
         level_start=level_start.astype(np.int32),
-        split=int(np.count_nonzero(player == 0)),
+        player_start=tuple(offsets(np.bincount(player, minlength=len(spec.players))).tolist()),
     )
     return SlotLayout(slots, order, node_infoset, edge_slot)
 

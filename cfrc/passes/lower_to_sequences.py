@@ -1,4 +1,4 @@
-"""The sequence form: merge the leaves that follow the same pair of sequences into one entry."""
+"""The sequence form: merge the leaves that follow the same sequences into one entry."""
 
 import numpy as np
 
@@ -9,17 +9,23 @@ from cfrc_formats.tree.leaves import Leaves
 from cfrc_formats.tree.sequence import SequenceProgram
 
 
-class SequenceForm(Record):
+class Merged(Record):
     program: SequenceProgram
     leaf_entry: Int32  # [leaves] -> entry
 
 
-def lower_to_sequences(game: ValidGame, layout: SlotLayout, leaves: Leaves) -> SequenceForm:
-    move = game.last_move[:, game.spec.actor == LEAF]
+def lower_to_sequences(game: ValidGame, layout: SlotLayout, leaves: Leaves) -> Merged:
+    slots, move = layout.slots, game.last_move[:, game.spec.actor == LEAF]
     # With no move, this reads the root's sentinel, which is also player 0's empty sequence.
-    row, column = layout.edge_slot[move[0]], layout.edge_slot[move[1]] + (move[1] == 0)
-    pairs, inverse = np.unique(row.astype(np.int64) << 32 | column, return_inverse=True)
-    row, column = np.array(np.divmod(pairs, 2**32), np.int32)
-    leaf_entry = inverse.astype(np.int32)
-    coefficients = leaves.merge(leaf_entry, row, column, layout.slots.count + 2)
-    return SequenceForm(SequenceProgram(row, column, coefficients), leaf_entry)
+    last = [
+        layout.edge_slot[own] + (own == 0) * np.int32(player) for player, own in enumerate(move)
+    ]
+    key = last[0].astype(np.int64)  # [leaves] sorts as the sequences do
+    for own in last[1:-1]:
+        key = np.unique(key << 32 | own, return_inverse=True)[1]
+    distinct, inverse = np.unique(key << 32 | last[-1], return_inverse=True)
+    leaf = np.empty(len(distinct), np.int64)  # [entries] -> one of its leaves
+    leaf[inverse] = np.arange(len(inverse))
+    sequences, leaf_entry = tuple(own[leaf] for own in last), inverse.astype(np.int32)
+    coefficients = leaves.merge(leaf_entry, sequences, slots.sequences)
+    return Merged(SequenceProgram(sequences, coefficients), leaf_entry)

@@ -8,7 +8,7 @@ from cfrc_formats.base import LEAF, Int16, Int32, Record, stable_order
 
 
 class Graph(Record):
-    owner: Int16  # [nodes] 0, 1, CHANCE or LEAF
+    owner: Int16  # [nodes] a player, CHANCE or LEAF
     depth: Int32  # [nodes] never falling
     leaf_node: Int32  # [leaves] -> node, for leaves in the source's preorder
     parent: Int32  # [edges] -> node, with edges still in the source's preorder

@@ -1,5 +1,6 @@
-"""Pass 1: refuse a game that is not well formed, two-player, constant-sum and of perfect recall."""
+"""Pass 1: refuse a game that is ill formed, forgetful, or general without `general`."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NoReturn
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from cfrc_formats import CHANCE, LEAF, GameError, GameSpec, Limits
 from cfrc_formats.base import Array, Float64, Int16, Int32, Int64, Record, offsets
+from cfrc_formats.base.game import KEYS
+from cfrc_formats.base.limits import OPT_IN, check_players
 from cfrc_formats.tree.leaves import MOST_PAYOFF
 from cfrc_runtime.devices.cpu.jit import jit
 
@@ -25,11 +28,11 @@ class Shape(Record):
 class ValidGame(Record):
     spec: GameSpec
     shape: Shape
-    last_move: Int32  # [2, nodes] -> the node just after that player's last action; 0 if none
-    constant_sum: float
+    last_move: Int32  # [players, nodes] -> the node just after that player's last action, or 0
+    constant_sum: float | None  # of two players
 
 
-def validate(game: GameSpec, limits: Limits) -> ValidGame:
+def validate(game: GameSpec, limits: Limits, general: bool = False) -> ValidGame:
     """The result has the game with its arrays in their proper types and its chance rescaled."""
     limits.check_nodes(len(game.parent), "has")
     limits.check_label_bytes(len(game.infoset_labels.text) + len(game.action_labels.text))
@@ -44,12 +47,15 @@ def validate(game: GameSpec, limits: Limits) -> ValidGame:
         leaf = _describe_node(game, node)
         raise GameError(f"{leaf} has a payoff that is not a number within {MOST_PAYOFF:g}")
     game = replace(game, probability=_rescaled_chance(game))
-    if (players := len(game.players)) != 2:
-        raise GameError(f"cfrc solves games of two players, and this has {players}", "players")
-    constant_sum = _constant_sum(game)
-    last_move = _last_moves(game.parent, game.actor)
+    check_players(len(game.players), general)
+
+    def describe(leaf: int) -> str:
+        return _describe_node(game, np.flatnonzero(game.actor == LEAF)[leaf])
+
+    total = constant_sum(game.payoffs.T, general, describe)
+    last_move = _last_moves(game.parent, game.actor, len(game.players))
     _check_recall(game, shape, last_move, decisions, first)
-    return ValidGame(game, shape, last_move, constant_sum)
+    return ValidGame(game, shape, last_move, total)
 
 
 def _with_checked_arrays(game: GameSpec) -> GameSpec:
@@ -189,25 +195,29 @@ def _rescaled_chance(game: GameSpec) -> Float64:
     return probability
 
 
-def _constant_sum(game: GameSpec) -> float:
-    sums = game.payoffs[:, 0] + game.payoffs[:, 1]
-    tolerance = SUM_TOLERANCE * max(game.payoffs.max(), -game.payoffs.min())
-    if (differs := np.abs(sums - sums[0]) > tolerance).any():
-        leaf, nodes = differs.argmax(), np.flatnonzero(game.actor == LEAF)
-        raise GameError(
-            f"the game is not constant-sum: the payoffs add up to {sums[0]:.12g} at "
-            f"{_describe_node(game, nodes[0])}, and to {sums[leaf]:.12g} at "
-            f"{_describe_node(game, nodes[leaf])}",
-            "general-sum",
-        )
-    return 0.0 if abs(sums[0]) <= tolerance else float(sums[0])
+def constant_sum(payoffs: Float64, general: bool, describe: Callable[[int], str]) -> float | None:
+    """Of [players, leaves] payoffs. Only two players' can be made use of."""
+    if len(payoffs) != 2:
+        return None
+    sums = payoffs[0] + payoffs[1]
+    tolerance = SUM_TOLERANCE * max(payoffs.max(), -payoffs.min())
+    if not (differs := np.abs(sums - sums[0]) > tolerance).any():
+        return 0.0 if abs(sums[0]) <= tolerance else float(sums[0])
+    if general:
+        return None
+    leaf = int(differs.argmax())
+    raise GameError(
+        f"the game is not constant-sum: the payoffs add up to {sums[0]:.12g} at {describe(0)}, "
+        f"and to {sums[leaf]:.12g} at {describe(leaf)}; {OPT_IN}",
+        "general-sum",
+    )
 
 
 @jit
-def _last_moves(parent: Int32, actor: Int16) -> Int32:
-    last = np.zeros((2, len(parent)), np.int32)
+def _last_moves(parent: Int32, actor: Int16, players: int) -> Int32:
+    last = np.zeros((players, len(parent)), np.int32)
     for node in range(1, len(parent)):
-        for player in range(2):
+        for player in range(players):
             above = parent[node]
             last[player, node] = node if actor[above] == player else last[player, above]
     return last
@@ -223,10 +233,15 @@ def _check_recall(
     forgets |= shape.position[move] != shape.position[first_move]
     if forgets.any():
         at = forgets.argmax()
+        fault, remedy = "the game has imperfect recall", ""
+        if game.keyed_by:
+            fault = f"keyed by OpenSpiel's {game.keyed_by}, the game has imperfect recall"
+            others = " or ".join(f"--keys {keys}" for keys in KEYS if keys != game.keyed_by)
+            remedy = f". It may be the keys that forget, and not the players: try {others}"
         raise GameError(
-            f"the game has imperfect recall: {_describe_infoset(game, nodes[at])} holds "
+            f"{fault}: {_describe_infoset(game, nodes[at])} holds "
             f"{_describe_node(game, first[at])} and {_describe_node(game, nodes[at])}, "
-            "which follow different moves of that player",
+            f"which follow different moves of that player{remedy}",
             "imperfect-recall",
         )
 

@@ -15,16 +15,24 @@ from cfrc_formats.poker.solution import read_kept, read_strategy
 from cfrc_formats.solution import read_state
 from cfrc_formats.summary import HoldemSummary, TreeSummary
 from cfrc_formats.tree.dataflow import DataflowProgram
+from cfrc_formats.tree.features import Features
 from cfrc_formats.tree.labels import Labels
 from cfrc_formats.tree.leaves import Leaves, TreeSituation
 from cfrc_formats.tree.nodes import Tree
-from cfrc_formats.tree.sequence import Coefficients, SequenceProgram
+from cfrc_formats.tree.sequence import (
+    Coefficients,
+    MatrixProgram,
+    Program,
+    SequenceProgram,
+    section_of,
+)
 from cfrc_formats.tree.slots import Slots
 
 _REMEDIES = {
     "labels": "keys need it: compile without --no-labels",
     "tree": "export, paths, and new payoffs or ranges need it: compile without --no-tree",
     "dataflow": "the dataflow engine needs it: compile without --no-dataflow",
+    "features": "tensors and masks need it: compile an OpenSpiel game with --tensors",
     "strategy": "it is not solved: run `cfrc solve PACK -o SOLVED.cfrpack`",
     "state": "resuming needs it: solve with -o, and without --no-state or --keep",
 }
@@ -37,18 +45,22 @@ class Sections(dict[str, Section]):
 
 
 class TreeContents:
-    identity, identity_prefix = ("slots", "sequence"), b""  # what the digest covers
+    """A matrix game's tree and leaves are not stored, but made if they are asked for."""
+
+    identity_prefix = b""
 
     def __init__(self, summary: TreeSummary, sections: Sections) -> None:
         self.summary, self.sections = summary, sections
+        self.identity = "slots", section_of(summary)  # what the digest covers
 
     @cached_property
     def slots(self) -> Slots:
         return Slots.from_section(self.sections["slots"], self.summary)
 
     @cached_property
-    def sequence(self) -> SequenceProgram:
-        return SequenceProgram.from_section(self.sections["sequence"], self.summary)
+    def sequence(self) -> Program:
+        form = MatrixProgram if self.summary.dense else SequenceProgram
+        return form.from_section(self.sections[section_of(self.summary)], self.summary)
 
     @cached_property
     def dataflow(self) -> DataflowProgram:
@@ -59,6 +71,8 @@ class TreeContents:
 
     @cached_property
     def tree(self) -> Tree:
+        if self.summary.dense:
+            return Tree.of_matrix(tuple(self.slots.actions.tolist()))
         section = self.sections["tree"]
         tree = Tree.from_section(section, self.summary, self.slots)
         chance_root = bool(tree.actor[0] == CHANCE)
@@ -71,6 +85,9 @@ class TreeContents:
 
     @cached_property
     def leaves(self) -> Leaves:
+        if self.summary.dense:
+            cells, branch = self.sequence.coefficients, np.broadcast_to(0, self.summary.leaves)
+            return Leaves(cells.payoff, cells.chance, branch, np.ones(1), chance_root=False)
         return Leaves.from_section(self.sections["tree"], self.summary)
 
     @cached_property
@@ -84,8 +101,15 @@ class TreeContents:
         return Labels.from_section(self.sections["labels"], self.summary)
 
     @cached_property
+    def features(self) -> Features:
+        return Features.from_section(self.sections["features"], self.slots)
+
+    @cached_property
     def node_action(self) -> Int32:
         """[nodes] -> action key of the edge from the parent; -1 at the root."""
+        if self.summary.dense:
+            slot = self.slots.first[self.tree.depth - 1] + self.tree.position
+            return np.append(np.int32(-1), self.labels.slot_action[slot[1:]])
         section, keys = self.sections["labels"], len(self.labels.action_keys)
         action = section.indices("node_action", keys, len(self.tree.depth), first=-1)
         section.require((action[1:] >= 0).all(), "an edge has no action")
@@ -112,7 +136,7 @@ class TreeContents:
 
     def coefficients_in(self, situation: TreeSituation) -> Coefficients:
         if situation.changes_leaves:
-            return self._merged(self.leaves_in(situation))
+            return self.merged(self.leaves_in(situation))
         return self.sequence.coefficients
 
     def game_spec(self) -> GameSpec:
@@ -122,18 +146,20 @@ class TreeContents:
         if leaves.chance_root:
             probability[tree.depth == 1] = leaves.root
         labels = self.labels if "labels" in self.sections else None
+        total, players = self.summary.constant_sum, range(self.summary.players)
+        payoffs = leaves.payoff if total is None else [leaves.payoff, total - leaves.payoff]
         return GameSpec(
             parent=tree.parent,
             actor=tree.actor,
             infoset=tree.infoset,
             action=self.node_action if labels else np.minimum(tree.depth, 1) - 1,
             probability=probability,
-            payoffs=np.column_stack([leaves.payoff, self.summary.constant_sum - leaves.payoff]),
+            payoffs=np.transpose(payoffs),
             infoset_labels=labels.infoset_keys if labels else Strings.of([""] * infosets),
             infoset_numbers=np.concatenate([np.arange(n) + 1 for n in self.summary.infosets]),
             action_labels=labels.action_keys if labels else Strings.of([""]),
             title=self.summary.title,
-            players=labels.players if labels else GameSpec.players,
+            players=labels.players if labels else tuple(f"Player {p}" for p in players),
         )
 
     def verify(self) -> None:
@@ -141,23 +167,26 @@ class TreeContents:
         _ = self.slots, self.sequence, self.situation
         if "dataflow" in self.sections:
             _ = self.dataflow
-        if "tree" in self.sections:
-            self._verify_leaves()
+        if "tree" in self.sections and isinstance(self.sequence, SequenceProgram):
+            self._verify_leaves(self.sequence)
+        if "features" in self.sections:
+            _ = self.features
         if "labels" in self.sections:
             self.labels.verify_unique(self.sections["labels"], self.slots)
             if "tree" in self.sections:
                 _ = self.node_action
 
-    def _merged(self, leaves: Leaves) -> Coefficients:
-        program = self.sequence
-        return leaves.merge(self.leaf_entry, program.row, program.column, self.slots.count + 2)
+    def merged(self, leaves: Leaves) -> Coefficients:
+        if isinstance(program := self.sequence, MatrixProgram):
+            return MatrixProgram.of(program.shape, leaves.payoff).coefficients
+        return leaves.merge(self.leaf_entry, program.sequences, self.slots.sequences)
 
-    def _verify_leaves(self) -> None:
-        _, program = self.tree, self.sequence
-        merged = self._merged(self.leaves)
-        error = np.abs(merged.payoff - program.coefficients.payoff)
+    def _verify_leaves(self, program: SequenceProgram) -> None:
+        _, merged = self.tree, self.merged(self.leaves)
+        errors = np.atleast_2d(np.abs(merged.payoff - program.coefficients.payoff))
+        sizes = [merged.magnitude[own] for own in program.sequences[: len(errors)]]
         self.sections["tree"].require(
-            (error <= 1e-9 * merged.magnitude[program.row]).all(),
+            (errors <= 1e-9 * np.array(sizes)).all(),
             "the leaves do not add up to the payoff matrix",
         )
 

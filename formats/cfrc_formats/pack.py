@@ -20,7 +20,8 @@ from cfrc_formats.summary import Summary, TreeSummary, read_summary, summary_rec
 
 SOLUTION = ("kept", "strategy", "state")  # the sections that iterating adds
 # In the order of the file.
-SECTIONS = ("slots", "sequence", "dataflow", "tree", "labels", "holdem", "situation", *SOLUTION)
+_OF_TREES = ("slots", "sequence", "general", "matrix", "dataflow", "tree", "labels", "features")
+SECTIONS = (*_OF_TREES, "holdem", "situation", *SOLUTION)
 
 
 class Pack:
@@ -71,7 +72,10 @@ class Pack:
             _read_through(self.contents.strategy)
         if "state" in self.sections:
             state = self.sections["state"]
-            for name in ("regret", *["current"] * state.value("has_current", bool)):
+            stored = {name.partition(".")[0] for name in state.arrays}
+            names = {name for name in stored if name.startswith(("regret", "running", "rule_"))}
+            names |= {"regret"} if "params" not in state.meta else set()
+            for name in (*sorted(names), *["current"] * state.value("has_current", bool)):
                 _read_through(read_state(state, self.summary, name))
 
     def verify_checksums(self) -> None:

@@ -9,8 +9,9 @@ from cfrc_formats.summary import Summary
 
 DTYPES = ("float32", "float64")
 LOOKED_UP = ("average", "exit_value")  # how the names in `strategy` start; the rest is `state`
+_AVERAGES = ("average", "running")
 # Engines scale payoffs to about 1, so no honest regret or average comes near this.
-_MOST_STATE = 1e30
+MOST_STATE = 1e30
 
 
 @dataclass(frozen=True)
@@ -20,14 +21,20 @@ class Outcome:
     iterations: int
     value: float
     exploitability: float
+    values: tuple[float, ...] = ()  # [players], where `value` does not tell them all
+
+    def record(self) -> dict[str, object]:
+        known = {key: value for key, value in vars(self).items() if key != "values"}
+        return known | ({"values": list(self.values)} if self.values else {})
 
     @classmethod
     def from_section(cls, section: Section) -> "Outcome":
         value, gap = section.value("value", float), section.value("exploitability", float)
-        section.require(math.isfinite(value) and math.isfinite(gap), "a result is not finite")
+        values = section.value("values", tuple[float, ...]) if "values" in section.meta else ()
+        section.require(all(map(math.isfinite, (value, gap, *values))), "a result is not finite")
         iterations = section.value("iterations", int)
         section.require(iterations < 2**53, "the iteration count is impossibly large")
-        return cls(iterations, value, gap)
+        return cls(iterations, value, gap, values)
 
 
 def kept_section(streets: int) -> Section:
@@ -36,7 +43,7 @@ def kept_section(streets: int) -> Section:
 
 
 def read_state(section: Section, summary: Summary, name: str) -> dict[str, LazyArray]:
-    """All the parts of `regret`, `current` or `average`."""
+    """All the parts of `average`, `running`, `current`, or one of the rule's states."""
     return read_parts(section, summary, name, summary.state_shapes())
 
 
@@ -46,10 +53,10 @@ def read_parts(
     """`shapes` go by the suffix of a part's name. Each is checked as it is read."""
     dtype = section.value("dtype", str)
     section.require(dtype in DTYPES, f"the type {dtype!r} is not one that cfrc solves in")
-    if name == "average":
+    if name in _AVERAGES:
         dtype = summary.average_dtype or dtype
-    low = 0 if name in ("average", "current") else -_MOST_STATE
-    high = min(summary.most_current, _MOST_STATE) if name == "current" else _MOST_STATE
+    low = 0 if name in (*_AVERAGES, "current") else -MOST_STATE
+    high = min(summary.most_current, MOST_STATE) if name == "current" else MOST_STATE
     return {
         name + suffix: section.lazy(name + suffix, dtype, *shape, within=(low, high))
         for suffix, shape in shapes.items()

@@ -1,10 +1,10 @@
 """The counts in a pack's manifest: enough to describe a game and plan its memory."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import MISSING, dataclass, fields
 from typing import Any, ClassVar, cast, get_args
 
-from cfrc_formats.base import MOST_NODES, PackError
+from cfrc_formats.base import MOST_NODES, MOST_PLAYERS, PackError
 from cfrc_formats.container.section import typed
 from cfrc_formats.public.program import StreetSize
 
@@ -21,30 +21,59 @@ class TreeSummary:
     nodes: int
     leaves: int
     depth: int  # edges on the longest path
-    infosets: tuple[int, int]
-    sequences: tuple[int, int]  # the empty sequence counts
-    entries: int  # pairs of sequences that reach a leaf
-    nonzeros: int  # entries whose payoff is not 0
-    constant_sum: float
+    infosets: tuple[int, ...]  # [players]
+    sequences: tuple[int, ...]  # [players] the empty sequence counts
+    entries: int  # tuples of sequences, one of each player, that reach a leaf
+    nonzeros: int  # entries that pay anyone anything
+    constant_sum: float | None = None  # of two players; None in a general game
     payoff_range: tuple[float, float]  # player 0's lowest and highest
+    other_ranges: tuple[float, ...] = ()  # in a general game, each later player's in turn
+    dense: bool = False  # whether it is a matrix game
+
+    @property
+    def players(self) -> int:
+        return len(self.infosets)
 
     @property
     def slots(self) -> int:
-        return sum(self.sequences) - 2
+        return sum(self.sequences) - self.players
+
+    @property
+    def payers(self) -> tuple[int, ...]:
+        """The axes in front of an array of payoffs. With a constant sum, it holds player 0's."""
+        return (self.players,) if self.constant_sum is None else ()
+
+    @property
+    def payoff_ranges(self) -> list[tuple[float, float]]:
+        """Of each player whose payoffs are stored."""
+        others = zip(self.other_ranges[::2], self.other_ranges[1::2], strict=False)
+        return [self.payoff_range, *others]
+
+    @property
+    def payoff_bounds(self) -> tuple[float, float]:
+        ends = *self.payoff_range, *self.other_ranges
+        return min(ends), max(ends)
 
     def state_shapes(self) -> dict[str, tuple[int, ...]]:
         """The shape of each part of a state, strategy or average, by the suffix of its name."""
         return {"": (self.slots,)}
 
     def is_sound(self) -> bool:
-        low, high = self.payoff_range
         return (
-            -MOST_SUM <= low <= high <= MOST_SUM
-            and abs(self.constant_sum) <= MOST_SUM
+            0 < self.players == len(self.sequences) <= MOST_PLAYERS
+            and len(self.other_ranges) == 2 * (math.prod(self.payers) - 1)
+            and all(-MOST_SUM <= low <= high <= MOST_SUM for low, high in self.payoff_ranges)
+            and (self.constant_sum is None or self.players == 2)
+            and abs(self.constant_sum or 0) <= MOST_SUM
             and max(self.nonzeros, 1) <= self.entries <= self.leaves <= self.nodes <= MOST_NODES
             and max(self.depth, self.slots) < self.nodes
-            and all(self.infosets[player] < self.sequences[player] for player in (0, 1))
+            and all(map(int.__lt__, self.infosets, self.sequences))
+            and (not self.dense or self._is_a_matrix())
         )
+
+    def _is_a_matrix(self) -> bool:
+        cells = math.prod(count - 1 for count in self.sequences)
+        return set(self.infosets) == {1} and self.entries == self.leaves == cells
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +81,7 @@ class HoldemSummary:
     kind: ClassVar[str] = "holdem"
     average_dtype: ClassVar[str | None] = None
     most_current: ClassVar[float] = math.inf  # a weight
+    players: ClassVar[int] = 2
 
     title: str
     board: str
@@ -88,14 +118,17 @@ _KINDS: dict[str, type[Summary]] = {each.kind: each for each in get_args(Summary
 
 
 def summary_record(summary: Summary) -> dict[str, Any]:
-    values = {"kind": summary.kind} | vars(summary)
+    """A field at its default is left out."""
+    given = (f.name for f in fields(summary) if getattr(summary, f.name) != f.default)
+    values = {"kind": summary.kind} | {name: getattr(summary, name) for name in given}
     return {name: list(each) if isinstance(each, tuple) else each for name, each in values.items()}
 
 
 def read_summary(record: dict[str, Any]) -> Summary:
     if (kind := typed(record, "kind", str, "manifest")) not in _KINDS:
         raise PackError(f"manifest: this cfrc does not know games of kind {kind!r}")
-    hints = {field.name: cast(Any, field.type) for field in fields(_KINDS[kind])}
+    stored = (f for f in fields(_KINDS[kind]) if f.default is MISSING or f.name in record)
+    hints = {f.name: cast(Any, f.type if f.default is not None else float) for f in stored}
     summary = _KINDS[kind](**{key: typed(record, key, hints[key], "manifest") for key in hints})
     if not summary.is_sound():
         raise PackError("manifest: the game's counts contradict one another")

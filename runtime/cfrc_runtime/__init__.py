@@ -8,16 +8,31 @@ from typing import TYPE_CHECKING
 from cfrc_formats import Pack, __version__
 from cfrc_formats.base import deferred_names
 
-__all__ = ["Batch", "Pack", "Policy", "Result", "Solver", "__version__", "evaluate"]
+__all__ = [
+    "Batch",
+    "Evaluator",
+    "Pack",
+    "Policy",
+    "Result",
+    "Rule",
+    "SequenceForm",
+    "Solver",
+    "__version__",
+    "evaluate",
+]
 
 if TYPE_CHECKING:
+    from cfrc_runtime.rules.rule import Rule
     from cfrc_runtime.solve.batch import Batch
     from cfrc_runtime.solve.policy import Policy, evaluate
     from cfrc_runtime.solve.solver import Result, Solver
+    from cfrc_runtime.tree.evaluator import Evaluator
+    from cfrc_runtime.tree.sequence_form import SequenceForm
 else:
     __getattr__, __dir__ = deferred_names(
         __name__,
-        {"Batch": "solve.batch"}
+        {"Batch": "solve.batch", "Rule": "rules.rule"}
+        | {"Evaluator": "tree.evaluator", "SequenceForm": "tree.sequence_form"}
         | dict.fromkeys(("Policy", "evaluate"), "solve.policy")
         | dict.fromkeys(("Result", "Solver"), "solve.solver"),
     )

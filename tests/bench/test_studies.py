@@ -9,7 +9,7 @@ from cfrc.bench import peers, timing
 from cfrc.bench.studies import batch, commands, discounts, hands, rules, speed, suite, walk
 from cfrc.bench.study import mean_ratios
 from cfrc_runtime import Batch, Solver
-from cfrc_runtime.rules import RULES
+from cfrc_runtime.rules.builtin import RULES
 from support.spots import spot_text
 
 KUHN_VALUE = -1 / 18

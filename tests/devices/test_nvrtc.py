@@ -7,10 +7,10 @@ import pytest
 from cfrc_formats import DeviceError
 from cfrc_runtime.devices.cuda import nvrtc
 from cfrc_runtime.public.gpu import engine as public
-from cfrc_runtime.rules import RULES
-from cfrc_runtime.solve.options import Method
+from cfrc_runtime.rules.builtin import BUILTIN, RULES
+from cfrc_runtime.solve.method import Method
 from cfrc_runtime.tree.gpu import engine as tree
-from support.rules import RESTLESS, mmd
+from support.rules import RESTLESS
 
 
 @pytest.fixture(autouse=True)
@@ -20,9 +20,9 @@ def _needs_nvrtc():
 
 
 def compiles(rule, dtype, architecture, storage=32, splits_pots=True):
-    method = Method("", rule, "alternating", dtype, storage)
+    method = Method(rule, "alternating", dtype, storage)
     sources = {
-        tree: tree.kernel_source(method.trace, dtype),
+        tree: tree.kernel_source(method.trace, dtype, has_products=not splits_pots),
         public: public.kernel_source(method, splits_pots),
     }
     for engine, source in sources.items():
@@ -38,7 +38,7 @@ def test_the_built_in_rules_compile(architecture):
 
 
 def test_every_operation_of_a_rule_compiles():
-    compiles(mmd(temperature=0.1, step=1.0), "float64", 90)
+    compiles(BUILTIN["omwu"], "float64", 90)
     compiles(RESTLESS, "float32", 80, splits_pots=False)
 
 

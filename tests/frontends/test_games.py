@@ -1,3 +1,4 @@
+import re
 import runpy
 from math import comb
 
@@ -14,6 +15,7 @@ from cfrc.games import BUILTIN
 from cfrc.games.subgames import river, turn
 from cfrc_formats.base.errors import GameError
 from cfrc_formats.base.game import CHANCE, LEAF
+from cfrc_runtime import Solver
 from support.paths import EXAMPLES
 
 
@@ -57,10 +59,58 @@ def assert_same_game(ours, theirs):
     assert len(pairs) == len(ours.infoset_labels) == len(theirs.infoset_labels)
 
 
-@pytest.mark.parametrize("name", ["kuhn", "leduc"])
-def test_a_built_in_game_is_openspiels(name):
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_kuhn_is_openspiels(players):
     pytest.importorskip("pyspiel")
-    assert_same_game(read_native(BUILTIN[name]()), read_openspiel(f"{name}_poker"))
+    theirs = read_openspiel(f"kuhn_poker(players={players})", general=True)
+    assert_same_game(read_native(BUILTIN["kuhn"](players)), theirs)
+
+
+def test_leduc_is_openspiels():
+    pytest.importorskip("pyspiel")
+    assert_same_game(BUILTIN["leduc"](), read_openspiel("leduc_poker"))
+
+
+def test_leduc_has_the_sizes_of_the_papers():
+    """Leduc-5 has 780 infosets with suits ignored; Leduc-3 has 288."""
+    for ranks, infosets in ((3, 288), (5, 780)):
+        keys = cfrc.compile(f"builtin:leduc(ranks={ranks})").contents.labels.infoset_keys
+        assert len({re.sub(r"\b(\w)[sh]\b", r"\1", key) for key in keys}) == infosets
+
+
+def test_a_higher_kuhn_card_wins_beyond_the_named_ranks():
+    solver = Solver(cfrc.compile("builtin:kuhn( ranks = 15 )"), device="cpu")
+    assert solver.payoffs()[solver.leaf(["10", "9", "bet", "call"])] == 2
+
+
+def test_the_search_game_pays_as_described():
+    solver = Solver(cfrc.compile("builtin:search(steps=4)"), device="cpu")
+    payoffs = solver.payoffs()
+    assert payoffs[solver.leaf(["1-1", "a1"])] == 1
+    through_the_middle = ["0-0", "a1", "1-0", "b1", "1-0", "c1", "1-0", "g1"]
+    assert payoffs[solver.leaf(through_the_middle)] == -10
+    assert payoffs[solver.leaf(["1-1", "wait"] * 4)] == 0
+    keys = set(solver.policy().keys(0))
+    assert {"start 0-0?? 1-0!?", "start 0-0?? 1-0??"} <= keys  # tracks, and none
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "kind"),
+    [
+        ("kuhn(cards=3)", "kuhn takes players, ranks", "malformed"),
+        ("kuhn(ranks=3,ranks=4)", "each once", "malformed"),
+        ("kuhn(ranks=1.5)", "whole number", "malformed"),
+        ("kuhn(players=4,ranks=3)", "4 to 10,000 cards", "malformed"),
+        ("kuhn(players=3)", "--general", "players"),
+        ("leduc(suits=5)", "at most 4 suits", "malformed"),
+        ("leduc(players=6)", "nodes", "too-large"),
+        ("kuhn(", "the built-in games are", "malformed"),
+    ],
+)
+def test_bad_parameters_are_named(text, words, kind):
+    with pytest.raises(GameError, match=words) as caught:
+        cfrc.compile(f"builtin:{text}")
+    assert caught.value.kind == kind
 
 
 @pytest.mark.parametrize(

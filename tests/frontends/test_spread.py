@@ -14,7 +14,7 @@ import pytest
 from cfrc.frontends.native.states import read_native
 from cfrc.frontends.openspiel.read import read_openspiel
 from cfrc.frontends.walking import walk
-from cfrc.games.leduc import Leduc
+from cfrc.games.kuhn import kuhn
 from cfrc_formats import LEAF, GameError, Limits
 from cfrc_formats.base import Strings
 
@@ -85,7 +85,7 @@ def _no_probes_but_one(monkeypatch):
     monkeypatch.setattr(walk, "_FIRST_PROBE_VISITS", 1)
 
 
-@pytest.mark.parametrize("root", [Ragged(), Leduc(), Ragged((9, 2)), Ragged((20,))], ids=str)
+@pytest.mark.parametrize("root", [Ragged(), kuhn(3, 6), Ragged((9, 2)), Ragged((20,))], ids=str)
 def test_workers_find_the_same_native_game(both_ways, root):
     spec, was_shared = both_ways(lambda: read_native(root))
     assert was_shared and isinstance(spec, list)

@@ -72,7 +72,7 @@ def test_validate(game):
 
 def test_lay_out_slots(layout):
     slots = listed(layout.slots, "first", "parent", "level_start")
-    assert (slots, layout.slots.split) == ([[0, 2, 4, 6], [6, 0, 7], [0, 1, 2, 3]], 2)
+    assert (slots, layout.slots.player_start[1]) == ([[0, 2, 4, 6], [6, 0, 7], [0, 1, 2, 3]], 2)
     assert listed(layout, "source_infoset", "node_infoset", "edge_slot") == [
         [1, 2, 0],
         [-1, 2, -1, 0, 1, -1, -1, -1, 0, -1, -1, -1, -1],

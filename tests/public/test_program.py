@@ -18,9 +18,9 @@ from cfrc_formats.public.program import (
 )
 from cfrc_runtime.devices.choose import open_device
 from cfrc_runtime.public.engine import PublicInputs
-from cfrc_runtime.rules import RULES
+from cfrc_runtime.rules.builtin import RULES
 from cfrc_runtime.solve.engine import Setup
-from cfrc_runtime.solve.options import Method
+from cfrc_runtime.solve.method import Method
 from support.random_games import chance, decide, spec_of
 from support.reference import GeneralSumReference
 
@@ -114,7 +114,7 @@ def as_tree(program, weights):
 
 def engine_for(program, on):
     gpu = on["device"] == "cuda"
-    method = Method("dcfr", RULES["dcfr"], "alternating", "float64")
+    method = Method(RULES["dcfr"], "alternating", "float64")
     setup = Setup(method, "cuda:0" if gpu else "cpu", threads=on.get("threads"))
     module = pytest.importorskip(f"cfrc_runtime.public.{'gpu' if gpu else 'cpu'}.engine")
     kind = module.GpuPublicEngine if gpu else module.CpuPublicEngine

@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 import cfrc
-from cfrc_runtime.rules import RULES
+from cfrc_runtime.rules.builtin import RULES
 from cfrc_runtime.rules.trace import WINDOW
 from support.engines import state_of
 from support.parity import assert_follows

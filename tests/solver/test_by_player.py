@@ -13,19 +13,12 @@ from support.reference import Game, GeneralSumReference
 
 def test_payoffs_that_do_not_cancel(make_solver):
     spec = random_game("general", 100, root_branches=3)
-    pack, theirs = cfrc.compile(spec), np.random.default_rng(1).normal(size=len(spec.payoffs))
-    solver = make_solver(pack, rule="dcfr")
-    # No front end says such a game yet, so the engine is given player 1's payoffs directly.
-    driver, other = solver._driver, cfrc.compile(with_payoffs(spec, theirs))
-    inputs = driver.problem.inputs(driver.setup.method)
-    payoffs = inputs.payoffs[0], other.contents.sequence.coefficients.payoff / inputs.scale
-    changes = {"offsets": (0, 0), "zero_sum": False, "situation": None}
-    driver.engine.load([replace(inputs, payoffs=payoffs, **changes)])
-    solver.reset()
-    general = replace(spec, payoffs=np.column_stack([spec.payoffs[:, 0], theirs]))
+    theirs = np.random.default_rng(1).normal(size=len(spec.payoffs))
+    general = replace(spec, payoffs=np.column_stack([spec.payoffs[:, 0], theirs + 1000]))
+    solver = make_solver(cfrc.compile(general, general=True), rule="dcfr")
     reference = GeneralSumReference(general, rule="dcfr")
     solver.step(10), reference.step(10)
-    assert driver.engine.values()[0] == pytest.approx(reference.values(), abs=1e-9)
+    assert solver.evaluate().values == pytest.approx(reference.values(), abs=1e-9)
     assert solver.exploitability() == pytest.approx(reference.exploitability(), abs=1e-9)
 
 

@@ -2,34 +2,19 @@
 
 import numpy as np
 
-from cfrc_runtime.rules.language import exp, largest, log, maximum, total, where
-from cfrc_runtime.rules.trace import Rule
+from cfrc_runtime.rules import Rule, exp, largest, log, maximum, minimum, sqrt, total
 
 
-def _mmd(at, temperature, step):
-    """Magnetic mirror descent (Sokota et al., arXiv 2206.05825)."""
-    shrink = 1 + step * temperature
-    old = where(at.t == 1, -log(at.actions), at.log_strategy)
-    logit = (old + step * at.value) / shrink
-    level = largest(logit) + log(total(exp(logit - largest(logit))))
-    at.log_strategy = logit - level
-    at.strategy = exp(at.log_strategy)
-    at.result = level * (shrink / step)
+def cfr_plus(at):
+    at.regret = maximum(at.regret + at.gain, 0)
+    at.strategy = at.regret
 
 
-def _rtcfr(at, mu, period, epsilon):
-    """RTCFR+ (Meng et al., NeurIPS 2025)."""
-
-    def matched(regret):
-        return where(total(regret) > at.tied, regret / total(regret), 1 / at.actions)
-
-    at.reference = where((at.t == 1) | (at.t % period == 0), at.plan, at.reference)
-    value = at.value + mu * (at.reference - at.plan)
-    at.result = total(matched(at.regret) * value)
-    at.regret = maximum(at.regret + (value - at.result), 0)
-    at.strategy = (1 - epsilon * at.actions) * matched(at.regret) + epsilon * 0.5 ** (
-        at.t // period
-    )
+def adagrad(at, step=1.0, floor=1e-3):
+    """It depends on the unit of the payoffs."""
+    at.squares = at.squares + total(at.gain**2)
+    at.score = at.score + step * at.gain / sqrt(at.squares + floor)
+    at.strategy = exp(at.score - largest(at.score))
 
 
 def _restless(at):
@@ -38,16 +23,10 @@ def _restless(at):
         at.regret * np.float64(0.9) + at.gain * (1 + at.plan),
         at.regret + at.earlier / 2,
     )
-    at.strategy = at.regret - at.earlier / 4 * exp(log(at.strategy + 1) / at.actions)
+    at.strategy = at.regret - at.earlier / 4 * exp(
+        log(minimum(at.strategy, 0.9) + 1) / sqrt(at.actions)
+    )
     at.result = (at.mean + largest(at.value)) / 2
-
-
-def mmd(**parameters):
-    return Rule(_mmd, parameters, unitless=False)
-
-
-def rtcfr(**parameters):
-    return Rule(_rtcfr, parameters, unitless=False)
 
 
 RESTLESS = Rule(_restless)

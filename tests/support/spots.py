@@ -3,8 +3,10 @@
 import json
 import shutil
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from cfrc.frontends.poker.lower import lower_spot
@@ -66,3 +68,11 @@ def listing(streets, street=0, node=0, words=()):
         yield f"{' '.join(words)}|{' '.join(actions)}"
         for action, child in zip(actions, betting.children[node], strict=True):
             yield from listing(streets, street, child, (*words, action))
+
+
+def uneven_turn():
+    """A few hands of unequal weights, so that no two actions tie."""
+    bets = '[turn]\nbet = ["60%"]\n[river]\nbet = ["20%", "50%", "100%", "allin"]\n'
+    spot = make_spot(bets, board="Ks Js Th 7d", oop="AsAh,9h8h,Ac5c", ip="TcTd,AdKd,QhJh")
+    weights = np.random.default_rng(0).uniform(0.5, 1, (2, 1326))
+    return replace(spot, ranges=tuple(spot.ranges * weights))

@@ -5,7 +5,7 @@ from functools import partial
 from cfrc.bench.study import Game, Rows, Setup, mean_ratios, tree_counts
 from cfrc.bench.timing import REPEATS, medians, timed, warmed
 from cfrc_runtime import Solver
-from cfrc_runtime.rules import RULES
+from cfrc_runtime.rules.builtin import RULES
 from cfrc_runtime.solve.options import Options
 
 _TARGET = "0.001%"

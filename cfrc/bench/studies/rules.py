@@ -5,8 +5,9 @@ from statistics import geometric_mean
 
 from cfrc.bench.study import Game, Row, Rows, Setup
 from cfrc.bench.timing import solve_to, warmed
-from cfrc_runtime.rules import RULES
-from cfrc_runtime.solve.options import UPDATES, Options
+from cfrc_runtime.rules.builtin import RULES
+from cfrc_runtime.rules.rule import UPDATES
+from cfrc_runtime.solve.options import Options
 
 _TARGETS = {"tree": "0.01%", "holdem": "0.1%"}
 _SECONDS = 2.0

@@ -12,7 +12,8 @@ from functools import partial
 import cfrc
 from cfrc.bench.study import Game, Rows, Setup, UnsuitedError, mean_ratios, tree_counts
 from cfrc.bench.timing import REPEATS, medians, timed
-from cfrc.frontends.openspiel.load import SpielState, infoset_labeller, load_turn_based
+from cfrc.frontends.openspiel.keys import infoset_labeller
+from cfrc.frontends.openspiel.load import SpielState, load_turn_based
 from cfrc_formats import Pack
 
 summarise = mean_ratios
@@ -45,7 +46,7 @@ def measure(game: Game, _: Setup) -> Rows:
 def bare_walk(name: str) -> int:
     """Gives the number of nodes."""
     game = load_turn_based(name)
-    label_of, met = infoset_labeller(game), (set[str](), set[str]())
+    label_of, met = infoset_labeller(game), [set[str]() for _ in range(game.num_players())]
 
     def visit(state: SpielState) -> int:
         if state.is_terminal():

@@ -9,8 +9,9 @@ from rich.padding import Padding
 from rich.table import Column, Table
 
 from cfrc.cli.common import Output, facts, printable
-from cfrc.cli.views.view import number, percent, rarity
+from cfrc.cli.views.view import listed, number, percent, rarity
 from cfrc_formats import NotFoundError, Pack
+from cfrc_formats.solution import Outcome
 from cfrc_formats.summary import TreeSummary
 from cfrc_runtime.solve.policy import Policy
 from cfrc_runtime.tree.files import write_csv, write_json
@@ -22,14 +23,15 @@ _NOTES = {
     "locked": "the strategy there was fixed, not solved.",
     "avoided": "the player's own earlier choices never lead there.",
     "unreached": (
-        "chance or the opponent never lets it happen, so its actions have no value "
+        "chance or an opponent never lets it happen, so its actions have no value "
         "and any strategy is as good as another."
     ),
 }
 
 
 def show_infosets(output: Output, pack: Pack, key: str | None, player: int | None) -> None:
-    policy, players = Policy(pack), [0, 1] if player is None else [player]
+    policy = Policy(pack)
+    players = list(range(policy.players)) if player is None else [player]
     if key is None:
         _show_first_page(output, policy, players)
     else:
@@ -50,7 +52,9 @@ def _summary(policy: Policy) -> TreeSummary:
 
 
 def _reports(output: Output, policy: Policy) -> Iterator[InfosetReport]:
-    for done, report in enumerate(each for p in (0, 1) for each in policy.reports(p)):
+    for done, report in enumerate(
+        each for p in range(policy.players) for each in policy.reports(p)
+    ):
         if done % _INFOSETS_BETWEEN_REPORTS == 0:
             output.progress("Writing", done, sum(_summary(policy).infosets))
         yield report
@@ -59,10 +63,11 @@ def _reports(output: Output, policy: Policy) -> Iterator[InfosetReport]:
 def _show_first_page(output: Output, policy: Policy, players: list[int]) -> None:
     reports = [report for at in players for report in islice(policy.reports(at), _FIRST_PAGE)]
     more = sum(_summary(policy).infosets[each] for each in players) - len(reports)
+    values = Outcome.from_section(policy.pack.sections["strategy"]).values or [policy.value]
     about = {
         "game": _summary(policy).title,
         "iterations": f"{policy.iterations:,}",
-        "value": f"{number(policy.value)} for player 0",
+        "value": listed(f"{number(value)} for player {at}" for at, value in enumerate(values)),
         "exploitability": number(policy.exploitability, ".3g"),
     }
     rest = f"{more:,} more infosets: name one by its key, or list all with `cfrc export`."
@@ -76,7 +81,7 @@ def _show_first_page(output: Output, policy: Policy, players: list[int]) -> None
 
 
 def _solve_record(policy: Policy) -> dict[str, object]:
-    solved = {name: getattr(policy, name) for name in ("iterations", "value", "exploitability")}
+    solved = Outcome.from_section(policy.pack.sections["strategy"]).record()
     return {"title": policy.pack.summary.title, **solved}
 
 
@@ -90,7 +95,9 @@ def _find_infoset(policy: Policy, key: str, players: list[int]) -> InfosetReport
     if not reports:
         raise NotFoundError("\n".join(refusals))
     if len(reports) > 1:
-        raise NotFoundError(f"both players have an infoset {key!r}: add --player 0 or --player 1")
+        who = "both" if policy.players == 2 else "several"
+        choices = " or ".join(f"--player {report.player}" for report in reports)
+        raise NotFoundError(f"{who} players have an infoset {key!r}: add {choices}")
     return reports[0]
 
 

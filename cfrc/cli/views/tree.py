@@ -1,10 +1,11 @@
 """An explicit game, as the commands present it."""
 
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
-from cfrc.cli.views.view import View
+from cfrc.cli.views.view import View, listed
 from cfrc_formats import ArgumentError
 from cfrc_formats.contents import TreeContents
 
@@ -16,19 +17,31 @@ class TreeView(View):
     contents: TreeContents
 
     def facts(self) -> dict[str, str]:
-        game, (low, high) = self.contents.summary, self.contents.summary.payoff_range
-        return {
-            "Game": game.title or "untitled",
-            "Nodes": f"{game.nodes:,} ({game.leaves:,} leaves, depth {game.depth:,})",
-            "Infosets": "{:,} and {:,}".format(*game.infosets),
-            "Sequences": "{:,} and {:,}".format(*game.sequences),
-            "Payoffs": f"{low:g} to {high:g} for player 0; the two sum to {game.constant_sum:g}",
-        }
+        game = self.contents.summary
+        ranges = listed(f"{low:g} to {high:g}" for low, high in game.payoff_ranges)
+        total = "" if game.payers else f" for player 0; the two sum to {game.constant_sum:g}"
+        if game.dense:
+            size = {"Matrix": " by ".join(f"{count - 1:,}" for count in game.sequences)}
+        else:
+            size = {
+                "Nodes": f"{game.nodes:,} ({game.leaves:,} leaves, depth {game.depth:,})",
+                "Infosets": listed(f"{count:,}" for count in game.infosets),
+                "Sequences": listed(f"{count:,}" for count in game.sequences),
+            }
+        players = {"Players": str(game.players)} if game.payers else {}
+        return {"Game": game.title or "untitled", **players, **size, "Payoffs": ranges + total}
 
-    def result_facts(self, value: float, gap: float, percent: float) -> dict[str, str]:
-        return {
-            "Value": f"{value:.8g} for player 0",
-            "Exploitability": f"{gap:.3g} in payoffs, {percent:.3g}% of the payoff range",
+    def result_facts(self, score: Mapping[str, Any]) -> dict[str, str]:
+        gap, percent = score["exploitability"], score["exploitability_percent"]
+        rows = {"Value": f"{score['value']:.8g} for player 0"}
+        if self.contents.summary.payers:
+            rows = {
+                "Values": listed(f"{value:.8g}" for value in score["values"]),
+                "Gains": listed(f"{gain:.3g}" for gain in score["gains"]),
+                "NashConv": f"{score['nash_conv']:.3g}",
+            }
+        return rows | {
+            "Exploitability": f"{gap:.3g} in payoffs, {percent:.3g}% of the payoff range"
         }
 
     def show(self, key: str | None, player: int | None, picture: Path | None) -> None:

@@ -1,8 +1,9 @@
 """All that the commands say differently for each kind of game, and how they write numbers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import ClassVar, TextIO
+from typing import Any, ClassVar, TextIO
 
 from cfrc.cli.common import Output
 from cfrc_formats.base import Record
@@ -23,7 +24,8 @@ class View(Record, ABC):
 
     def record(self) -> dict[str, object]:
         counts = summary_record(self.pack.summary)
-        return {key: counts[key] for key in ("kind", "title", *self.keys)}
+        known = {key: counts.get(key) for key in ("kind", "title", *self.keys)}
+        return known | {"players": self.pack.summary.players}
 
     def in_mbb(self, payoff: float) -> float | None:
         """Thousandths of a big blind, if the game has one."""
@@ -37,7 +39,8 @@ class View(Record, ABC):
     def facts(self) -> dict[str, str]: ...
 
     @abstractmethod
-    def result_facts(self, value: float, gap: float, percent: float) -> dict[str, str]: ...
+    def result_facts(self, score: Mapping[str, Any]) -> dict[str, str]:
+        """Of the fields of an `Evaluation`."""
 
     @abstractmethod
     def show(self, key: str | None, player: int | None, picture: Path | None) -> None: ...
@@ -51,6 +54,11 @@ def percent(fraction: float | None) -> str:
     if fraction is None:
         return UNKNOWN
     return "<0.1%" if 0 < fraction < 0.0005 else f"{fraction:.1%}"
+
+
+def listed(items: Iterable[str]) -> str:
+    *earlier, last = items
+    return f"{', '.join(earlier)} and {last}" if earlier else last
 
 
 def rarity(probability: float) -> str:

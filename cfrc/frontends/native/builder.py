@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from cfrc.frontends.walking.moves import describe_node
 from cfrc_formats import CHANCE, LEAF, GameError, GameSpec, Limits, Strings
 from cfrc_formats.base import MOST_NODES, Array, Float64, Int32, numbered_within, with_room
+from cfrc_formats.base.limits import check_players
 
 _OPEN = min(CHANCE, LEAF) - 1
 # An infoset's actions are the `width` entries of `_menus` from `menu` on.
@@ -18,7 +19,7 @@ _INFOSET = np.dtype([("player", np.int16), ("menu", np.int32), ("width", np.int3
 
 
 class TreeBuilder:
-    """Grows a two-player zero-sum tree from `root`, any number of nodes at a call.
+    """Grows a tree from `root`, any number of nodes at a call.
 
     A node starts open, and `chance`, `decision` or `leaf` says what it is. The first two return
     its children, open in their turn, along a new last axis. `nodes` can have any shape, and the
@@ -27,16 +28,20 @@ class TreeBuilder:
 
     root = 0
 
-    def __init__(self, title: str = "") -> None:
-        self._title = title
+    def __init__(self, title: str = "", *, players: int | None = None) -> None:
+        """Without `players` the game is zero-sum between two, and a leaf has one payoff."""
+        if players is not None:
+            check_players(players, general=True)
+        self._title, self._payees = title, () if players is None else (players,)
+        self._players = players or 2
         self._size = 1
         self._forks: list[tuple[Int32, slice, tuple[int, ...]]] = []  # nodes, children, their shape
         # For the nodes that each call made, in order: the parent, action label and probability.
         self._edges: list[Sequence[ArrayLike]] = [(np.int32(-1), np.int32(-1), 1.0)]
-        self._leaves: list[tuple[Int32, Float64]] = []  # nodes, and player 0's payoffs
+        self._leaves: list[tuple[Int32, Float64]] = []  # nodes, and their payoffs
         self._action_label_of: dict[str, int] = {}
         self._infoset_labels: list[str] = []  # [infosets]
-        self._labels_taken: tuple[set[str], set[str]] = set(), set()  # [players]
+        self._labels_taken = [set[str]() for _ in range(self._players)]
         self._menus = array("i")  # -> action label; a run for each call to `infosets`
         # These two have room to spare at the end.
         self._role = np.full(1, _OPEN, np.int32)  # [nodes] -> infoset, or CHANCE, LEAF or _OPEN
@@ -44,8 +49,9 @@ class TreeBuilder:
 
     def infosets(self, player: int, labels: Iterable[str], actions: Iterable[str]) -> Int32:
         """Declare an infoset for each label, all with these actions, for use in `decision`."""
-        if player not in (0, 1):
-            raise GameError(f"the player is {player!r}, not 0 or 1")
+        if player not in range(self._players):
+            known = "0 or 1" if self._players == 2 else f"from 0 to {self._players - 1}"
+            raise GameError(f"the player is {player!r}, not {known}")
         labels = _texts("labels", labels)
         menu = self._label_actions(actions)
         self._take_labels(int(player), labels)
@@ -100,9 +106,15 @@ class TreeBuilder:
         return self._branch(nodes, CHANCE, outcomes, _broadcast("probabilities", odds, shape))
 
     def leaf(self, nodes: ArrayLike, payoffs: ArrayLike) -> None:
-        """End the game at nodes. Player 0 wins `payoffs` from player 1."""
+        """End the game at nodes. Player 0 wins `payoffs` from player 1.
+
+        If the builder was given `players`, they have a last axis with each player's own.
+        """
         nodes = _indices("nodes", nodes, self._size)
-        payoffs = _broadcast("payoffs", _numbers("payoffs", payoffs), nodes.shape)
+        payoffs = _numbers("payoffs", payoffs)
+        if self._payees and payoffs.shape[-1:] != self._payees:
+            raise GameError(f"payoffs need a last axis of {self._players} players: {payoffs.shape}")
+        payoffs = _broadcast("payoffs", payoffs, (*nodes.shape, *self._payees))
         self._close(nodes, LEAF)
         self._leaves.append((nodes, payoffs))
 
@@ -117,10 +129,10 @@ class TreeBuilder:
         player = self._infosets["player"][: len(self._infoset_labels)]
         used = np.zeros(len(player), np.bool_)
         used[role[role >= 0]] = True
-        won = np.empty(self._size)  # [nodes] by player 0, at leaves
+        won = np.empty((self._size, *self._payees))  # at leaves
         for nodes, payoffs in self._leaves:
             won[nodes] = payoffs
-        won = won.take(order.compress(role == LEAF))
+        won = won.take(order.compress(role == LEAF), axis=0)
         # As indices, LEAF and CHANCE pick the two items that are appended here.
         return GameSpec(
             parent=np.append(np.int32(-1), position.take(parent.take(order[1:]))),
@@ -128,11 +140,12 @@ class TreeBuilder:
             infoset=np.append(np.cumsum(used) - 1, [-1, -1]).astype(np.int32).take(role),
             action=action.take(order),
             probability=probability.take(order),
-            payoffs=np.column_stack([won, 0.0 - won]),  # negation would write -0.0
+            payoffs=won if self._payees else np.column_stack([won, 0.0 - won]),  # with no -0.0
             infoset_labels=Strings.of(compress(self._infoset_labels, used)),
             infoset_numbers=numbered_within(player)[used],
             action_labels=Strings.of(self._action_label_of),
             title=self._title,
+            players=tuple(f"Player {player}" for player in range(self._players)),
         )
 
     def _label_actions(self, actions: Iterable[str]) -> list[int]:

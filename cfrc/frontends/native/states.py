@@ -23,7 +23,7 @@ class State(Protocol):
     """A point in a game. Any class with these methods will do; it need not inherit from this."""
 
     def actor(self) -> int:
-        """Who moves: player 0 or 1, CHANCE, or LEAF once the game is over."""
+        """Who moves: a player from 0, CHANCE, or LEAF once the game is over."""
 
     def actions(self) -> Iterable[Any]:
         """The moves of the player or of chance, in a fixed order. `str(action)` is the label."""

@@ -1,35 +1,85 @@
 """Walk an OpenSpiel game."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import pairwise
+from operator import methodcaller
+from typing import Any, cast
+
+import numpy as np
 
 from cfrc.frontends.openspiel import load
-from cfrc.frontends.openspiel.load import Labeller, SpielGame, SpielState, game_name, summarise
+from cfrc.frontends.openspiel.keys import Labeller, answers, infoset_labeller
+from cfrc.frontends.openspiel.load import SpielGame, SpielState, game_name, summarise
 from cfrc.frontends.walking.moves import describe_path
 from cfrc.frontends.walking.walk import walk
 from cfrc_formats import CHANCE, LEAF, CfrcError, GameError, GameSpec, Limits
-from cfrc_formats.base import Progress, no_progress
+from cfrc_formats.base import Array, Progress, free_host_bytes, no_progress, size_text
+from cfrc_formats.base.limits import OPT_IN
 
 _PLAYOUTS = 50
 _MOST_PLAYOUT_MOVES = 2_000
 # Far above the tolerance of validation, which has the last word on the games that pass here.
 _CLEARLY_UNEQUAL = 1e-6
 
+_tensor = methodcaller("information_state_tensor")
+
 
 def read_openspiel(
-    game: str | SpielGame, limits: Limits = Limits(), progress: Progress = no_progress
+    game: str | SpielGame,
+    limits: Limits = Limits(),
+    progress: Progress = no_progress,
+    *,
+    general: bool = False,
+    keys: str = "strings",
+    tensors: bool = False,
 ) -> GameSpec:
     """List the tree of a game string, such as `leduc_poker`, or of a `pyspiel.Game`."""
-    try:
-        turn_based = load.load_turn_based(game)
+    with _blamed_on(game):
+        turn_based = load.load_turn_based(game, general)
+        if not general:
+            _refuse_general_sum(turn_based, game_name(game))
+        if tensors and not answers(turn_based, _tensor):
+            raise GameError(f"{game_name(game)} has no information state tensors")
         root = turn_based.new_initial_state()
-        _refuse_general_sum(turn_based, game_name(game))
-        rules = _SpielRules(root, load.infoset_labeller(turn_based))
-    except CfrcError:
+        rules = _SpielRules(root, infoset_labeller(turn_based, keys))
+    spec = replace(walk(rules, root, str(game), limits, progress), keyed_by=keys)
+    if not tensors:
+        return spec
+    with _blamed_on(game):
+        return _with_tensors(spec, turn_based)
+
+
+@contextmanager
+def _blamed_on(game: str | SpielGame) -> Iterator[None]:
+    try:
+        yield
+    except (CfrcError, MemoryError):
         raise
     except Exception as error:
         raise GameError(f"OpenSpiel fails on {game_name(game)}: {summarise(error)}") from error
-    return walk(rules, root, str(game), limits, progress)
+
+
+def _with_tensors(spec: GameSpec, game: Any) -> GameSpec:
+    """Each infoset's at its first node, by playing the moves that lead to those."""
+    shape = len(spec.infoset_labels), game.information_state_tensor_size()
+    if (size := 4 * shape[0] * shape[1]) > free_host_bytes() // 2:
+        raise GameError(f"the tensors take {size_text(size)}, too much memory", "too-large")
+    tensors, ids = np.empty(shape, np.float32), cast(Array, spec.action_ids)
+    first = np.unique(spec.infoset, return_index=True)[1][1:]  # after that of -1
+    trail = {0: game.new_initial_state()}  # by node, from the root to the last one visited
+    for node in np.sort(first).tolist():
+        way = [node]
+        while way[-1] not in trail:
+            way.append(int(spec.parent[way[-1]]))
+        while next(reversed(trail)) != way[-1]:
+            trail.popitem()
+        for above, below in pairwise(way[::-1]):
+            trail[below] = trail[above].child(int(ids[spec.action[below]]))
+        tensors[spec.infoset[node]] = _tensor(trail[node])
+    return replace(spec, infoset_tensors=tensors, action_count=game.num_distinct_actions())
 
 
 def _refuse_general_sum(game: SpielGame, name: str) -> None:
@@ -51,7 +101,8 @@ def _refuse_general_sum(game: SpielGame, name: str) -> None:
     scale = max(abs(payoff) for payoffs in results for payoff in payoffs)
     if sum(high) - sum(low) > _CLEARLY_UNEQUAL * scale:
         raise GameError(
-            f"{name} is general-sum: one play pays {low} and another {high}", "general-sum"
+            f"{name} is general-sum: one play pays {low} and another {high}; {OPT_IN}",
+            "general-sum",
         )
 
 
@@ -60,7 +111,8 @@ class _SpielRules:
 
     def __init__(self, root: SpielState, labeller: Labeller) -> None:
         player_id = load.import_pyspiel().PlayerId
-        self._actor_of = {0: 0, 1: 1, int(player_id.CHANCE): CHANCE, int(player_id.TERMINAL): LEAF}
+        self._actor_of = {player: player for player in range(root.num_players())}
+        self._actor_of |= {int(player_id.CHANCE): CHANCE, int(player_id.TERMINAL): LEAF}
         self._root = root
         # Calls made at every node go straight to C++, with no Python frame or look-up between.
         kind = type(root)

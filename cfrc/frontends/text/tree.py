@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from cfrc_formats.base import Float64, GameError, Int32, Int64
+from cfrc_formats.base import Float64, Int32, Int64
+from cfrc_formats.base.limits import check_players
 from cfrc_runtime.devices.cpu.jit import jit
 
 
 def require_few_players(players: int, nodes: int, tokens: int) -> None:
     """Refuse a player count that would make the payoff table far larger than the file."""
     if players > np.iinfo(np.int16).max or players * nodes > 2 * tokens + 2**16:
-        raise GameError(f"the game has {players:,} players; cfrc solves games of two", "players")
+        check_players(players, general=True)
 
 
 @jit

@@ -12,7 +12,7 @@ from cfrc_formats.base.errors import (
 )
 from cfrc_formats.base.files import PathLike, read_text, real_file, replacing, replacing_text
 from cfrc_formats.base.game import CHANCE, LEAF, GameSpec
-from cfrc_formats.base.limits import MOST_NODES, Limits
+from cfrc_formats.base.limits import MOST_NODES, MOST_PLAYERS, Limits
 from cfrc_formats.base.memory import free_host_bytes, size_text, usable_cores
 from cfrc_formats.base.reporting import Progress, naming, no_progress, warn
 from cfrc_formats.base.runs import (

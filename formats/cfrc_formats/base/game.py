@@ -1,8 +1,9 @@
 """The game tree that every front end produces and the compiler consumes."""
 
-from cfrc_formats.base.arrays import Float64, Int16, Int32, Int64, Record
+from cfrc_formats.base.arrays import Array, Float64, Int16, Int32, Int64, Record
 from cfrc_formats.base.strings import Strings
 
+KEYS = ("strings", "tensor", "observations")
 CHANCE = -1
 LEAF = -2
 
@@ -25,6 +26,9 @@ class GameSpec(Record, kw_only=True):
     infoset_numbers: Int64  # [infosets] the number in the source, unique within a player
     action_labels: Strings  # [action labels] may be blank or equal
     action_ids: Int64 | None = None  # [action labels] the source's own ids, as OpenSpiel has
+    keyed_by: str | None = None  # from OpenSpiel: what the infosets' labels were made of
+    infoset_tensors: Array | None = None  # [infosets, size] a network's inputs; it needs the ids
+    action_count: int = 0  # with tensors: the ids lie below it
 
     title: str = ""
     players: tuple[str, ...] = ("Player 0", "Player 1")

@@ -6,6 +6,16 @@ from cfrc_formats.base.errors import GameError
 
 # The dataflow program indexes two reaches a node with 32-bit integers.
 MOST_NODES = 2**30 - 1
+MOST_PLAYERS = 32
+OPT_IN = "--general (general=True) takes such a game, with no promise of an equilibrium"
+
+
+def check_players(players: int, general: bool, game: str = "the game") -> None:
+    has = f"{game} has {players:,} player{'s' * (players != 1)}"
+    if not 0 < players <= MOST_PLAYERS:
+        raise GameError(f"{has}; even --general takes only 1 to {MOST_PLAYERS}", "players")
+    if players != 2 and not general:
+        raise GameError(f"{has}, not two; {OPT_IN}", "players")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,6 +7,7 @@ from itertools import accumulate
 from cfrc_formats.base import Bool, Int16, NotFoundError, Record
 from cfrc_formats.poker.cards import DECK, blocked_by, card_name, parse_cards
 from cfrc_formats.poker.program import SpotProgram
+from cfrc_formats.poker.streets import action_name
 from cfrc_formats.public.program import DEAL
 
 
@@ -90,6 +91,21 @@ def follow_line(program: SpotProgram, line: str) -> list[Place]:
 
 def find_place(program: SpotProgram, line: str) -> Place:
     return follow_line(program, line)[-1]
+
+
+def line_to(program: SpotProgram, street: int, board: int, node: int) -> str:
+    """A line that leads to a node of a stored board."""
+    cards, words = program.boards[street].cards[board].tolist(), []
+    while street or node:
+        betting = program.betting[street]
+        if betting.parent[node] >= 0:
+            words.append(action_name(int(betting.action[node])))
+            node = int(betting.parent[node])
+        else:
+            words.append(card_name(cards.pop()))
+            street -= 1
+            node = int(program.betting[street].exits[betting.roots.searchsorted(node)])
+    return " ".join(reversed(words))
 
 
 def decisions(program: SpotProgram, player: int) -> Iterator[Place]:

@@ -1,5 +1,7 @@
 """The leaves as they were before folding and merging, and what a user has changed since."""
 
+from itertools import cycle
+
 import numpy as np
 
 from cfrc_formats.base import Float64, Int32, Record
@@ -16,7 +18,7 @@ MOST_PAYOFF = 1e290
 class Leaves(Record):
     """Leaves in the source's preorder. A root that is not chance counts as one sure branch."""
 
-    payoff: Float64  # [leaves] player 0's
+    payoff: Float64  # [payers, leaves]
     chance: Float64  # [leaves] the product of chance probabilities below the root
     branch: Int32  # [leaves] -> the root branch above it
     root: Float64  # [branches] probability
@@ -26,22 +28,23 @@ class Leaves(Record):
         """[leaves] the whole product of chance probabilities."""
         return self.root[self.branch] * self.chance
 
-    def merge(self, entry: Int32, row: Int32, column: Int32, sequences: int) -> Coefficients:
-        """Sum the leaves into the matrix; `entry` is [leaves] -> entry."""
-        reach = self.reach()
-        weighted = reach * self.payoff
-        size = np.bincount(entry, np.abs(weighted), len(row))
+    def merge(self, entry: Int32, sequences: tuple[Int32, ...], count: int) -> Coefficients:
+        """Sum the leaves into A. `entry` is [leaves] -> entry, and there are `count` sequences."""
+        reach, entries = self.reach(), len(sequences[0])
+        weighted = np.atleast_2d(reach * self.payoff)
+        payoff = np.array([sums(entry, own, entries) for own in weighted])
+        sizes = cycle([sums(entry, np.abs(own), entries) for own in weighted])
         return Coefficients(
-            payoff=sums(entry, weighted, len(row)),
-            chance=sums(entry, reach, len(row)),
-            magnitude=sums(row, size, sequences) + sums(column, size, sequences),
+            payoff=payoff.reshape(*self.payoff.shape[:-1], entries),
+            chance=sums(entry, reach, entries),
+            magnitude=np.add.reduce([sums(own, next(sizes), count) for own in sequences]),
         )
 
     @classmethod
     def from_section(cls, section: Section, game: TreeSummary) -> "Leaves":
-        root = _read_root(section, None)
+        root, bounds = _read_root(section, None), game.payoff_bounds
         return cls(
-            payoff=section.numbers("leaf_payoff", game.leaves, within=game.payoff_range),
+            payoff=section.numbers("leaf_payoff", *game.payers, game.leaves, within=bounds),
             chance=section.numbers("leaf_chance", game.leaves, within=(0, 1)),
             branch=section.indices("leaf_branch", len(root), game.leaves),
             root=root,
@@ -58,7 +61,7 @@ def _read_root(section: Section, branches: int | None) -> Float64:
 class TreeSituation(Record):
     """None stands for what was compiled."""
 
-    payoffs: Float64 | None = None  # [leaves] player 0's
+    payoffs: Float64 | None = None  # [payers, leaves]
     root: Float64 | None = None  # [root branches] probability
     locks: Float64 | None = None  # [slots] probability; all 0 in an infoset that is free
 
@@ -76,7 +79,8 @@ class TreeSituation(Record):
     ) -> "TreeSituation":
         payoffs = root = locks = None
         if "payoffs" in section.arrays:
-            payoffs = section.numbers("payoffs", game.leaves, within=(-MOST_PAYOFF, MOST_PAYOFF))
+            bounds = -MOST_PAYOFF, MOST_PAYOFF
+            payoffs = section.numbers("payoffs", *game.payers, game.leaves, within=bounds)
         if "root" in section.arrays:
             root = _read_root(section, branches)
         if "locks" in section.arrays:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from cfrc_formats.base import CHANCE, LEAF, Float64, Int16, Int32, Int64, Record, offsets
-from cfrc_formats.base.runs import stable_order
+from cfrc_formats.base.runs import numbered_within, stable_order
 from cfrc_formats.container.section import Section
 from cfrc_formats.summary import TreeSummary
 from cfrc_formats.tree.leaves import Leaves
@@ -17,7 +17,7 @@ class Tree(Record):
     """Nodes in preorder. Depths alone fix the shape, so a stored tree cannot hold a cycle."""
 
     depth: Int32  # [nodes]
-    actor: Int16  # [nodes] 0, 1, CHANCE or LEAF
+    actor: Int16  # [nodes] a player, CHANCE or LEAF
     infoset: Int32  # [nodes] -> infoset, as the slots number them; -1 off decisions
     probability: Float64  # [nodes] of the edge from the parent if that is chance, else 1
 
@@ -52,10 +52,25 @@ class Tree(Record):
         return Section("tree", arrays, {"chance_root": leaves.chance_root})
 
     @classmethod
+    def of_matrix(cls, shape: tuple[int, ...]) -> "Tree":
+        """The players move in order."""
+        depth = np.array([len(shape)], np.int32)
+        for player in reversed(range(len(shape))):
+            depth = np.append(np.int32(player), np.tile(depth, shape[player]))
+        infoset = np.where(depth < len(shape), depth, -1)
+        actor = np.where(infoset < 0, LEAF, depth).astype(np.int16)
+        return cls(depth, actor, infoset, np.ones(len(depth)))
+
+    @cached_property
+    def position(self) -> Int64:
+        """[nodes] which of its parent's actions leads to it."""
+        return numbered_within(self.parent)
+
+    @classmethod
     def from_section(cls, section: Section, game: TreeSummary, slots: Slots) -> "Tree":
         tree = cls(
             depth=section.indices("depth", game.depth + 1, game.nodes),
-            actor=section.array("actor", np.int16, game.nodes, within=(LEAF, 1)),
+            actor=section.array("actor", np.int16, game.nodes, within=(LEAF, game.players - 1)),
             infoset=section.indices("infoset", slots.infosets, game.nodes, first=-1),
             probability=section.numbers("probability", game.nodes, within=(0, 1)),
         )
@@ -72,7 +87,7 @@ class Tree(Record):
         infoset = tree.infoset[decides]
         section.require(
             ((tree.infoset >= 0) == decides).all()
-            and (tree.actor[decides] == (infoset >= slots.split)).all()
+            and (tree.actor[decides] == slots.player[infoset]).all()
             and (children[decides] == slots.actions[infoset]).all(),
             "a node's player or actions differ from its infoset's",
         )

@@ -1,6 +1,8 @@
 """The numbering of infosets and slots that both programs, and every saved state, share."""
 
+from bisect import bisect_right
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from cfrc_formats.summary import TreeSummary
 
 
 class Slots(Record):
-    """Each player's forest of infosets, level by level, player 0's first.
+    """Each player's forest of infosets, level by level, one player after another.
 
     A slot is one action of one infoset. A sequence is a slot, or `count + player` for that
     player's empty sequence. An infoset's level is how often its player has moved before.
@@ -20,7 +22,7 @@ class Slots(Record):
     first: Int32  # [infosets + 1] -> slot
     parent: Int32  # [infosets] -> the sequence that leads to it
     level_start: Int32  # [levels + 1] -> infoset
-    split: int  # player 0 has the infosets before this one
+    player_start: tuple[int, ...]  # [players + 1] -> infoset
 
     @property
     def count(self) -> int:
@@ -30,12 +32,28 @@ class Slots(Record):
     def infosets(self) -> int:
         return len(self.parent)
 
+    @property
+    def players(self) -> int:
+        return len(self.player_start) - 1
+
+    @property
+    def sequences(self) -> int:
+        return self.count + self.players
+
     def infosets_of(self, player: int) -> range:
-        return range(self.split, self.infosets) if player else range(self.split)
+        return range(*self.player_start[player : player + 2])
+
+    def player_of(self, infoset: int) -> int:
+        return bisect_right(self.player_start, infoset) - 1
 
     def slots_of(self, player: int) -> slice:
         infosets = self.infosets_of(player)
         return slice(int(self.first[infosets.start]), int(self.first[infosets.stop]))
+
+    @cached_property
+    def player(self) -> Int32:
+        """[infosets] whose it is."""
+        return owners(np.array(self.player_start))
 
     @cached_property
     def actions(self) -> Int32:
@@ -70,18 +88,20 @@ class Slots(Record):
         infosets = sum(game.infosets)
         slots = cls(
             first=section.starts("first", game.slots, infosets),
-            parent=section.indices("parent", game.slots + 2, infosets),
+            parent=section.indices("parent", sum(game.sequences), infosets),
             level_start=section.starts("level_start", infosets),
-            split=game.infosets[0],
+            player_start=(0, *accumulate(game.infosets)),
         )
+        counts = np.diff(slots.first[list(slots.player_start)]) + 1
+        starts_player = np.isin(slots.level_start, slots.player_start)  # [levels + 1]
         section.require(
-            slots.split in slots.level_start and slots.first[slots.split] + 1 == game.sequences[0],
+            starts_player.sum() == len(set(slots.player_start)) and tuple(counts) == game.sequences,
             "the players' shares of the slots differ from the manifest's",
         )
-        level, player = owners(slots.level_start), np.arange(infosets) >= slots.split
-        top = np.isin(slots.level_start[level], (0, slots.split))
-        above = np.append(level[slots.infoset], [-2, -2])[slots.parent]
-        rooted = np.where(top, slots.parent == game.slots + player, above == level - 1)
+        level = owners(slots.level_start)
+        above = np.append(level[slots.infoset], [-2] * game.players)[slots.parent]
+        is_empty = slots.parent == game.slots + slots.player
+        rooted = np.where(starts_player[level], is_empty, above == level - 1)
         if not rooted.all():
             section.fail(f"the parent of infoset {rooted.argmin()} is not on the level above it")
         return slots

@@ -2,12 +2,13 @@
 
 import importlib.util
 import os
+import re
 import sys
 import threading
 from contextlib import suppress
 from typing import Any
 
-from cfrc_formats.base import CfrcError, DeviceError
+from cfrc_formats.base import ArgumentError, CfrcError, DeviceError
 from cfrc_runtime.devices.cuda import driver
 from cfrc_runtime.devices.device import Device, Host
 
@@ -19,6 +20,12 @@ def open_device(name: str, processes: int = 1) -> Device:
     from cfrc_runtime.devices.cuda import gpu
 
     return gpu.Gpu(name)
+
+
+def check_device(name: object) -> str:
+    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", str(name)):
+        raise ArgumentError(f"device is auto, cpu, cuda or cuda:N, not {name!r}")
+    return str(name)
 
 
 def start_gpu(wanted: str) -> None:

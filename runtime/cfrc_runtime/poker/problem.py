@@ -6,25 +6,32 @@ from copy import copy
 from functools import cached_property
 from typing import NoReturn, Self, cast
 
-from cfrc_formats.base import ArgumentError, Float64
+import numpy as np
+
+from cfrc_formats.base import ArgumentError, Array, Float64
 from cfrc_formats.container.section import LazyArray, Section
 from cfrc_formats.contents import HoldemContents
 from cfrc_formats.pack import Pack
-from cfrc_formats.poker.lines import find_place
+from cfrc_formats.poker.cards import combo_name
+from cfrc_formats.poker.lines import find_place, line_to
 from cfrc_formats.poker.program import PLAYERS, Lock, Situation
 from cfrc_formats.poker.sections import situation_section
 from cfrc_formats.poker.solution import streets_through
-from cfrc_runtime.devices.device import Device, Host, MemoryPlan
+from cfrc_runtime.devices.choose import has_gpu
+from cfrc_runtime.devices.device import Device, MemoryPlan
 from cfrc_runtime.poker.changes import add_lock, node_locks, range_weights
 from cfrc_runtime.poker.policy import HoldemPolicy
 from cfrc_runtime.poker.transfer import Transfer
 from cfrc_runtime.public.engine import NodeLock, PublicEngine, PublicInputs
 from cfrc_runtime.public.memory import plan_public
 from cfrc_runtime.solve.engine import Engine, Setup
+from cfrc_runtime.solve.method import Method
 from cfrc_runtime.solve.numbers import as_numbers, check_player
-from cfrc_runtime.solve.options import SPOT_DEFAULTS, Method, Options, choose_method
+from cfrc_runtime.solve.options import SPOT_DEFAULTS
 from cfrc_runtime.solve.problem import Evaluation, Probabilities, Problem, Ranges, Scored
 from cfrc_runtime.solve.ranks import State
+
+_CELLS_FOR_A_GPU = 10**8  # where one score repays starting it
 
 
 class HoldemProblem(Problem[PublicInputs]):
@@ -118,20 +125,60 @@ class HoldemProblem(Problem[PublicInputs]):
     def strategies(self) -> HoldemPolicy:
         return HoldemPolicy(self.pack, self._contents)
 
-    def evaluate(self, strategy: Scored) -> Evaluation:
-        if not isinstance(strategy, HoldemPolicy):
+    def evaluate(self, strategy: Scored, device: str) -> Evaluation:
+        if device == "auto":
+            device = "cuda" if self._summary.cells > _CELLS_FOR_A_GPU and has_gpu() else "cpu"
+        dtype = strategy.dtype if isinstance(strategy, HoldemPolicy) else self.defaults.dtype
+        return self.evaluate_on(device, dtype, self._averages(strategy))
+
+    def strategy_parts(self, strategy: Scored) -> dict[str, Array]:
+        given = {name: part for each in self._averages(strategy) for name, part in each.items()}
+        parts = {}
+        for suffix, shape in self._summary.state_shapes().items():
+            part = given.get(f"average{suffix}")
+            weights = part.whole() if part else np.zeros(shape, np.float32)
+            weights = np.where(self.totals(suffix, weights) > 0, weights, 1)
+            parts[suffix] = weights / self.totals(suffix, weights)
+        return parts
+
+    def totals(self, suffix: str, part: Array) -> Array:
+        starts = self._node_rows(suffix)[1]
+        totals = np.add.reduceat(part, starts, axis=1) if len(starts) else part
+        return np.repeat(totals, np.diff(starts, append=part.shape[1]), axis=1)
+
+    def locate(self, suffix: str, items: Array) -> str | None:
+        program, (street, player) = self._contents.program, map(int, suffix.split(".")[1:])
+        board, row, lane = np.unravel_index(items, self._summary.state_shapes()[suffix])
+        hands, (nodes, starts) = (
+            program.public.lanes(street, player, slice(None)),
+            self._node_rows(suffix),
+        )
+        for at in np.flatnonzero(hands[board, lane] >= 0)[-1:]:
+            node = int(nodes[starts.searchsorted(row[at], side="right") - 1])
+            hand = combo_name(program.hands[player][hands[board[at], lane[at]]])
+            key = f"{hand} {line_to(program, street, int(board[at]), node)}".strip()
+            return f"player {player}, infoset {key!r}"
+        return None
+
+    @property
+    def most_actions(self) -> int:
+        return max(len(each) for tree in self._contents.program.betting for each in tree.children)
+
+    def _node_rows(self, suffix: str) -> tuple[Array, Array]:
+        """The nodes of that part of a state, and the first row of each."""
+        street, player = map(int, suffix.split(".")[1:])
+        tree = self._contents.program.betting[street]
+        return (nodes := np.flatnonzero(tree.kind == player)), tree.first_row[nodes]
+
+    def _averages(self, strategy: Scored) -> Iterable[State]:
+        if isinstance(strategy, HoldemPolicy):
+            return Transfer(strategy, self._contents).parts()
+        if not isinstance(strategy, str):
             raise ArgumentError(
-                "a range-against-range spot scores only a solved pack of its own kind; "
-                "to score a strategy given by keys, compile the spot with --expand"
+                "a range-against-range spot takes only a solved pack of its own kind, or uniform; "
+                "for a strategy given by keys or arrays, compile the spot with --expand"
             )
-        transfer, host = Transfer(strategy, self._contents), Host()
-        setup = Setup(choose_method(Options(dtype=strategy.dtype), self.defaults))
-        self.plan_memory(setup).enforce(host)
-        engine = self.create_engine(setup, host)
-        engine.load([self.inputs(setup.method)])
-        for part in transfer.parts():
-            engine.import_state(part)
-        return self.graded(engine.values()[0, 0], engine.exploitabilities()[0])
+        return ()
 
     def _needs_leaves(self, *_: object) -> NoReturn:
         raise ArgumentError(

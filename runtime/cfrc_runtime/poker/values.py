@@ -19,9 +19,9 @@ from cfrc_runtime.poker.tables import StoredTables, Tables
 from cfrc_runtime.public.engine import PublicInputs
 from cfrc_runtime.public.lanes import window_below, window_sizes
 from cfrc_runtime.public.memory import plan_public
-from cfrc_runtime.rules import RULES
+from cfrc_runtime.rules.builtin import RULES
 from cfrc_runtime.solve.engine import Setup
-from cfrc_runtime.solve.options import Method
+from cfrc_runtime.solve.method import Method
 
 _ENDINGS_AT_ONCE = 256
 
@@ -80,7 +80,7 @@ def worked_out(policy: HoldemPolicy, place: Place) -> Tables:
     from cfrc_runtime.public.cpu.engine import CpuPublicEngine  # which imports Numba
 
     program, situation = policy.program, policy.situation
-    setup, public = Setup(Method("cfr", RULES["cfr"], "alternating", "float64")), program.public
+    setup, public = Setup(Method(RULES["cfr"], "alternating", "float64")), program.public
     window = window_below(public, place.street, range(place.board, place.board + 1))
     plan = plan_public(window_sizes(public, window), [*map(len, public.hands)], setup)
     # The engine's regrets are never touched, so they take no memory.

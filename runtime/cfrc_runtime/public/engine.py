@@ -27,7 +27,8 @@ from cfrc_runtime.devices.arrays import Buffer, Library, on_host
 from cfrc_runtime.devices.device import Device
 from cfrc_runtime.public.lanes import Window, build_lanes, window_below, window_sizes
 from cfrc_runtime.public.memory import plan_public
-from cfrc_runtime.rules.trace import TIE, TINY
+from cfrc_runtime.rules.adapters import UNIT
+from cfrc_runtime.rules.trace import TIE, TINY, saved_name
 from cfrc_runtime.solve.engine import Engine, Inputs, Setup
 from cfrc_runtime.solve.ranks import State
 
@@ -59,8 +60,8 @@ class PublicInputs(Inputs, kw_only=True):
 
 class Mode(IntEnum):
     LEARN = 0  # against the current strategies, applying the rule
-    PLAY = 1  # against the average, playing the average
-    BEST = 2  # against the average, best responding
+    PLAY = 1  # against the answer, which is the average or the last iterate, and playing it
+    BEST = 2  # against the answer, best responding
     AVERAGE = 3  # no values: only the opponent's average
     PLAN = 4  # no values: only the opponent's plan, for a rule that reads it
 
@@ -77,8 +78,6 @@ class PublicEngine(Engine[PublicInputs]):
         self, program: PublicProgram, setup: Setup, device: Device, window: Window | None = None
     ) -> None:
         super().__init__(setup, device)
-        if not setup.method.rule.unitless:
-            raise ArgumentError("a range-against-range game takes only rules without units")
         self._program, self._instances = program, setup.instances
         cut = min(1, len(program.streets) - 1)
         share = setup.ranks.share(program.sizes[cut].boards)
@@ -89,15 +88,23 @@ class PublicEngine(Engine[PublicInputs]):
         self._buffers = plan_public(self._sizes, [*map(len, program.hands)], setup).allocate(device)
         self._locks: tuple[NodeLock, ...] | None = None
         self._at_stake = max(map(len, program.hands)) * program.most_payoff
-        # Rules have no units, so this power of two on the ranges' weights rounds nothing, and
+        # Such a rule has no units, so this power of two on the ranges' weights rounds nothing, and
         # moves every value and regret to where 16 bits hold it best.
         self._scale = 1.0
         if self._method.storage == 16:
             self._scale = 2.0 ** round(math.log2(_NARROW_STAKE / self._at_stake))
 
     def reset(self) -> None:
-        for _, _, _, buffer in self._parts():
-            buffer[...] = 0
+        for name, street, player, buffer in self._parts():
+            if name.startswith(saved_name(UNIT)):
+                self.device.put(buffer, self._units(street, player)[:, :, None])
+            else:
+                buffer[...] = 0
+
+    def change_parameters(self, setup: Setup) -> None:
+        if setup.method.implying_state != self._method.implying_state:
+            raise ArgumentError("these parameters change what the engine stores: make a new solver")
+        super().change_parameters(setup)
 
     def counterfactual_values(self, player: int, on_device: bool) -> Buffer:
         """Without the offset, and against the opponent's range scaled to sum to 1."""
@@ -140,7 +147,7 @@ class PublicEngine(Engine[PublicInputs]):
     def exit_values(self, instance: int, player: int, streets: int) -> State:
         """Of the first streets, each [boards, exits, width], named `exit_value.STREET.PLAYER`.
 
-        They are counterfactual values under the average, in the program's units, against a range
+        They are counterfactual values under the answer, in the program's units, against a range
         whose largest weight is 1. A lane's value is at its twin. Valid until the next call.
         """
         self._sweep(Pass(player, Mode.PLAY))
@@ -230,7 +237,7 @@ class PublicEngine(Engine[PublicInputs]):
         own, theirs = f"{street}.{player}", f"{street}.{other}"
 
         def played(part: str) -> Buffer:
-            if mode in (Mode.PLAY, Mode.BEST):
+            if mode in (Mode.PLAY, Mode.BEST) and not self._last:
                 return buffers[f"average.{part}"]
             implying = self._method.implying_state
             if implying is None:
@@ -299,6 +306,14 @@ class PublicEngine(Engine[PublicInputs]):
         for player, worth in enumerate(self._worths):
             weights[player][:, self._root_lanes(player)] = on_host(worth)
         return weights
+
+    def _units(self, street: int, player: int) -> Float64:
+        """[instances, boards, width] what turns a lane's values into counterfactual ones."""
+        worth = on_host(self._worths[player])
+        worth = np.where(worth > 0, worth, worth.max(axis=1, keepdims=True))
+        chance = math.prod(earlier.chance for earlier in self._program.streets[:street])
+        units: Float64 = worth[:, self._lanes[street][player].hand] * chance
+        return units
 
     def _root_lanes(self, player: int) -> Array:
         """[hands] -> lane on the first street."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cfrc_formats.public.program import StreetSize
 from cfrc_runtime.devices.device import Blank, MemoryPlan
-from cfrc_runtime.rules.trace import PLAN, WINDOW
+from cfrc_runtime.rules.trace import PLAN
 from cfrc_runtime.solve.engine import Setup
 
 _TABLE_ALLOWANCE = 2**20  # for scratch and schedules, which matter only for tiny games
@@ -48,7 +48,7 @@ def plan_public(streets: Sequence[StreetSize], hands: Sequence[int], setup: Setu
     blanks = {name: Blank(shape, method.dtype) for name, shape in shapes.items()}
     blanks |= {name: Blank(shape, method.stored_dtype) for name, shape in stored.items()}
     if setup.on_gpu:
-        blanks["factors"] = Blank((WINDOW + 1, rule.columns), "float64")
+        blanks["factors"] = Blank(method.table_shape, "float64")
         blanks["clock"] = Blank((2,), "int32")
     lanes = sum(size.boards * sum(size.widths) for size in streets)
     return MemoryPlan(blanks, lanes * (40 if setup.on_gpu else 56) + _TABLE_ALLOWANCE)

@@ -22,6 +22,7 @@ _SHARED = {
     "where": "where_above({0}, {1}, {2}, {3})",
     "exp": "exp({0})",
     "log": "log({0})",
+    "sqrt": "sqrt({0})",
     "total": "{0} + {1}",
     "largest": "larger({1}, {0})",
 }

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from cfrc_runtime.devices.arrays import Buffer, Library
+from cfrc_runtime.rules.language import on_arrays
 from cfrc_runtime.rules.trace import Trace
 
 
@@ -41,6 +42,4 @@ class ArrayRun:
                 reduce = library.totals if operation == "total" else library.largest
                 return reduce(self.for_each_action(operands[0]), self.owner, self.infosets)
         arrays = [self.for_each_action(k) if per_action else self[k] for k in operands]
-        if operation == "where":
-            return library.module.where(arrays[0] > arrays[1], *arrays[2:])
-        return getattr(library.module, operation)(*arrays)
+        return on_arrays(library.module, operation, *arrays)

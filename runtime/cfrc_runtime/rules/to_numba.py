@@ -19,6 +19,7 @@ _SYNTAX = {
     "mean": "mean",
     "exp": "mapped('exp', {0})",
     "log": "mapped('log', {0})",
+    "sqrt": "mapped('sqrt', {0})",
     "actions": "splat(actions, mean)",
     "tied": "tied",
     "factor": "splat(factors[{detail}], mean)",

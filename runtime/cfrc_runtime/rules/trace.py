@@ -1,13 +1,16 @@
 """Run a rule once, on symbols, for the steps that kernels repeat and the factors that they read."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from functools import lru_cache
+import hashlib
+import inspect
+from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
 from cfrc_formats.base import ArgumentError, Float64
-from cfrc_runtime.rules.language import Factor, Step, Tape, Term, maximum
+from cfrc_formats.base.scripts import blame
+from cfrc_runtime.rules.language import Step, Tape, maximum
+from cfrc_runtime.rules.rule import Infoset, Parameter, Rule, Sweep
 
 # Tables cover fixed windows, so an iteration's factors never depend on how a run is split.
 WINDOW = 2**14
@@ -23,59 +26,14 @@ TIE = {"float32": 0.0, "float64": 1e-15}
 # Every trace begins with these steps, and an engine supplies those that its rule needs.
 VALUE, STRATEGY, PLAN, MEAN, ACTIONS, TIED, GAIN = range(7)
 
-Parameter = float | bool | tuple[float, ...]
-
-
-class Infoset:
-    """What a rule reads and sets, at each infoset of the updating player, children first.
-
-    Any other attribute is a state: a number for each action, which starts at 0 and is kept.
-    """
-
-    def __init__(self, tape: Tape, t: Float64, tiny: float) -> None:
-        def given(name: str, per_action: bool) -> Term:
-            return Term(tape, tape.add(Step(name, per_action=per_action)))
-
-        # Each action's payoffs, weighted by chance and the others' reach, plus its children's
-        # results. With the mean for results, that is its counterfactual value.
-        self.value = given("value", True)
-        # As just played. Set it to weights: the next is in proportion to their positive part.
-        self.strategy = given("strategy", True)
-        self.plan = given("plan", True)  # the player's own reach, times `strategy`
-        self.mean = given("mean", False)  # of `value` under `strategy`
-        self.actions = given("actions", False)  # how many
-        self.tied = given("tied", False)  # play is uniform unless the weights sum to more
-        self.gain = self.value - self.mean  # the regret of this iteration alone
-        self.result = self.mean  # what the action above gets; a locked infoset's is the mean
-        self.t, self.tiny = t, tiny  # iterations count from 1
-        self.fade: Factor | None = None  # the share of the average that is kept; else (t - 1) / t
-        self._tape, self._states = tape, list[str]()
-
-    def __getattr__(self, name: str) -> Term:
-        state = Step("state", detail=len(self._states), per_action=True)
-        self._states.append(name)
-        setattr(self, name, term := Term(self._tape, self._tape.add(state)))
-        return term
-
-    def __setattr__(self, name: str, value: object) -> None:
-        """Tells type checkers that states may be set."""
-        super().__setattr__(name, value)
-
-
-@dataclass(frozen=True)
-class Rule:
-    """`update` takes an `Infoset`, and the parameters by name."""
-
-    update: Callable[..., None]
-    parameters: Mapping[str, Parameter] = field(default_factory=dict, hash=False)
-    # Whether scaling an infoset's values leaves its strategies alone. Engines may then do so.
-    unitless: bool = True
+REGRET = "regret"  # the state that a warm start sets, and that format 1.0 knows
+_SAMPLED = np.append(np.arange(1.0, 1002), 3.0 ** np.arange(7, 20))  # the t that a digest covers
 
 
 @dataclass(frozen=True)
 class Trace:
     steps: tuple[Step, ...]
-    states: tuple[str, ...]
+    states: tuple[str, ...]  # as `saved_name` gives them
     stores: tuple[int, ...]  # [states] -> the step that gives its new value
     weights: int  # -> step: the next strategy is in proportion to it; STRATEGY if it stays
     result: int  # -> step
@@ -99,12 +57,36 @@ class Trace:
         return step in self.needs(*self.outputs, self.result)
 
 
-@lru_cache(maxsize=32)
+def saved_name(state: str) -> str:
+    """Clear of the names that a solved pack has for other things."""
+    return state if state == REGRET else f"rule_{state}"
+
+
 def trace(rule: Rule, dtype: str, folds: bool = False) -> Trace:
     """Unless it `folds` the parameters in, they change only the table, and so no kernel."""
-    tape, at = _run(rule, dtype, 0, folds)
-    if tape.steps[at.result.number].per_action:
-        raise ArgumentError("a rule's result is one number for the infoset")
+    return _traced(*_run(rule, dtype, _SAMPLED[:13], folds))
+
+
+def write_factors(table: Float64, rule: Rule, dtype: str, done: int, folds: bool) -> Trace:
+    """[instances or 1, iterations, columns] for those after `done`. Gives the trace that it met."""
+    tape, at = _run(rule, dtype, np.arange(1.0, table.shape[1] + 1) + done, folds)
+    for column, factor in enumerate([at.fade, *tape.factors][: table.shape[2]]):
+        if np.ndim(factor) or table[0, 0, column] != factor or len(table) > 1:  # else it is there
+            table[..., column] = factor
+    return _traced(tape, at)
+
+
+def digest(rule: Rule) -> str:
+    """Of what the rule computes, whatever its text. Numbers count to seven digits."""
+    tape, at = _run(rule, "float64", _SAMPLED, folds=False)
+    traced = _traced(tape, at)
+    steps = [(step.operation, step.operands, f"{step.detail:.7g}") for step in traced.steps]
+    factors = [[f"{x:.7g}" for x in np.ravel(each)] for each in (at.fade, *tape.factors)]
+    parts = steps, factors, traced.states, traced.outputs, traced.result
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def _traced(tape: Tape, at: Infoset) -> Trace:
     states = [getattr(at, name) for name in at._states]
     stores = tuple(map(tape.number, states))
     learns = at.strategy.number != STRATEGY
@@ -112,22 +94,29 @@ def trace(rule: Rule, dtype: str, folds: bool = False) -> Trace:
     implying = (k for k, state in enumerate(states) if maximum(state, 0).number == weights)
     implied_by = next(implying, None)
     columns = (len(tape.factors) + 2) // 2 * 2  # an even number keeps rows aligned on a GPU
-    names = tuple(at._states)
+    names = tuple(map(saved_name, at._states))
     return Trace(tuple(tape.steps), names, stores, weights, at.result.number, implied_by, columns)
 
 
-def write_factors(table: Float64, rule: Rule, dtype: str, window: int, folds: bool) -> None:
-    """[WINDOW + 1, columns] for the iterations from window * WINDOW + 1, and one to look ahead."""
-    tape, at = _run(rule, dtype, window, folds)
-    fade = (at.t - 1) / at.t if at.fade is None else at.fade
-    for column, factor in enumerate([fade, *tape.factors]):
-        if np.ndim(factor) or table[0, column] != factor:  # a constant is there from before
-            table[:, column] = factor
-
-
-def _run(rule: Rule, dtype: str, window: int, folds: bool) -> tuple[Tape, Infoset]:
-    tape = Tape(folds)
-    at = Infoset(tape, np.arange(WINDOW + 1.0) + (window * WINDOW + 1), TINY[dtype])
-    given = rule.parameters.items()
-    rule.update(at, **{name: np.float64(v) if type(v) is float else v for name, v in given})
+def _run(rule: Rule, dtype: str, t: Float64, folds: bool) -> tuple[Tape, Infoset]:
+    tape = Tape(folds, len(t))
+    at = Infoset(tape, t, TINY[dtype])
+    try:
+        with np.errstate(all="ignore"):  # a `where` may discard what warns here
+            rule.update(at, **{name: _as_factor(v) for name, v in rule.params.items()})
+    except Exception as error:
+        hint = " To branch on at.t or a batch's parameter, use where()."
+        message = blame(error, source_file(rule)) + hint * ("truth value of an array" in str(error))
+        raise ArgumentError(message) from error
     return tape, at
+
+
+def source_file(rule: Rule) -> str:
+    code = getattr(inspect.unwrap(rule.update), "__code__", None)
+    return rule.name if code is None else str(code.co_filename)
+
+
+def _as_factor(value: Parameter) -> object:
+    if isinstance(value, Sweep):
+        return np.array(value)[:, None]
+    return np.float64(value) if isinstance(value, Real) and not isinstance(value, bool) else value

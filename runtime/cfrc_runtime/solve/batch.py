@@ -9,11 +9,12 @@ from cfrc_formats.base import ArgumentError, CfrcError, PathLike
 from cfrc_formats.pack import Pack, as_pack
 from cfrc_runtime.devices.arrays import Buffer, on_host
 from cfrc_runtime.devices.choose import require_torch
-from cfrc_runtime.solve.driver import Driven, Driver
+from cfrc_runtime.solve.driven import Driven
+from cfrc_runtime.solve.driver import Driver
 from cfrc_runtime.solve.engine import Inputs
 from cfrc_runtime.solve.numbers import check_player
 from cfrc_runtime.solve.options import Options, check_count
-from cfrc_runtime.solve.problem import Problem, Ranges
+from cfrc_runtime.solve.problem import Evaluation, Problem, Ranges
 from cfrc_runtime.solve.ranks import Ranks
 from cfrc_runtime.solve.saving import save
 from cfrc_runtime.solve.stopping import Stopping, Target
@@ -23,7 +24,7 @@ Change = Callable[[Problem[Inputs], int], Problem[Inputs]]  # of the instance wi
 
 
 class Batch(Driven):
-    """Instances that differ in root ranges or payoffs, and iterate in step on one device.
+    """Instances that differ in ranges, payoffs or params, and iterate in step on one device.
 
     Results are NumPy arrays or, with `tensors`, torch tensors on the solver's device.
     """
@@ -61,10 +62,15 @@ class Batch(Driven):
         *,
         iterations: int | None = None,
         seconds: float | None = None,
+        gap: Target | None = None,
+        check_every: int | None = None,
     ) -> Rows:
         """Iterate until every instance reaches the target, or a limit. Gives `exploitabilities`."""
         with self._driver.turn() as driver:
-            return self._out(Stopping(driver, target, iterations, seconds).run()[1])
+            if driver.setup.method.gap:
+                self._tell_problems()
+            limits = target, iterations, seconds
+            return self._out(Stopping(driver, *limits, gap=gap, check_every=check_every).run()[1])
 
     def values(self) -> Rows:
         with self._driver.turn() as driver:
@@ -74,10 +80,29 @@ class Batch(Driven):
         with self._driver.turn() as driver:
             return self._out(driver.engine.exploitabilities())
 
+    def evaluate(self) -> Evaluation:
+        """As `Solver.evaluate`, with a first axis of instances."""
+        with self._driver.turn() as driver:
+            values, gains, gaps = driver.engine.scores()
+            units = np.array([problem.unit or np.inf for problem in driver.problems])
+        parts = values[:, 0], gaps, 100 * gaps / units, values, gains, gaps * self.players
+        return Evaluation(*map(self._out, parts))
+
+    def gaps(self, player: int | None = None) -> Rows:
+        with self._driver.turn():
+            self._tell_problems()
+            return self._out(self._gaps(player))
+
+    def strategies(self, player: int, iterate: str | None = None) -> Rows:
+        """A row of `Solver.strategy` for each instance."""
+        with self._driver.turn():
+            return self._out(self._strategies(player, iterate))
+
     def counterfactual_values(self, player: int) -> Rows:
         """[instances, the player's infosets], or [instances, 1326] in hold'em."""
         with self._driver.turn() as driver:
-            values = driver.engine.counterfactual_values(check_player(player), self._tensors)
+            player = check_player(player, self.players)
+            values = driver.engine.counterfactual_values(player, self._tensors)
         return self._out(values)
 
     def save(

@@ -1,17 +1,28 @@
 """Ask a pack its kind of game, once, and settle how to solve it."""
 
 import logging
-import re
 from dataclasses import replace
 from typing import cast
+
+import numpy as np
 
 from cfrc_formats.base import ArgumentError, size_text
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.pack import Pack
 from cfrc_runtime.devices import choose as devices
 from cfrc_runtime.devices.device import Device
+from cfrc_runtime.rules.builtin import RANGES, discounted_cfr, mmd
+from cfrc_runtime.rules.rule import REQUIRED, Sweep
 from cfrc_runtime.solve.engine import Inputs, Setup
-from cfrc_runtime.solve.options import Method, Options, choose_entrants, choose_method, saved_method
+from cfrc_runtime.solve.method import Method
+from cfrc_runtime.solve.options import (
+    Options,
+    choose_entrants,
+    choose_method,
+    require_params,
+    saved_method,
+    with_params,
+)
 from cfrc_runtime.solve.problem import Problem
 from cfrc_runtime.solve.ranks import Ranks
 
@@ -41,15 +52,12 @@ def choose_setup(
     if options.get("storage") == 16 and not problem.narrows:
         raise ArgumentError(_NEVER_NARROW)
     if resume:
-        method = saved_method(problem.pack.sections["state"], options)
+        method = saved_method(problem.pack.sections["state"], options, problem.defaults)
     else:
-        method = choose_method(options, problem.defaults)
-    if method.storage == 16 and not problem.narrows:
-        raise ArgumentError(_NEVER_NARROW)
+        method = method_for(problem, options)
+    check_method(problem, method, instances)
     engine = "dataflow" if options.get("engine") == "dataflow" else "fused"
-    wanted = str(options.get("device") or "auto")
-    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", wanted):
-        raise ArgumentError(f"device is auto, cpu, cuda or cuda:N, not {wanted!r}")
+    wanted = devices.check_device(options.get("device") or "auto")
     if wanted == "auto" and ranks.distributed:
         wanted = ranks.device
     elif wanted == "auto":
@@ -57,6 +65,44 @@ def choose_setup(
     device = wanted if wanted == "cpu" else devices.gpu_named(wanted, ranks.distributed)
     threads, graph = options.get("threads"), options.get("graph") in (None, True)
     return Setup(method, device, engine, instances, threads, graph, ranks.on(device))
+
+
+def method_for(problem: Problem[Inputs], options: Options) -> Method:
+    """MMD's step is by default OpenSpiel's, which depends on the game."""
+    method = choose_method(options, problem.defaults)
+    is_open = method.rule.update is mmd and method.rule.params["step"] is REQUIRED
+    if not (is_open and np.all(method.temperature) and (entry := problem.largest_entry())):
+        return method
+    step = (np.array(method.temperature) / entry / entry).clip(*RANGES["step"]).tolist()
+    step = Sweep(step) if isinstance(step, list) else step
+    return replace(method, rule=with_params(method.rule, {"step": step}))
+
+
+def check_method(problem: Problem[Inputs], method: Method, instances: int) -> None:
+    """Its faults, those that tracing finds included, before anything is allocated."""
+    require_params(method, instances)
+    if method.storage == 16 and not problem.narrows:
+        raise ArgumentError(_NEVER_NARROW)
+    if method.storage == 16 and not method.is_unitless:
+        raise ArgumentError(f"the rule {method.rule.name} has units, which 16 bits cannot hold")
+    if method.cce and not problem.has_gaps:
+        raise ArgumentError("the CCE gap needs an explicit game: compile with --expand")
+    if method.perturbation and np.max(method.perturbation) * (most := problem.most_actions) >= 1:
+        raise ArgumentError(f"an infoset has {most} actions, so the perturbation is under 1/{most}")
+    _ = method.trace
+
+
+def caveat_of(problem: Problem[Inputs], method: Method) -> str | None:
+    """Why nothing guarantees that the exploitability falls to 0, if nothing does."""
+    if problem.is_general:
+        return "nothing guarantees convergence unless two players' payoffs have a constant sum"
+    if method.gap and not method.cce:
+        return f"the {method.gap} falls to 0, and the exploitability does not"
+    if method.is_users:
+        return "cfrc knows no guarantee that this rule converges"
+    if method.iterate == "last" and method.rule.update is discounted_cfr:
+        return "nothing guarantees that the last iterate of this rule converges"
+    return None
 
 
 def entrants_of(problem: Problem[Inputs], setup: Setup, options: Options) -> list[Method]:
@@ -67,7 +113,7 @@ def entrants_of(problem: Problem[Inputs], setup: Setup, options: Options) -> lis
 
 def narrowed_to_fit(problem: Problem[Inputs], setup: Setup, device: Device) -> Setup:
     """With 16-bit storage, if that fits and 32 bits do not. All ranks decide alike."""
-    if setup.method.dtype != "float32" or not problem.narrows:
+    if not (setup.method.dtype == "float32" and problem.narrows and setup.method.is_unitless):
         return setup
     narrow = replace(setup, method=replace(setup.method, storage=16))
     needed, free = problem.plan_memory(setup).total, device.free_bytes()

@@ -9,14 +9,15 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from cfrc_formats.base import ArgumentError, DeviceError, GameError, PackError
+from cfrc_formats.container.section import LazyArray
 from cfrc_formats.pack import SOLUTION, Pack
 from cfrc_formats.solution import Outcome, read_state
 from cfrc_runtime.devices.choose import open_device
-from cfrc_runtime.rules.trace import WINDOW
 from cfrc_runtime.solve.choose import choose_setup, entrants_of, narrowed_to_fit, open_problem
 from cfrc_runtime.solve.engine import Engine, Inputs, Setup
-from cfrc_runtime.solve.options import Method, Options, check_count
-from cfrc_runtime.solve.problem import Probabilities, Problem
+from cfrc_runtime.solve.method import Method
+from cfrc_runtime.solve.options import Options
+from cfrc_runtime.solve.problem import Problem
 from cfrc_runtime.solve.ranks import Ranks
 
 _BURST_SECONDS = 0.05  # no engine call takes much longer, unless one iteration does
@@ -70,10 +71,14 @@ class Driver:
         self.problems, self.problem, self._locks_are_new = list(problems), problems[0], False
         self.reset()
 
-    def lock(self, player: int, key: str, strategy: Probabilities, hands: str | None) -> None:
+    def locks_changed(self) -> None:
         """The engine hears of a run of locks once, when it is next needed."""
-        self.problem.lock(player, key, strategy, hands)
         self._locks_are_new, self.iterations, self.seconds = True, 0, 0.0
+
+    def set_method(self, method: Method) -> None:
+        """One that differs in its parameters alone. The iterations so far are kept."""
+        self.engine.change_parameters(setup := replace(self.setup, method=method))
+        self.setup, self._first_method, self.entrants = setup, method, []
 
     def reset(self) -> None:
         self.restart(self._first_method)
@@ -85,13 +90,13 @@ class Driver:
             self.setup = replace(self.setup, method=method)
             self.engine.change_parameters(self.setup)
         self.engine.reset()
-        self.iterations = 0
+        self.iterations, self.is_warm = 0, False
 
     def advance(self, count: int, interrupted: Callable[[], bool] | None = None) -> None:
         """Run `count` iterations, unless `interrupted`, asked after each burst, cuts them short."""
-        end = self.iterations + count
+        end, window = self.iterations + count, self.engine.window
         while self.iterations < end:
-            burst = min(self._burst, end - self.iterations, WINDOW - self.iterations % WINDOW)
+            burst = min(self._burst, end - self.iterations, window - self.iterations % window)
             with self._uninterrupted():
                 start = time.perf_counter()
                 self.engine.run(self.iterations, burst)
@@ -117,7 +122,7 @@ class Driver:
         self.change([problem] * setup.instances)
         self.engine.run(0, 0)  # so that loading kernels is not timed as iterating
         if resume:
-            parts = read_state(pack.sections["strategy"], pack.summary, "average")
+            parts = _read_average(pack)
             for name in problem.state_parts(setup.method):
                 parts |= read_state(pack.sections["state"], pack.summary, name)
             self.engine.import_state(parts)
@@ -140,44 +145,9 @@ class Driver:
             signal.raise_signal(signal.SIGINT)
 
 
-class Driven:
-    """What `Solver` and `Batch` have in common. Calls from several threads wait their turn."""
-
-    def __init__(self, driver: Driver) -> None:
-        self._driver = driver
-        self.storage = driver.setup.method.storage  # 16, or 32 for a state in the dtype
-        self.engine = driver.setup.engine  # fused or dataflow
-        self.device = driver.engine.device.name.partition(":")[0]  # cpu or cuda
-
-    def __repr__(self) -> str:
-        title, done = self._driver.problem.pack.summary.title, self.iterations
-        how = f"{self.rule}, {self.engine} on {self.device}"
-        return f"<{type(self).__name__} of {title!r}: {how}, {done:,} iterations>"
-
-    @property
-    def rule(self) -> str:
-        """After a race, its winner."""
-        return self._driver.setup.method.name
-
-    @property
-    def iterations(self) -> int:
-        return self._driver.iterations
-
-    @property
-    def schedule(self) -> str:
-        """How the engine runs on its device, in words for people."""
-        return self._driver.engine.schedule
-
-    @property
-    def memory_bytes(self) -> int:
-        """What the engine has allocated on its device; with ranks, this one's."""
-        return self._driver.engine.allocated
-
-    def step(self, iterations: int = 1) -> None:
-        with self._driver.turn() as driver:
-            driver.advance(check_count("iterations", iterations))
-
-    def reset(self) -> None:
-        """Forget all iterations. Changed payoffs, ranges and locks stay."""
-        with self._driver.turn() as driver:
-            driver.reset()
+def _read_average(pack: Pack) -> dict[str, LazyArray]:
+    """The running one, which a pack whose answer is the last iterate keeps with the state."""
+    if pack.sections["state"].meta.get("iterate") != "last":
+        return read_state(pack.sections["strategy"], pack.summary, "average")
+    parts = read_state(pack.sections["state"], pack.summary, "running")
+    return {name.replace("running", "average"): part for name, part in parts.items()}

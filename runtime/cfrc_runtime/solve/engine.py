@@ -3,15 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import field
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from cfrc_formats.base import Float64, Record
+from cfrc_formats.base import ArgumentError, Float64, Record
 from cfrc_runtime.devices.arrays import Buffer
 from cfrc_runtime.devices.device import Device
-from cfrc_runtime.rules.trace import FADE, WINDOW, trace, write_factors
-from cfrc_runtime.solve.options import Method
+from cfrc_runtime.rules.trace import FADE, Trace, write_factors
+from cfrc_runtime.solve.method import Method
 from cfrc_runtime.solve.ranks import Ranks, State
 
 _HALVES = np.array([0.5, 0.5])
@@ -39,8 +39,16 @@ class Inputs(Record, kw_only=True):
     """The numbers of one instance. A player's payoff is an engine's, times scale, plus offset."""
 
     scale: float
-    offsets: tuple[float, float]  # [players]
+    offsets: tuple[float, ...]  # [players]
     zero_sum: bool  # whether the engine's payoffs cancel, which saves work
+
+
+class Scores(NamedTuple):
+    """In the game's own payoffs."""
+
+    values: Float64  # [instances, players]
+    gains: Float64  # [instances, players] of a best response, over the value
+    exploitabilities: Float64  # [instances] their mean
 
 
 AnyInputs = TypeVar("AnyInputs", bound=Inputs)
@@ -57,10 +65,13 @@ class Engine(ABC, Generic[AnyInputs]):
     def __init__(self, setup: Setup, device: Device) -> None:
         self.setup, self.device = setup, device
         self._method, self._real = setup.method, setup.method.dtype
-        self._trace = trace(setup.method.rule, self._real, self.folds)
+        self._trace, self._last = self._trace_of(setup.method), setup.method.iterate == "last"
         self._buffers: dict[str, Buffer] = {}  # all that it holds on the device
-        self._table, self._window_of_factors = np.zeros((WINDOW + 1, self._trace.columns)), -1
-        self._shelved: dict[str, tuple[Float64, int]] = {}  # those two, for other methods by name
+        tables, rows, _ = setup.method.table_shape
+        self.window = rows - 1  # the iterations that a table covers
+        self._table, self._window_of_factors = np.zeros((tables, rows, self._trace.columns)), -1
+        self._shelved: dict[str, tuple[Float64, int]] = {}  # those two, for other rules by name
+        self._table_stride = rows * (tables > 1)  # between the instances' tables
 
     @property
     def allocated(self) -> int:
@@ -74,34 +85,50 @@ class Engine(ABC, Generic[AnyInputs]):
         self._offsets = np.array([each.offsets for each in inputs])
 
     def change_parameters(self, setup: Setup) -> None:
-        """Take a setup that differs in its rule's factors alone. The engine must not fold them."""
-        self._shelved[self._method.name] = self._table, self._window_of_factors
-        self.setup, self._method = setup, setup.method
-        blank = np.zeros(self._table.shape), -1
-        self._table, self._window_of_factors = self._shelved.get(setup.method.name, blank)
+        """Take a setup that differs in its rule's factors alone."""
+        old, new = self._method, setup.method
+        if self._trace_of(new) != self._trace or new.table_shape != old.table_shape:
+            raise ArgumentError("these parameters change the engine's work: make a new solver")
+        shelved = self._shelved.pop(new.rule.name, None) or (np.zeros(self._table.shape), -1)
+        if new.rule.name != old.rule.name:
+            self._shelved[old.rule.name] = self._table, self._window_of_factors
+        self.setup, self._method, (self._table, self._window_of_factors) = setup, new, shelved
         if "factors" in self._buffers:
             self.device.put(self._buffers["factors"], self._table)
 
     def values(self) -> Float64:
-        """[instances, players] the payoffs of the average strategies."""
+        """[instances, players] the payoffs of the answer: the average strategies, or the last."""
         values: Float64 = self._score(best=False) * self._scales[:, None] + self._offsets
         return values
 
     def exploitabilities(self) -> Float64:
-        """[instances] the mean of what best responses gain. Only rounding makes that negative."""
-        gains = self._score(best=True)
+        """[instances] the mean of what best responses gain."""
         if not self._zero_sum:
-            gains = gains - self._score(best=False)
-        mean: Float64 = np.maximum(gains @ _HALVES, 0) * self._scales
+            return self.scores().exploitabilities
+        mean: Float64 = np.maximum(self._score(best=True) @ _HALVES, 0) * self._scales
         return mean
+
+    def scores(self) -> Scores:
+        return self._scored(self._score(best=False), self._score(best=True))
+
+    def _scored(self, played: Float64, best: Float64) -> Scores:
+        """Only rounding makes a gain negative."""
+        scales, gains = self._scales[:, None], np.maximum(best - played, 0)
+        mean = np.maximum(best @ _HALVES, 0) if self._zero_sum else gains.mean(axis=1)
+        return Scores(played * scales + self._offsets, gains * scales, mean * self._scales)
+
+    def _trace_of(self, method: Method) -> Trace:
+        return method.folded if self.folds else method.trace
 
     def _bring_factors(self, done: int) -> int:
         """The next iteration's row of `_table`, and of its copy in any buffer `factors`."""
-        window, row = divmod(done, WINDOW)
+        window, row = divmod(done, self.window)
         if self._window_of_factors != window:
-            write_factors(self._table, self._method.rule, self._real, window, self.folds)
+            self._window_of_factors, rule = -1, self._method.adapted
+            if write_factors(self._table, rule, self._real, done - row, self.folds) != self._trace:
+                raise ArgumentError(f"the rule {rule.name} must take the same steps on every call")
             if self._method.storage == 16:
-                self._table[:, FADE] = np.minimum(self._table[:, FADE], _MOST_NARROW_FADE)
+                self._table[..., FADE] = np.minimum(self._table[..., FADE], _MOST_NARROW_FADE)
             if "factors" in self._buffers:
                 self.device.put(self._buffers["factors"], self._table)
             self._window_of_factors = window
@@ -117,7 +144,7 @@ class Engine(ABC, Generic[AnyInputs]):
 
     @abstractmethod
     def counterfactual_values(self, player: int, on_device: bool) -> Buffer:
-        """[instances, ...] under the average strategies, as `Solver` documents them."""
+        """[instances, ...] under the answer, as `Solver` documents them."""
 
     @abstractmethod
     def export_state(self, instance: int) -> State:

@@ -8,14 +8,15 @@ from cfrc_formats.base import ArgumentError, Float64, NotFoundError
 from cfrc_runtime.devices.arrays import on_host
 
 
-def check_player(player: object) -> int:
-    if player not in (0, 1):
-        raise NotFoundError(f"the players are 0 and 1, not {player!r}")
-    return int(player == 1)
+def check_player(player: object, players: int = 2) -> int:
+    if player not in range(players):
+        known = {1: "only player is 0", 2: "players are 0 and 1"}.get(players)
+        raise NotFoundError(f"the {known or f'players are 0 to {players - 1}'}, not {player!r}")
+    return next(each for each in range(players) if each == player)
 
 
-def as_numbers(values: object, count: int, name: str, each: str) -> Float64:
-    """A copy, as `count` finite float64 numbers."""
+def as_numbers(values: object, count: int | tuple[int, ...], name: str, each: str) -> Float64:
+    """A copy, as finite float64 numbers: `count` of them, or of that shape."""
     try:
         given = np.asarray(on_host(values))
         # NumPy holds fractions, and integers of over 64 bits, as objects.
@@ -26,11 +27,12 @@ def as_numbers(values: object, count: int, name: str, each: str) -> Float64:
         raise ArgumentError(f"{name} must each fit in a 64-bit float") from None
     except (TypeError, ValueError):
         raise ArgumentError(f"{name} must be numbers, one for each {each}") from None
-    if numbers.shape != (count,):
+    if numbers.shape != (shape := count if isinstance(count, tuple) else (count,)):
+        size = " by ".join(f"{length:,}" for length in shape)
         raise ArgumentError(
-            f"{name} must be {count:,} numbers, one for each {each}, not of shape {numbers.shape}"
+            f"{name} must be {size} numbers, one for each {each}, not of shape {numbers.shape}"
         )
     if not np.isfinite(numbers).all():
-        at = np.isfinite(numbers).argmin()
-        raise ArgumentError(f"{name}[{at}] is {numbers[at]}, which is not finite")
+        at = np.argwhere(~np.isfinite(numbers))[0].tolist()
+        raise ArgumentError(f"{name}{at} is {numbers[*at]}, which is not finite")
     return numbers

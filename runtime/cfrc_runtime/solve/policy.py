@@ -1,17 +1,19 @@
 """Look a solved game's strategy up, or score anyone's."""
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, cast
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 import numpy as np
 
 from cfrc_formats.base import ArgumentError, NotFoundError, PathLike
 from cfrc_formats.pack import Pack, as_pack
 from cfrc_formats.solution import Outcome
+from cfrc_runtime.devices.choose import check_device
 from cfrc_runtime.solve.choose import open_problem
 from cfrc_runtime.solve.numbers import check_player
-from cfrc_runtime.solve.problem import Evaluation, Scored
+from cfrc_runtime.solve.problem import UNIFORM, Evaluation, Scored
 from cfrc_runtime.tree.policy import InfosetReport, PlayerArrays, PlayerValues, TreePolicy
 
 if TYPE_CHECKING:
@@ -26,7 +28,7 @@ class RandomSource(Protocol):
 
 
 class Policy:
-    """The average strategy of a solved pack, with its locks. Arrays are read when first needed.
+    """The strategy of a solved pack, with its locks. Arrays are read when first needed.
 
     A hold'em key is a combo and then a line, as in `AhKd x b45 c 2h`. A line on a street that
     was not kept is solved again, on the CPU.
@@ -36,7 +38,7 @@ class Policy:
 
     def __init__(self, pack: Pack) -> None:
         outcome = Outcome.from_section(pack.sections["strategy"])
-        self.pack = pack
+        self.pack, self.players = pack, pack.summary.players
         self.iterations = outcome.iterations
         self.value = outcome.value  # player 0's; in hold'em, OOP's EV
         self.exploitability = outcome.exploitability
@@ -57,7 +59,7 @@ class Policy:
         """Each action's probability, in the game's order."""
         if not (isinstance(infoset, tuple) and len(infoset) == 2 and isinstance(infoset[1], str)):
             raise NotFoundError(f"look up policy[player, key] with a str key, not {infoset!r}")
-        return self._game.strategy(check_player(infoset[0]), infoset[1])
+        return self._game.strategy(check_player(infoset[0], self.players), infoset[1])
 
     def __contains__(self, infoset: tuple[int, str]) -> bool:
         try:
@@ -74,15 +76,15 @@ class Policy:
 
     def keys(self, player: int) -> Iterator[str]:
         """In an explicit game, in the order of `arrays` and `values`."""
-        return self._game.keys(check_player(player))
+        return self._game.keys(check_player(player, self.players))
 
     def arrays(self, player: int) -> PlayerArrays:
         """The player's whole strategy in an explicit game. It needs no labels."""
-        return self._tree.arrays(check_player(player))
+        return self._tree.arrays(check_player(player, self.players))
 
     def values(self, player: int) -> PlayerValues:
         """Reaches and counterfactual values throughout an explicit game. They need no labels."""
-        return self._tree.values(check_player(player))
+        return self._tree.values(check_player(player, self.players))
 
     def report(self, player: int, key: str) -> InfosetReport:
         """How often an infoset of an explicit game comes up, and what its actions are worth."""
@@ -90,7 +92,7 @@ class Policy:
 
     def reports(self, player: int) -> Iterator[InfosetReport]:
         """In the order of `keys`."""
-        return self._tree.reports(check_player(player))
+        return self._tree.reports(check_player(player, self.players))
 
     def line_arrays(self, line: str = "") -> "LineArrays":
         """The strategy of every combo at a hold'em line."""
@@ -115,23 +117,26 @@ class Policy:
         return cast("HoldemPolicy", self._game)
 
 
-Strategy = Policy | Pack | PathLike | Mapping[tuple[int, str], Mapping[str, float]]
+Strategy = Policy | Pack | PathLike | Mapping[tuple[int, str], Mapping[str, float]] | Sequence[Any]
 
 
-def evaluate(pack: Pack | PathLike, strategy: Strategy) -> Evaluation:
-    """Score both players' strategies under the pack's saved payoffs, ranges and locks.
+def evaluate(pack: Pack | PathLike, strategy: Strategy, *, device: str = "cpu") -> Evaluation:
+    """Score all players' strategies under the pack's saved payoffs, ranges and locks.
 
-    `strategy` is a solved pack or its Policy, a `.json` or `.csv` file, or a mapping from
-    (player, key) to {action: probability}. A hold'em spot takes only a solved pack.
+    `strategy` is a solved pack or its Policy, "uniform", a `.json` or `.csv` file, a mapping from
+    (player, key) to {action: probability}, or an array for each player. A hold'em spot takes only
+    the first three.
     """
-    return open_problem(as_pack(pack)).evaluate(_opened(strategy))
+    return open_problem(as_pack(pack)).evaluate(opened(strategy), check_device(device))
 
 
-def _opened(strategy: Strategy) -> Scored:
-    if isinstance(strategy, Mapping):
-        return strategy
+def opened(strategy: Strategy) -> Scored:
     if isinstance(strategy, Policy):
         return strategy._game
+    if not isinstance(strategy, Pack | str | os.PathLike):
+        return strategy
+    if strategy == UNIFORM and not Path(UNIFORM).is_file():
+        return UNIFORM
     if not isinstance(strategy, Pack) and Path(strategy).suffix.lower() in (".json", ".csv"):
         return Path(strategy)
     return Policy.load(strategy)._game

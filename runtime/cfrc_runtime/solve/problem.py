@@ -7,12 +7,14 @@ from typing import Any, ClassVar, Protocol, Self
 
 from numpy.typing import ArrayLike
 
-from cfrc_formats.base import ArgumentError, Float64
+from cfrc_formats.base import ArgumentError, Array, Float64
 from cfrc_formats.container.section import Section
 from cfrc_formats.pack import Pack
+from cfrc_runtime.devices.choose import gpu_named, open_device
 from cfrc_runtime.devices.device import Device, MemoryPlan
-from cfrc_runtime.solve.engine import AnyInputs, Engine, Setup
-from cfrc_runtime.solve.options import Defaults, Method
+from cfrc_runtime.solve.engine import AnyInputs, Engine, Scores, Setup
+from cfrc_runtime.solve.method import Method
+from cfrc_runtime.solve.options import Defaults, Options, choose_method
 from cfrc_runtime.solve.ranks import State
 
 Probabilities = Mapping[str, float] | Sequence[float]  # by action key, or one for each action
@@ -29,14 +31,21 @@ class Strategies(Protocol):
     def keys(self, player: int) -> Iterator[str]: ...
 
 
-Scored = Strategies | Path | Mapping[tuple[int, str], Mapping[str, float]]
+UNIFORM = "uniform"
+# Or the word UNIFORM, or an array for each player.
+Scored = Strategies | Path | Mapping[tuple[int, str], Mapping[str, float]] | str | Sequence[Any]
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    value: float  # player 0's, in the source's payoffs; in hold'em, OOP's EV
-    exploitability: float  # NashConv / 2, in the same unit
-    exploitability_percent: float  # of the pot in hold'em, else of the payoff range
+    """An `Evaluator` puts arrays or tensors in these fields, if it is given a batch or tensors."""
+
+    value: Any  # player 0's, in the source's payoffs; in hold'em, OOP's EV
+    exploitability: Any  # NashConv over the number of players, in the same unit
+    exploitability_percent: Any  # of the pot in hold'em, else of the widest range of payoffs
+    values: Any = ()  # [players]
+    gains: Any = ()  # [players] what a best response wins beyond the value
+    nash_conv: Any = 0.0  # their sum
 
 
 class Problem(Protocol[AnyInputs]):
@@ -48,12 +57,33 @@ class Problem(Protocol[AnyInputs]):
     defaults: ClassVar[Defaults]
     check_iterations: ClassVar[float]  # what the arithmetic of an exploitability costs
     narrows: ClassVar[bool] = False  # whether its engines can store the state in 16 bits
+    has_gaps: ClassVar[bool] = False  # whether it can work out `Method.gap`
     pack: Pack
 
-    def graded(self, value: float, exploitability: float) -> Evaluation:
-        """Where all payoffs are equal, any strategy is exact, whatever rounding says."""
-        gap, unit = float(exploitability), self.unit
-        return Evaluation(float(value), *((gap, 100 * gap / unit) if unit else (0.0, 0.0)))
+    def graded(self, scores: Scores) -> Evaluation:
+        """Of the first instance. Where all payoffs are equal, any strategy is exact."""
+        unit, values = self.unit, tuple(scores.values[0].tolist())
+        gap, gains = (each[0] * bool(unit) for each in (scores.exploitabilities, scores.gains))
+        shares = float(gap), float(100 * gap / (unit or 1))
+        return Evaluation(
+            values[0], *shares, values, tuple(gains.tolist()), len(values) * shares[0]
+        )
+
+    @property
+    def is_general(self) -> bool:
+        """Whether it is anything but two players with a constant sum."""
+        return False
+
+    def own_values(self, values: Sequence[float]) -> tuple[float, ...]:
+        """As `Outcome.values`."""
+        return tuple(values) if self.is_general else ()
+
+    @property
+    def most_actions(self) -> int: ...
+
+    def largest_entry(self) -> float | None:
+        """Of A in size, if A is stored."""
+        return None
 
     def iteration_seconds(self, on_gpu: bool, instances: int) -> float:
         """A rough figure from counts alone, so that what depends on it is the same on every run."""
@@ -108,4 +138,39 @@ class Problem(Protocol[AnyInputs]):
 
     def strategies(self) -> Strategies: ...
 
-    def evaluate(self, strategy: Scored) -> Evaluation: ...
+    def evaluate(self, strategy: Scored, device: str) -> Evaluation: ...
+
+    def evaluate_on(self, device: str, dtype: str, averages: Iterable[State]) -> Evaluation:
+        """With a fused engine, of a strategy that comes in parts."""
+        name = "cpu" if device == "cpu" else gpu_named(device, distributed=False)
+        setup, opened = (
+            Setup(choose_method(Options(dtype=dtype), self.defaults), name),
+            open_device(name),
+        )
+        self.plan_memory(setup).enforce(opened)
+        engine = self.create_engine(setup, opened)
+        engine.load([self.inputs(setup.method)])
+        engine.reset()
+        for part in averages:
+            engine.import_state(part)
+        return self.graded(engine.scores())
+
+    def strategy_parts(self, strategy: Scored) -> dict[str, Array]:
+        """Its probabilities, laid out as `Summary.state_shapes` says."""
+
+    def totals(self, suffix: str, part: Array) -> Array:
+        """For each item of that part of a state, the sum over its infoset's actions."""
+
+    def locate(self, suffix: str, items: Array) -> str | None:
+        """The player and infoset of one of these items; None if all are padding."""
+
+    def flat_strategy(self, answer: State, player: int) -> Float64:
+        """As in `Policy.arrays`."""
+        raise ArgumentError("a hold'em spot answers by line: use policy().line_arrays")
+
+    def lock_all(self, player: int, strategy: object, infosets: object) -> None:
+        raise ArgumentError("a hold'em spot is locked by line: use lock")
+
+    def gaps(self, method: Method, answer: State) -> Float64:
+        """[players] terms of `Method.gap`."""
+        raise ArgumentError("a gap needs an explicit game: compile with --expand")

@@ -6,14 +6,18 @@ from typing import Unpack
 
 from numpy.typing import ArrayLike
 
-from cfrc_formats.base import Float64, PathLike, Progress
+from cfrc_formats.base import ArgumentError, Float64, PathLike, Progress
 from cfrc_formats.pack import Pack, as_pack
-from cfrc_runtime.solve.driver import Driven, Driver
+from cfrc_runtime.solve.choose import caveat_of
+from cfrc_runtime.solve.driven import Driven
+from cfrc_runtime.solve.driver import Driver
 from cfrc_runtime.solve.numbers import check_player
 from cfrc_runtime.solve.options import Options
+from cfrc_runtime.solve.policy import Policy, Strategy, opened
 from cfrc_runtime.solve.problem import Evaluation, Probabilities
 from cfrc_runtime.solve.ranks import Ranks
-from cfrc_runtime.solve.saving import save
+from cfrc_runtime.solve.saving import in_memory, save
+from cfrc_runtime.solve.starts import start_from
 from cfrc_runtime.solve.stopping import Stopping, Target
 
 Range = str | ArrayLike
@@ -26,6 +30,10 @@ class Result(Evaluation):
     target: float | None  # in the game's payoffs
     reached: bool | None  # None without a target
     stopped_by: str  # target, iterations, seconds, interrupted or stalled
+    target_of: str = "exploitability"  # or the gap's name
+    gap: float | None = None  # as `Solver.gap`, if the solve has one
+    gap_name: str | None = None
+    caveat: str | None = None  # why the exploitability need not fall to 0
 
 
 class Solver(Driven):
@@ -58,20 +66,28 @@ class Solver(Driven):
         on_check: Callable[[int, float, float], None] | None = None,
         checkpoint: PathLike | None = None,
         checkpoint_seconds: float = 600,
+        gap: Target | None = None,
+        check_every: int | None = None,
     ) -> Result:
         """Iterate until the first limit is reached; with none, until a sensible target is.
 
         `iterations` is a total, earlier ones included. `stop` is asked many times a second.
-        `on_check` gets the iterations, seconds and exploitability at log-spaced points.
+        `on_check` gets the iterations, seconds and exploitability at log-spaced points, or
+        every `check_every` iterations. `gap` is a target for `Solver.gap`.
         """
         callbacks = progress, stop, on_check, checkpoint, checkpoint_seconds
         with self._driver.turn() as driver:
             before = driver.seconds
-            stopping = Stopping(driver, target, iterations, seconds, *callbacks)
-            reason, (gap,) = stopping.run()
-            goals, problem = stopping.goals, driver.problem
+            stopping = Stopping(driver, target, iterations, seconds, *callbacks, gap, check_every)
+            reason, _ = stopping.run()
+            goals, problem, method = stopping.goals, driver.problem, driver.setup.method
+            gap_name = method.gap if problem.has_gaps else None
             return Result(
-                **vars(problem.graded(self.value(), gap)),
+                **vars(problem.graded(driver.engine.scores())),
+                target_of=str(gap_name) if stopping.by_gap else "exploitability",
+                gap=self.gap() if gap_name else None,
+                gap_name=gap_name,
+                caveat=caveat_of(problem, method),
                 iterations=driver.iterations,
                 seconds=driver.seconds - before,
                 target=None if goals is None else float(goals[0]) if problem.unit else 0.0,
@@ -80,7 +96,7 @@ class Solver(Driven):
             )
 
     def value(self) -> float:
-        """Player 0's payoff under the average strategies; in hold'em, OOP's EV."""
+        """Player 0's payoff under the answer, by default the average; in hold'em, OOP's EV."""
         with self._driver.turn() as driver:
             return float(driver.engine.values()[0, 0])
 
@@ -88,11 +104,40 @@ class Solver(Driven):
         with self._driver.turn() as driver:
             return float(driver.engine.exploitabilities()[0])
 
-    def counterfactual_values(self, player: int) -> Float64:
-        """Under the average strategies: for each of the player's infosets, or hold'em combos."""
+    def evaluate(self) -> Evaluation:
+        """Every player's value and gain, with the exploitability."""
         with self._driver.turn() as driver:
-            values: Float64 = driver.engine.counterfactual_values(check_player(player), False)[0]
+            return driver.problem.graded(driver.engine.scores())
+
+    def gap(self, player: int | None = None) -> float:
+        """The regularized, perturbed or CCE gap: the sum of the players' terms, where positive."""
+        with self._driver.turn():
+            return float(self._gaps(player)[0])
+
+    def counterfactual_values(self, player: int) -> Float64:
+        """Under the answer: for each of the player's infosets, or hold'em combos."""
+        with self._driver.turn() as driver:
+            player = check_player(player, self.players)
+            values: Float64 = driver.engine.counterfactual_values(player, False)[0]
         return values
+
+    def strategy(self, player: int, iterate: str | None = None) -> Float64:
+        """Flat, in the order of `Policy.arrays`: the answer, or the "average" or the "last"."""
+        with self._driver.turn():
+            strategy: Float64 = self._strategies(player, iterate)[0]
+        return strategy
+
+    def policy(self) -> Policy:
+        """The answer as it stands now, with no file in between."""
+        with self._driver.turn() as driver:
+            if driver.setup.ranks.count > 1:
+                raise ArgumentError("ranks hold shares of the strategy: save it, and load that")
+            return Policy(in_memory(driver, 0))
+
+    def start_from(self, strategy: Strategy) -> None:
+        """Reset, and begin with these strategies: an array for each player, or as in `evaluate`."""
+        with self._driver.turn() as driver:
+            start_from(driver, opened(strategy))
 
     def save(self, path: PathLike, *, state: bool = True, keep: str | None = None) -> None:
         """Write a solved pack. Without the state it is smaller, but cannot be resumed.
@@ -103,7 +148,7 @@ class Solver(Driven):
             save(driver, path, 0, state, keep)
 
     def set_payoffs(self, values: ArrayLike) -> None:
-        """Player 0's, with leaves in the source's preorder. Resets."""
+        """Player 0's, with leaves in the source's preorder; a row a player if general. Resets."""
         with self._driver.turn(reads_engine=False) as driver:
             driver.change([driver.problem.with_payoffs(values)])
 
@@ -122,7 +167,14 @@ class Solver(Driven):
     ) -> None:
         """Fix the play at an infoset, or at a hold'em line for a range of hands. Resets."""
         with self._driver.turn(reads_engine=False) as driver:
-            driver.lock(player, key, strategy, hands)
+            driver.problem.lock(player, key, strategy, hands)
+            driver.locks_changed()
+
+    def lock_all(self, player: int, strategy: ArrayLike, infosets: ArrayLike | None = None) -> None:
+        """Fix a flat strategy at the player's infosets: all, or by a mask or indices. Resets."""
+        with self._driver.turn(reads_engine=False) as driver:
+            driver.problem.lock_all(check_player(player, self.players), strategy, infosets)
+            driver.locks_changed()
 
     def payoffs(self) -> Float64:
         """[leaves] a copy of what `set_payoffs` replaces."""

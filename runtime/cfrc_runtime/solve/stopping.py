@@ -9,6 +9,7 @@ from numbers import Real
 import numpy as np
 
 from cfrc_formats.base import ArgumentError, Float64, PathLike, Progress, warn
+from cfrc_runtime.solve.answers import gap_terms, require_numbers, total_gap
 from cfrc_runtime.solve.driver import Driver
 from cfrc_runtime.solve.options import check_count
 from cfrc_runtime.solve.saving import save
@@ -22,6 +23,7 @@ _RACE_ITERATIONS = 32
 # By storage: a solve has stalled after so many times the iterations of its last gain, and so many.
 _PATIENCE = {32: (8, 20_000), 16: (3, 1_000)}
 _LOG_STEP = 2**0.25
+_FIRST_AUDIT = 1024  # the iteration from which a long solve looks for NaNs on the way
 
 
 @dataclass
@@ -37,11 +39,23 @@ class Stopping:
     on_check: Callable[[int, float, float], None] | None = None
     checkpoint: PathLike | None = None
     checkpoint_seconds: float = math.inf
+    gap: Target | None = None  # a target for `Method.gap`
+    check_every: int | None = None
 
     def __post_init__(self) -> None:
         self._unbounded = self.iterations is None and self.seconds is None
+        has_gap = bool(self.driver.setup.method.gap) and self.driver.problem.has_gaps
+        if self.gap is not None and (self.target is not None or not has_gap):
+            raise ArgumentError(
+                "a target for the gap takes the place of the other target, and needs an explicit "
+                "game with mmd, a perturbation or the CCE gap"
+            )
+        self.by_gap = self.gap is not None or (has_gap and self._unbounded and self.target is None)
+        self.target = self.target if self.gap is None else self.gap
         if self._unbounded and self.target is None:
             self.target = self.driver.problem.defaults.target
+        if self.check_every is not None:
+            check_count("check_every", self.check_every, least=1)
         limit = self.iterations
         self._end = math.inf if limit is None else check_count("iterations", limit)
         if self.seconds is not None:
@@ -61,27 +75,37 @@ class Stopping:
         """Why it stopped, and [instances] exploitabilities."""
         driver, before = self.driver, self.driver.seconds
         self._started = self._last_saved = time.perf_counter()
-        check = math.inf if self.goals is None else driver.iterations
+        check, audit = math.inf if self.goals is None else driver.iterations, _FIRST_AUDIT
         while True:
-            logged = _next_logged(driver.iterations) if self.on_check else math.inf
+            logged = self._next_logged() if self.on_check else math.inf
             until = 0 if self._reason else min(check, logged, self._end, 2**62)
             driver.advance(max(int(until) - driver.iterations, 0), self._interrupted)
-            gaps = driver.engine.exploitabilities()
+            gaps = found = driver.engine.exploitabilities()
             if self.on_check:
                 self.on_check(driver.iterations, driver.seconds - before, float(gaps[0]))
             if driver.iterations >= self._end:
                 self._reason = "iterations"
             if self.goals is not None and (self._reason or driver.iterations >= check):
+                gaps = total_gap(gap_terms(driver)) if self.by_gap else found
                 if (gaps <= self.goals).all():
-                    return "target", gaps
-                if driver.entrants and driver.iterations == 0 and self._end >= _RACE_ITERATIONS:
+                    self._reason = "target"
+                elif self._may_race():
                     self._race(self.goals)
                     check = _RACE_ITERATIONS
                     continue
-                self._note_stall(float((gaps - self.goals).max()))
-                check = driver.iterations + self._gap(gaps, self.goals)
+                else:
+                    self._note_stall(float((gaps - self.goals).max()))
+                    check = driver.iterations + self._gap(gaps, self.goals)
+            if self._reason or driver.iterations >= audit:
+                require_numbers(driver)
+                audit = 4 * driver.iterations
             if self._reason:
-                return self._reason, gaps
+                return self._reason, found
+
+    def _may_race(self) -> bool:
+        driver = self.driver
+        is_fresh = driver.iterations == 0 and not (driver.is_warm or self.check_every)
+        return bool(driver.entrants) and is_fresh and self._end >= _RACE_ITERATIONS
 
     def _race(self, goals: Float64) -> None:
         """Try each entrant from the start, and leave the driver on the leader's own path."""
@@ -102,10 +126,12 @@ class Stopping:
         No clock is read, so the same solve always stops at the same iteration.
         """
         problem, setup, done = self.driver.problem, self.driver.setup, self.driver.iterations
+        if self.check_every:
+            return self.check_every - done % self.check_every
         iteration = problem.iteration_seconds(setup.on_gpu, setup.instances)
         if setup.engine == "dataflow":  # its launches alone take as long as a check
             iteration += _CHECK_SECONDS
-        cost = problem.check_iterations + _CHECK_SECONDS / iteration
+        cost = (problem.check_iterations + _CHECK_SECONDS / iteration) * (1 + 7 * self.by_gap)
         least, first, most = (int(checks * cost) for checks in _GAPS)
         if done == 0:
             return first
@@ -113,6 +139,11 @@ class Stopping:
             times = (gaps[gaps > goals] / goals[gaps > goals]).max() ** (1 / _FAST_POWER)
         most = min(max(done, first), max(most, done // 32))
         return max(int(min(done * (times - 1), most)), least, done // 64)
+
+    def _next_logged(self) -> int:
+        """By default, evenly spaced on a logarithmic axis."""
+        done, every = self.driver.iterations, self.check_every
+        return done + every - done % every if every else max(done + 1, round(done * _LOG_STEP))
 
     def _interrupted(self) -> bool:
         now = time.perf_counter()
@@ -157,8 +188,3 @@ def parse_target(target: Target) -> tuple[float, bool]:
 def _check_seconds(name: str, seconds: object) -> None:
     if not (isinstance(seconds, Real) and float(seconds) >= 0):
         raise ArgumentError(f"{name} must be a number from 0 up, not {seconds!r}")
-
-
-def _next_logged(done: int) -> int:
-    """Evenly spaced on a logarithmic axis."""
-    return max(done + 1, round(done * _LOG_STEP))

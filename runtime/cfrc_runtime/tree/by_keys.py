@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -24,12 +25,24 @@ def probabilities_of(given: Scored, pack: Pack, contents: TreeContents) -> Float
         return _read_file(contents, given)
     if isinstance(given, Mapping):
         return gather(contents, (Play(*infoset, played) for infoset, played in given.items()))
+    if isinstance(given, str):
+        return contents.slots.normalised(np.zeros(contents.slots.count))
+    if not hasattr(given, "pack"):
+        from cfrc_runtime.tree import profiles
+
+        if not profiles.is_profile(given):
+            raise ArgumentError(f"{given!r:.80} is no strategy: give an array for each player")
+        return profiles.single(contents, given)
     if not isinstance(given, TreePolicy):
-        return gather(contents, spot_plays(contents, given))
+        return gather(contents, spot_plays(contents, cast(Strategies, given)))
     if "labels" in pack.sections and "labels" in given.pack.sections:
         if all(map(np.array_equal, _keyed_layout(contents), _keyed_layout(given.contents))):
             return given.probability
-        keys = ((player, key) for player in (0, 1) for key in given.keys(player))
+        keys = (
+            (player, key)
+            for player in range(given.contents.slots.players)
+            for key in given.keys(player)
+        )
         return gather(contents, (Play(*key, given.strategy(*key)) for key in keys))
     if pack.digest() != given.pack.digest():
         raise ArgumentError(
@@ -43,7 +56,7 @@ def spot_plays(expanded: TreeContents, spot: Strategies) -> Iterator[Play]:
     """A spot's strategy wherever its explicit tree has a choice, with each line read once."""
     slots, keys = expanded.slots, expanded.labels.infoset_keys
     infosets = np.flatnonzero(slots.actions > 1).tolist()
-    choices = [(int(at >= slots.split), keys[at]) for at in infosets]
+    choices = [(slots.player_of(at), keys[at]) for at in infosets]
     for choice in sorted(choices, key=lambda choice: choice[1].partition(" ")[2]):
         with suppress(NotFoundError):  # `gather` names it as missing
             yield Play(*choice, spot.strategy(*choice))
@@ -68,7 +81,7 @@ def gather(contents: TreeContents, plays: Iterable[Play]) -> Float64:
             faults.append(f"{where or f'player {player}'}: {error}")
     missing = np.flatnonzero(~given & ~slots.locked(contents.situation.locks) & (slots.actions > 1))
     absent = [
-        f"player {int(infoset >= slots.split)}, infoset {contents.labels.infoset_keys[infoset]!r}"
+        f"player {slots.player[infoset]}, infoset {contents.labels.infoset_keys[infoset]!r}"
         for infoset in missing[:_MOST_NAMED]
     ]
     if faults or absent:
@@ -90,7 +103,7 @@ def _read_file(contents: TreeContents, path: Path) -> Float64:
 def _keyed_layout(contents: TreeContents) -> list[Array]:
     labels = contents.labels
     keys = [*vars(labels.infoset_keys).values(), *vars(labels.action_keys).values()]
-    return [np.array(contents.slots.split), contents.slots.first, labels.slot_action, *keys]
+    return [np.array(contents.slots.player_start), contents.slots.first, labels.slot_action, *keys]
 
 
 def _listed(what: str, faults: list[str], count: int) -> list[str]:

@@ -12,7 +12,7 @@ from cfrc_runtime.devices.arrays import Buffer, Library, Torch, on_host
 from cfrc_runtime.devices.device import Device
 from cfrc_runtime.rules.trace import TIE, TINY
 from cfrc_runtime.solve.engine import Engine, Inputs, Setup
-from cfrc_runtime.tree.sequence_form import SequenceForm
+from cfrc_runtime.tree.sweeps import Sweeps
 
 LOCKED = -1.0
 
@@ -20,7 +20,7 @@ LOCKED = -1.0
 class TreeInputs(Inputs, kw_only=True):
     """The scale is a power of two, so that float32 holds any game and nothing is rounded."""
 
-    payoffs: tuple[Float64, ...]  # [players][entries]; if zero-sum, player 0's alone
+    payoffs: tuple[Float64, ...]  # [players][entries] the game's; if zero-sum, player 0's alone
     chance: Float64  # [entries] as in Coefficients
     # [infosets] play is uniform unless the weights sum to more than this; or LOCKED
     threshold: Float64
@@ -34,16 +34,25 @@ class TreeInputs(Inputs, kw_only=True):
 
     def payoffs_of(self, player: int) -> Float64:
         """[entries] in the engine's units."""
-        return -self.payoffs[0] if player and self.zero_sum else self.payoffs[player]
+        if player and self.zero_sum:
+            return -self.payoffs_of(0)
+        own, centre = self.payoffs[player], self.offsets[player]
+        centred = own if isinstance(centre, float) and not centre else own - centre * self.chance
+        return centred / self.scale
 
-    def own_payoffs(self, player: int) -> Float64:
-        """[entries] in the game's units."""
-        return self.payoffs_of(player) * self.scale + self.offsets[player] * self.chance
+    def all_payoffs(self) -> list[Float64]:
+        return list(map(self.payoffs_of, range(len(self.offsets))))
+
+    def own_payoffs(self) -> list[Float64]:
+        """[players][entries] in the game's units."""
+        if not self.zero_sum:
+            return list(self.payoffs)
+        return [self.payoffs[0], sum(self.offsets) * self.chance - self.payoffs[0]]
 
 
-def tie_thresholds(form: SequenceForm, magnitude: Buffer, dtype: str) -> Buffer:
+def tie_thresholds(sweeps: Sweeps, magnitude: Buffer, dtype: str) -> Buffer:
     """[infosets], from the [sequences] sums of |chance * payoff|, which it uses up."""
-    return (TIE[dtype] * form.below(magnitude)).clip(min=TINY[dtype])
+    return (TIE[dtype] * sweeps.below(magnitude)).clip(min=TINY[dtype])
 
 
 class TreeEngine(Engine[TreeInputs]):
@@ -52,7 +61,7 @@ class TreeEngine(Engine[TreeInputs]):
 
     def __init__(self, contents: TreeContents, setup: Setup, device: Device) -> None:
         super().__init__(setup, device)
-        self._contents = contents
+        self._contents, self._turns = contents, setup.method.turns(contents.summary.players)
 
     @property
     def inputs(self) -> Sequence[TreeInputs]:
@@ -60,16 +69,16 @@ class TreeEngine(Engine[TreeInputs]):
 
     def counterfactual_values(self, player: int, on_device: bool) -> Buffer:
         library = Torch(self.device.name) if on_device or self._stacked else Library()
-        slots, averages = self._contents.slots, self._averages(library)
+        slots, averages = self._contents.slots, self._answers(library)
         own = slice(slots.infosets_of(player).start, slots.infosets_of(player).stop)
-        form = SequenceForm(slots, self._contents.sequence, library)
+        sweeps = Sweeps(slots, self._contents.sequence, library)
 
         def given(inputs: TreeInputs) -> tuple[Buffer, ...]:
-            return inputs.start, inputs.locked, inputs.own_payoffs(0), inputs.own_payoffs(1)
+            return inputs.start, inputs.locked, *inputs.own_payoffs()
 
         def values(average: Buffer, start: Buffer, locked: Buffer, *payoffs: Buffer) -> Buffer:
-            strategy = form.average_strategy(average, start, locked)
-            return form.score(strategy, payoffs, locked)[1][own]
+            strategy = sweeps.average_strategy(average, start, locked)
+            return sweeps.score(strategy, payoffs, locked)[1][own]
 
         if self._stacked:
             found = values(averages.T, *given(self._stacked)).T
@@ -81,5 +90,5 @@ class TreeEngine(Engine[TreeInputs]):
         return np.stack([values(average, *given(each)) for average, each in rows])
 
     @abstractmethod
-    def _averages(self, library: Library) -> Buffer:
-        """[instances, slots] as an array of that library."""
+    def _answers(self, library: Library) -> Buffer:
+        """[instances, slots] weights of the average or the last iterate, in that library."""

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
-from cfrc_formats import ArgumentError
+from cfrc_formats.base import MOST_PLAYERS, ArgumentError
 from cfrc_runtime.tree.keys import Play
 from cfrc_runtime.tree.policy import InfosetReport
 
@@ -46,9 +46,11 @@ def read_json(text: str) -> Iterator[Play]:
 
 def _play(record: object, where: str) -> Play:
     match record:
-        case {"player": 0 | 1 as player, "key": str(key), "strategy": dict(strategy)}:
+        case {"player": int() | float() as player, "key": str(key), "strategy": dict(strategy)} if (
+            player in range(MOST_PLAYERS)
+        ):
             return Play(int(player), key, strategy, where)
-    raise ArgumentError(f"{where} must have the form {_SHAPE}, for player 0 or 1")
+    raise ArgumentError(f"{where} must have the form {_SHAPE}, with players from 0")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -75,8 +77,8 @@ def read_csv(text: str) -> Iterator[Play]:
     """The rows of an infoset need not be together, as sorting in a spreadsheet parts them."""
     plays: dict[tuple[int, str], tuple[dict[str, float], str]] = {}
     for where, (player, key, action, probability) in _rows(text):
-        if player.strip() not in ("0", "1"):
-            raise ArgumentError(f"{where}: the player is 0 or 1, not {player!r}")
+        if player.strip() not in map(str, range(MOST_PLAYERS)):
+            raise ArgumentError(f"{where}: the player is a number from 0, not {player!r}")
         key, action = _from_text(key), _from_text(action)
         strategy, _ = plays.setdefault((int(player), key), ({}, where))
         if action in strategy:

@@ -1,18 +1,21 @@
 """What the fused engines for trees share: which entries are scheduled, and the state's layout."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
-from cfrc_formats.base import Array, Int32, Int64
+from cfrc_formats.base import Array, Float64, Int64
 from cfrc_formats.container.section import LazyArray
 from cfrc_runtime.devices.arrays import Buffer, Library
 from cfrc_runtime.rules.trace import MEAN
 from cfrc_runtime.solve.ranks import State
 from cfrc_runtime.tree.engine import LOCKED, TreeEngine, TreeInputs
-from cfrc_runtime.tree.forest import Forest, build_forest, fill_coefficients
+from cfrc_runtime.tree.forest import Forest, build_forest
+
+_CELLS_AT_ONCE = 2**17
 
 
 class FusedTreeEngine(TreeEngine):
@@ -46,22 +49,28 @@ class FusedTreeEngine(TreeEngine):
         self._restart()
 
     def _load(self, inputs: Sequence[TreeInputs]) -> None:
+        tables = {each: self._payoff_table(each) for each in set(inputs)}
         revived = self.schedules_zeros or any(
-            payoffs[self._zeros].any() for each in inputs for payoffs in each.payoffs
+            table.reshape(len(of.payoffs), -1)[:, self._zeros].any() for of, table in tables.items()
         )
         if self._scheduled != revived:
-            program = self._contents.sequence
-            included = (program.coefficients.payoff != 0) | revived
-            prunes = self._trace.result == MEAN
+            program, prunes = self._contents.sequence, self._trace.result == MEAN
+            included = program.coefficients.pays() | revived
             self._schedule(build_forest(self._contents.slots, program, included, prunes))
             self._scheduled = self.schedules_zeros = revived
         thresholds = [np.append(each.threshold, LOCKED)[self._unit_infoset] for each in inputs]
         self.device.put(self._buffers["threshold"], np.stack(thresholds))
         self.device.put(self._buffers["start"], np.stack([self._cells(i.start, 1) for i in inputs]))
-        self._load_coefficients(inputs)
+        self._load_coefficients([tables[each] for each in inputs])
+        for player, matrices in enumerate(self._matrices):
+            for each, matrix in zip(inputs, matrices, strict=True):
+                self._load_matrix(each, player, matrix)
 
-    def _averages(self, library: Library) -> Buffer:
-        average = library.view(self.device, self._buffers["average"]).T
+    def _answers(self, library: Library) -> Buffer:
+        average = library.view(
+            self.device, self._buffers["strategy" if self._last else "average"]
+        ).T
+        average = library.module.asarray(average, dtype=library.module.float64)
         by_slot = library.zeros(self._contents.slots.count + 1, average)
         by_slot[library.convert(self._cell_slot)] = average
         return by_slot[:-1].T
@@ -69,7 +78,37 @@ class FusedTreeEngine(TreeEngine):
     @cached_property
     def _zeros(self) -> Int64:
         """The entries that paid 0 when compiled. They get no terms until one pays something."""
-        return np.flatnonzero(self._contents.sequence.coefficients.payoff == 0)
+        return np.flatnonzero(
+            [] if self._is_dense else ~self._contents.sequence.coefficients.pays()
+        )
+
+    @property
+    def _is_dense(self) -> bool:
+        return self._contents.summary.dense
+
+    @property
+    def _matrices(self) -> list[Buffer]:
+        """[players][instances, rows, padded actions] of a matrix game."""
+        players = range(self._contents.summary.players * self._is_dense)
+        return [self._buffers[f"matrix.{player}"] for player in players]
+
+    def _payoff_table(self, inputs: TreeInputs) -> Float64:
+        """What `fill_coefficients` looks codes up in. A matrix game's terms have no payoffs."""
+        if self._is_dense:
+            return np.zeros(len(inputs.payoffs))
+        tables = [inputs.payoffs_of(player) for player in range(len(inputs.payoffs))]
+        return np.concatenate(tables) if len(tables) > 1 else tables[0]
+
+    def _load_matrix(self, inputs: TreeInputs, player: int, matrix: Buffer) -> None:
+        """A piece at a time, so that no whole copy is made."""
+        shape, payer = self._contents.slots.actions.tolist(), 0 if inputs.zero_sum else player
+        cells = inputs.payoffs[payer].reshape(math.prod(shape[:player]), shape[player], -1)
+        scale, (rows, width) = inputs.scale * (1 if payer == player else -1), matrix.shape
+        for first in range(0, rows, step := max(_CELLS_AT_ONCE // width, 1)):
+            before, after = np.divmod(np.arange(first, min(first + step, rows)), cells.shape[2])
+            piece = np.zeros((len(before), width))
+            piece[:, : shape[player]] = (cells[before, :, after] - inputs.offsets[payer]) / scale
+            self.device.put(matrix[first : first + step], piece)
 
     def _parts(self, instance: int) -> dict[str, Buffer]:
         own = (self._buffers[name][instance] for name in ("state", "strategy", "average"))
@@ -80,18 +119,13 @@ class FusedTreeEngine(TreeEngine):
         cells: Array = np.append(slots, padding)[self._cell_slot]
         return cells
 
-    @staticmethod
-    def _fill(inputs: TreeInputs, term_payoff: Int32, out: Array) -> Array:
-        sign = -1.0 if inputs.zero_sum else 1.0
-        fill_coefficients(inputs.payoffs[0], inputs.payoffs[-1], sign, term_payoff, out)
-        return out
-
     @abstractmethod
     def _schedule(self, forest: Forest) -> None:
         """Lay out the cells and allocate, leaving the engine as it was on failure."""
 
     @abstractmethod
-    def _load_coefficients(self, inputs: Sequence[TreeInputs]) -> None: ...
+    def _load_coefficients(self, tables: Sequence[Float64]) -> None:
+        """From each instance's `_payoff_table`."""
 
     @abstractmethod
     def _restart(self) -> None:

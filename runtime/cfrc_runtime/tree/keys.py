@@ -12,7 +12,7 @@ from cfrc_formats.base import LEAF, ArgumentError, Float64, NotFoundError, PackE
 from cfrc_formats.contents import TreeContents
 from cfrc_runtime.solve.numbers import as_numbers, check_player
 
-_SUM_TOLERANCE = 1e-4  # lets probabilities that were rounded for print through
+SUM_TOLERANCE = 1e-4  # lets probabilities that were rounded for print through
 _KEYS_SEARCHED_FOR_A_HINT = 5000
 
 
@@ -30,25 +30,25 @@ class KeyIndex:
         self._contents = contents
 
     @cached_property
-    def infosets(self) -> tuple[dict[str, int], dict[str, int]]:
+    def infosets(self) -> list[dict[str, int]]:
         """[player] key -> infoset."""
         slots, keys = self._contents.slots, iter(self._contents.labels.infoset_keys)
-        first, second = (
+        known = [
             {key: infoset for infoset, key in zip(slots.infosets_of(player), keys, strict=False)}
-            for player in (0, 1)
-        )
-        if len(first) + len(second) < slots.infosets:
+            for player in range(slots.players)
+        ]
+        if sum(map(len, known)) < slots.infosets:
             raise PackError("section 'labels': two infosets of one player have the same key")
-        return first, second
+        return known
 
     def infoset(self, player: int, key: str) -> int:
-        known = self.infosets[check_player(player)]
+        known = self.infosets[check_player(player, len(self.infosets))]
         if not isinstance(key, str):
             raise NotFoundError(f"an infoset's key is a string, not {key!r}")
         if key in known:
             return known[key]
-        if key in self.infosets[1 - player]:
-            hint = f"; player {1 - player} has"
+        if holders := [other for other, own in enumerate(self.infosets) if key in own]:
+            hint = f"; player {holders[0]} has"
         else:
             close = difflib.get_close_matches(key, list(islice(known, _KEYS_SEARCHED_FOR_A_HINT)))
             hint = f"; did you mean {close[0]!r}?" if close else ""
@@ -74,7 +74,7 @@ class KeyIndex:
         numbers = as_numbers(strategy, len(actions), f"the probabilities at {where}", "action")
         if numbers.min() < 0:
             raise ArgumentError(f"{where} has the negative probability {numbers.min():g}")
-        if abs(numbers.sum() - 1) > _SUM_TOLERANCE:
+        if abs(numbers.sum() - 1) > SUM_TOLERANCE:
             raise ArgumentError(f"the probabilities at {where} sum to {numbers.sum():g}, not 1")
         normalised: Float64 = numbers / numbers.sum()
         return normalised
@@ -100,6 +100,14 @@ class KeyIndex:
     def _node_actions(self, node: int) -> list[str]:
         actions = self._contents.node_action[self._contents.tree.children(node)]
         return [self._contents.labels.action_keys[action] for action in actions.tolist()]
+
+
+def describe_infoset(contents: TreeContents, infoset: int) -> str:
+    player = contents.slots.player_of(infoset)
+    number = f"number {infoset - contents.slots.player_start[player]}"
+    if "labels" not in contents.sections:
+        return f"player {player}, infoset {number}"
+    return f"player {player}, infoset {contents.labels.infoset_keys[infoset]!r:.200} ({number})"
 
 
 def _listed(keys: Sequence[str]) -> str:

@@ -5,15 +5,19 @@ import numpy as np
 from cfrc_formats.base import Array, Int32
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.tree.leaves import Leaves
-from cfrc_formats.tree.sequence import Coefficients
+from cfrc_formats.tree.sequence import Coefficients, SequenceProgram
 from cfrc_runtime.devices.cpu.jit import jit
 
 
 def merge_quickly(contents: TreeContents, leaves: Leaves) -> Coefficients:
-    program = contents.sequence
-    sums, by_side = np.zeros((3, len(program.row))), np.zeros((2, contents.slots.count + 2))
-    folded = leaves.root, leaves.branch, leaves.chance, leaves.payoff
-    _merge(folded, contents.leaf_entry, program.row, program.column, sums, by_side)
+    if not isinstance(program := contents.sequence, SequenceProgram) or contents.summary.payers:
+        return contents.merged(leaves)
+    sums, by_side = np.zeros((3, contents.summary.entries)), np.zeros((2, contents.slots.sequences))
+    folded, (row, column) = (
+        (leaves.root, leaves.branch, leaves.chance, leaves.payoff),
+        program.sequences,
+    )
+    _merge(folded, contents.leaf_entry, row, column, sums, by_side)
     return Coefficients(sums[0], sums[1], by_side[0] + by_side[1])
 
 

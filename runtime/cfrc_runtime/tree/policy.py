@@ -11,7 +11,7 @@ from cfrc_formats.contents import TreeContents
 from cfrc_formats.pack import Pack
 from cfrc_formats.solution import read_state
 from cfrc_runtime.tree.keys import KeyIndex
-from cfrc_runtime.tree.sequence_form import SequenceForm
+from cfrc_runtime.tree.sweeps import Sweeps
 
 
 class PlayerArrays(Record):
@@ -23,7 +23,7 @@ class PlayerArrays(Record):
 
 class PlayerValues(Record):
     reach: Float64  # [infosets] the probability that play gets there
-    counterfactual_reach: Float64  # [infosets] chance's and the opponent's part of that
+    counterfactual_reach: Float64  # [infosets] chance's and the others' part of that
     counterfactual_value: Float64  # [slots] counterfactual reach * the player's expected payoff
 
 
@@ -77,7 +77,7 @@ class TreePolicy:
         allowed = float(both.counterfactual_reach[infoset])
         worth = dict(zip(actions, both.counterfactual_value[own].tolist(), strict=True))
         return InfosetReport(
-            player=int(infoset >= self._slots.split),
+            player=self._slots.player_of(infoset),
             key=self.contents.labels.infoset_keys[infoset],
             reach=float(both.reach[infoset]),
             counterfactual_reach=allowed,
@@ -103,13 +103,13 @@ class TreePolicy:
 
     @cached_property
     def _values(self) -> PlayerValues:
-        """Of both players together."""
+        """Of all players together."""
         contents, slots, strategy = self.contents, self._slots, self.probability
-        form = SequenceForm(slots, contents.sequence)
+        sweeps = Sweeps(slots, contents.sequence)
         entries = contents.coefficients_in(contents.situation)
         payoffs = entries.by_player(contents.summary.constant_sum)
-        worth, _ = form.score(strategy, payoffs, self._locked)
+        worth, _ = sweeps.score(strategy, payoffs, self._locked)
         # In a game that always pays 1, an infoset's counterfactual value is the others' reach.
-        _, allowed = form.score(strategy, (entries.chance, entries.chance), self._locked)
-        own_reach = form.plan(strategy)[slots.parent]
+        _, allowed = sweeps.score(strategy, [entries.chance] * slots.players, self._locked)
+        own_reach = sweeps.plan(strategy)[slots.parent]
         return PlayerValues(own_reach * allowed, allowed, worth[: slots.count])

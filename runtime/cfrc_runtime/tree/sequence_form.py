@@ -1,113 +1,97 @@
-"""Run a rule over the sequence form, a level at a time, in NumPy or in torch.
+"""A game's sequence form, laid out for a solver of linear programs."""
 
-An array's first axis counts slots, sequences, entries or infosets. Torch's may have a second,
-which counts instances.
-"""
-
-from collections.abc import Callable, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cfrc_formats.tree.sequence import SequenceProgram
-from cfrc_formats.tree.slots import Slots
-from cfrc_runtime.devices.arrays import Buffer, Library
-from cfrc_runtime.rules.builtin import BEST_RESPONSE, PLAY
-from cfrc_runtime.rules.to_arrays import ArrayRun
-from cfrc_runtime.rules.trace import ACTIONS, MEAN, PLAN, STRATEGY, VALUE, Trace
+from cfrc_formats.base import Float64, Int64, PathLike
+from cfrc_formats.pack import Pack, as_pack
+from cfrc_formats.tree.sequence import MatrixProgram
+from cfrc_runtime.devices.arrays import Buffer
+from cfrc_runtime.solve.numbers import as_numbers, check_player
+from cfrc_runtime.tree import profiles
+from cfrc_runtime.tree.problem import tree_problem
+from cfrc_runtime.tree.sweeps import Sweeps
 
 
-class Level(NamedTuple):
-    infosets: slice
-    slots: slice
+class Sparse(NamedTuple):
+    """An array by its coordinates, none of which comes twice."""
+
+    data: Float64  # [items]
+    coords: tuple[Int64, ...]  # [axes][items]
+    shape: tuple[int, ...]
+
+    def toarray(self) -> Float64:
+        array = np.zeros(self.shape)
+        array[self.coords] = self.data
+        return array
+
+    def to_scipy(self) -> Any:
+        """As a `coo_array`. It needs SciPy."""
+        from scipy.sparse import coo_array
+
+        return coo_array((self.data, self.coords), self.shape)
 
 
 class SequenceForm:
-    def __init__(self, slots: Slots, program: SequenceProgram, library: Library | None = None):
-        self._library = library = library or Library()
-        self._infoset, self._parent, self._row, self._column = map(
-            library.convert, (slots.infoset, slots.parent, program.row, program.column)
-        )
-        self._actions = library.convert(slots.actions.astype(np.float64))
-        self._levels = [
-            Level(slice(first, end), slice(int(slots.first[first]), int(slots.first[end])))
-            for first, end in pairwise(slots.level_start.tolist())
-        ]
+    """With the pack's saved payoffs, ranges and locks.
 
-    def average_strategy(self, average: Buffer, start: Buffer, locked: Buffer) -> Buffer:
-        """[slots]. It is `start` at the [infosets] that are locked, or that were never reached."""
-        where = self._library.module.where
-        total = self._library.totals(average, self._infoset, len(locked)) * ~locked
-        shares = average / (total + (total == 0))[self._infoset]
-        return where((total > 0)[self._infoset], shares, start)
+    A player's sequence 0 is the empty one, and the others are the actions of `Policy.arrays`.
+    """
 
-    def plan(self, strategy: Buffer) -> Buffer:
-        """[sequences] the product of the player's own probabilities along each."""
-        plan = self._library.zeros(len(strategy) + 2, strategy) + 1
-        for level in self._levels:
-            above = plan[self._parent[self._infoset[level.slots]]]
-            plan[level.slots] = strategy[level.slots] * above
-        return plan
+    def __init__(self, pack: Pack | PathLike) -> None:
+        self._contents = tree_problem(as_pack(pack), "the sequence form").contents
+        self._slots, self.shape = self._contents.slots, self._contents.summary.sequences
 
-    def by_sequence(self, first: Buffer, second: Buffer) -> Buffer:
-        """[sequences] the totals of each player's [entries]."""
-        sequences = len(self._infoset) + 2
-        totals = self._library.totals(first, self._row, sequences)
-        totals += self._library.totals(second, self._column, sequences)
-        return totals
+    def payoffs(self, player: int = 0) -> Sparse:
+        """A, with an axis for each player: the value is its product with all their plans."""
+        contents, program = self._contents, self._contents.sequence
+        coefficients = contents.coefficients_in(contents.situation)
+        own = coefficients.by_player(contents.summary.constant_sum)[self._player(player)]
+        entries = np.flatnonzero(own)
+        if isinstance(program, MatrixProgram):
+            coords = [axis + 1 for axis in np.unravel_index(entries, program.shape)]
+        else:
+            coords = [self._numbered(p, each[entries]) for p, each in enumerate(program.sequences)]
+        return Sparse(own[entries], tuple(coords), self.shape)
 
-    def below(self, amounts: Buffer) -> Buffer:
-        """[infosets] the total of the [sequences] amounts below each. It uses them up."""
-        below = self._library.zeros(len(self._parent), amounts)
-        for infosets, slots in reversed(self._levels):
-            owner, count = self._infoset[slots] - infosets.start, infosets.stop - infosets.start
-            below[infosets] = self._library.totals(amounts[slots], owner, count)
-            self._library.add_at(amounts, self._parent[infosets], below[infosets])
-        return below
+    def constraints(self, player: int) -> tuple[Sparse, Float64]:
+        """E and e: a plan is any x >= 0 with E x = e.
 
-    def score(
-        self, strategy: Buffer, payoffs: Sequence[Buffer], locked: Buffer, best: bool = False
-    ) -> tuple[Buffer, Buffer]:
-        """Counterfactual values. The last two sequences are empty, so theirs are the game's."""
-        return self.sweep(BEST_RESPONSE if best else PLAY, strategy, payoffs, locked)
-
-    def sweep(
-        self,
-        rule: Trace,
-        strategy: Buffer,
-        payoffs: Sequence[Buffer],
-        locked: Buffer,
-        visit: Callable[[ArrayRun, Level], None] | None = None,
-    ) -> tuple[Buffer, Buffer]:
-        """[sequences] values and [infosets] results, given [players][entries] payoffs.
-
-        `visit` may give the rule its states and factors at each level, and take its outputs.
+        Row 0 holds the empty sequence at 1. Then comes a row for each infoset, or for each action
+        of one that is locked.
         """
-        library, plan = self._library, self.plan(strategy)
-        value = self.by_sequence(payoffs[0] * plan[self._column], payoffs[1] * plan[self._row])
-        results = library.zeros(len(locked), strategy)
-        for level in reversed(self._levels):
-            run = self._run(rule, level, value[level.slots], strategy, plan)
-            if visit:
-                visit(run, level)
-            result = run[rule.result]
-            if rule.result != MEAN:
-                result = library.module.where(locked[level.infosets], run[MEAN], result)
-            results[level.infosets] = result
-            library.add_at(value, self._parent[level.infosets], result)
-        return value, results
+        slots, locks = self._slots, self._contents.situation.locks
+        own = slots.slots_of(player := self._player(player))
+        infoset, slot = slots.infoset[own], np.arange(own.start, own.stop)
+        is_locked = slots.locked(locks)[infoset]
+        opens_row = is_locked | (slot == slots.first[infoset])
+        row = np.cumsum(opens_row)
+        share = np.where(is_locked, 0 if locks is None else locks[own], 1)[opens_row]
+        parent = self._numbered(player, slots.parent[infoset[opens_row]])
+        rows = np.concatenate([[0], row, row[opens_row]])
+        columns = np.concatenate([np.arange(len(slot) + 1), parent])
+        shape = len(parent) + 1, self.shape[player]
+        data = np.concatenate([np.ones(len(slot) + 1), -share])
+        return Sparse(data, (rows, columns), shape), np.eye(1, shape[0])[0]
 
-    def _run(
-        self, rule: Trace, level: Level, value: Buffer, strategy: Buffer, plan: Buffer
-    ) -> ArrayRun:
-        owner = self._infoset[level.slots] - level.infosets.start
-        actions = self._actions[level.infosets]
-        given = {
-            VALUE: lambda: value,
-            STRATEGY: lambda: strategy[level.slots],
-            PLAN: lambda: plan[level.slots],
-            MEAN: lambda: self._library.totals(strategy[level.slots] * value, owner, len(actions)),
-            ACTIONS: lambda: actions,
-        }
-        return ArrayRun(rule, self._library, owner, len(actions), given)
+    def plan(self, player: int, strategy: Buffer) -> Float64:
+        """The product of the player's own probabilities along each sequence."""
+        profile = [strategy if p == self._player(player) else None for p in range(len(self.shape))]
+        sweeps = Sweeps(self._slots, self._contents.sequence)
+        plans = sweeps.plan(profiles.single(self._contents, profile))
+        return np.append(1.0, plans[self._slots.slots_of(player)])
+
+    def strategy(self, player: int, plan: Buffer) -> Float64:
+        """The reverse. It plays evenly where the plan never goes, and reads negatives as 0."""
+        own, weights = self._slots.slots_of(self._player(player)), np.zeros(self._slots.count)
+        weights[own] = as_numbers(plan, self.shape[player], "a plan", "sequence")[1:].clip(min=0)
+        return self._slots.normalised(weights)[own]
+
+    def _player(self, player: int) -> int:
+        return check_player(player, len(self.shape))
+
+    def _numbered(self, player: int, sequences: Buffer) -> Int64:
+        """From the pack's numbering to the player's own."""
+        start = np.int64(self._slots.slots_of(player).start)
+        return np.where(sequences < self._slots.count, sequences - start + 1, 0)

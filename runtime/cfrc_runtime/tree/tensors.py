@@ -12,7 +12,7 @@ from cfrc_formats.contents import TreeContents
 from cfrc_runtime.devices.arrays import Buffer, Torch
 from cfrc_runtime.tree.engine import LOCKED, TreeInputs, tie_thresholds
 from cfrc_runtime.tree.gpu.engine import GpuTreeEngine
-from cfrc_runtime.tree.sequence_form import SequenceForm
+from cfrc_runtime.tree.sweeps import Sweeps
 
 
 class RootLoader:
@@ -25,9 +25,9 @@ class RootLoader:
         self._engine, self._library = engine, Torch(engine.device.name)
         convert, leaves, program = self._library.convert, contents.leaves, contents.sequence
         self._branches = len(leaves.root) if leaves.chance_root else None
-        self._form = SequenceForm(contents.slots, program, self._library)
+        self._sweeps = Sweeps(contents.slots, program, self._library)
         self._branch, self._entry = convert(leaves.branch), convert(contents.leaf_entry)
-        self._entries, self._chance = len(program.row), convert(leaves.chance[:, None])
+        self._entries, self._chance = contents.summary.entries, convert(leaves.chance[:, None])
         differ = any(each is not payoffs[0] for each in payoffs)
         self._payoff = convert(np.stack(payoffs if differ else payoffs[:1], 1))
         first, *_ = inputs = engine.inputs
@@ -48,14 +48,14 @@ class RootLoader:
         method, reach = self._engine.setup.method, root[self._branch] * self._chance
         paid = reach * self._payoff
         payoff, chance, size = map(self._merged, (paid, reach, paid.abs()))
-        magnitude = self._form.by_sequence(size, size)
-        exponent = torch.frexp(magnitude.amax(0)).exponent.clamp(max=1023) * method.rule.unitless
+        magnitude = self._sweeps.by_sequence([size, size])
+        exponent = torch.frexp(magnitude.amax(0)).exponent.clamp(max=1023) * method.is_unitless
         scale = self._library.convert(np.ldexp(1.0, exponent.cpu().numpy()))
-        threshold = tie_thresholds(self._form, magnitude / scale, method.dtype)
+        threshold = tie_thresholds(self._sweeps, magnitude / scale, method.dtype)
         return replace(
             self._kept,
             scale=scale,
-            payoffs=((payoff - self._kept.offsets[0] * chance) / scale,),
+            payoffs=(payoff,),
             chance=chance,
             threshold=threshold.masked_fill_(self._locked, LOCKED),
         )

@@ -75,7 +75,7 @@ def force_gpu_shape(monkeypatch, blocks, warps, terms_per_lane):
     from cfrc_runtime.tree.gpu import shape as gpu_shape
 
     def candidates(forest, turns, instances, multiprocessors):
-        most = blocks if instances == 1 else 1
+        most = blocks if instances == 1 and not forest.has_products else 1
         yield gpu_shape.GpuShape(min(blocks, most), warps, terms_per_lane)
         yield gpu_shape.STREAMING
 

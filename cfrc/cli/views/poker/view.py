@@ -1,7 +1,8 @@
 """A spot, as the commands present it."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from cfrc.cli.views.view import View
 from cfrc_formats import ArgumentError
@@ -33,10 +34,11 @@ class PokerView(View):
             "Boards by street": ", ".join(f"{count:,}" for count in spot.boards),
         }
 
-    def result_facts(self, value: float, gap: float, percent: float) -> dict[str, str]:
-        pot, mbb = self.contents.summary.pot, self.in_mbb(gap)
+    def result_facts(self, score: Mapping[str, Any]) -> dict[str, str]:
+        (oop, ip), gap = score["values"], score["exploitability"]
+        percent, mbb = score["exploitability_percent"], self.in_mbb(gap)
         return {
-            "Value": f"{value:,.4f} chips for OOP, {pot - value:,.4f} for IP",
+            "Value": f"{oop:,.4f} chips for OOP, {ip:,.4f} for IP",
             "Exploitability": f"{gap:.4g} chips, {percent:.3g}% of the pot"
             + ("" if mbb is None else f", {mbb:,.2f} mbb/g"),
         }

@@ -9,7 +9,7 @@ from cfrc_formats.public.program import SHOWDOWN, PublicProgram
 from cfrc_runtime.devices.cpu.threads import Pace, Team, team_size
 from cfrc_runtime.devices.device import Device
 from cfrc_runtime.public.cpu.deals import gather_exits
-from cfrc_runtime.public.cpu.kernels import Street, sweep
+from cfrc_runtime.public.cpu.kernels import FACTORS, STAGE_FADE, Street, sweep
 from cfrc_runtime.public.cpu.schedule import LANES, schedule_pass
 from cfrc_runtime.public.cpu.slots import place_sums
 from cfrc_runtime.public.cpu.terminals import Scratch
@@ -56,7 +56,7 @@ class CpuPublicEngine(PublicEngine):
         # Where nothing comes between the passes that learn, one call of the kernel runs them all.
         alike = self._method.updates == "alternating" and not self._trace.reads(PLAN)
         self._defers = len(self._streets) == 1 and alike
-        self._stages: list[tuple[float, ...]] = []
+        self._stages: list[tuple[int, ...]] = []  # with rows of the table for its numbers
 
     def run(self, done: int, count: int) -> None:
         first = self._bring_factors(done)
@@ -86,9 +86,8 @@ class CpuPublicEngine(PublicEngine):
     def _pass(self, street: int, work: Pass, values: bool) -> None:
         """Lists its stages, as `kernels` lays them out, and runs them unless they can wait."""
         row, averaged = self._row, self._row + max(work.averaged, 0)
-        fade = self._table[averaged, FADE] * (work.mode != Mode.PLAN)
-        averaging = work.averaged != NOT_AVERAGED, fade, _dither(averaged)
-        settings = *averaging, _dither(row), *self._table[row].tolist()
+        averaging = work.averaged != NOT_AVERAGED, work.mode != Mode.PLAN, _dither(averaged)
+        settings = *averaging, _dither(row), averaged, row
         self._stages.append((work.player, 0, self._runs, *settings))
         if self._runs > 1 and values:
             self._stages.append((work.player, self._runs, 1, *settings))
@@ -96,11 +95,16 @@ class CpuPublicEngine(PublicEngine):
             self._run_stages(street, work.mode, values)
 
     def _run_stages(self, street: int, mode: Mode, values: bool) -> None:
-        stages, self._stages = np.array(self._stages, self._real), []
+        listed, self._stages = np.array(self._stages), []
+        stages = np.empty(
+            (len(self._table), len(listed), FACTORS + self._trace.columns), self._real
+        )
+        stages[..., :FACTORS], stages[..., FACTORS:] = listed[:, :-2], self._table[:, listed[:, -1]]
+        stages[..., STAGE_FADE] *= self._table[:, listed[:, -2], FADE]
         if (key := (street, mode, values)) not in self._arguments:
             self._arguments[key] = self._street(0, *key), self._street(1, *key)
         rule, streets = self._rule, self._arguments[key]
-        counters = np.zeros(1 + len(stages), np.int64)
+        counters = np.zeros(1 + len(listed), np.int64)
         members = min(self._threads, self._instances * len(self._window[street]) * self._runs)
         self._team.run(
             lambda k: sweep(rule, streets, stages, self._scratch[k], counters, k, members), members

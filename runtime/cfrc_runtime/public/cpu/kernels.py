@@ -17,7 +17,7 @@ from cfrc_runtime.rules.to_numba import BEST_RESPONSE, PLAY, NumbaRule
 
 # A stage is the work between two barriers: some parts of a pass. Its row holds these numbers, and
 # from FACTORS on, the iteration's row of the rule's table.
-PLAYER, FIRST_PART, PARTS, AVERAGES, FADE, AVERAGE_DITHER, DITHER, FACTORS = range(8)
+PLAYER, FIRST_PART, PARTS, AVERAGES, STAGE_FADE, AVERAGE_DITHER, DITHER, FACTORS = range(8)
 # A constant count unrolls the loops over actions. For a Python int, Numba would type them anew.
 _TWO, _THREE = cast(int, np.intp(2)), cast(int, np.intp(3))
 
@@ -63,21 +63,22 @@ class Operation(NamedTuple):
 def sweep(
     rule: NumbaRule,
     streets: tuple[Street, Street],  # [players]
-    stages: Array,
+    stages: Array,  # [instances or 1, stages, numbers]
     scratch: Scratch,
     counters: Int64,  # [1 + stages] zeros, shared: arrivals, then the tasks taken
     member: int,
     members: int,
 ) -> None:
-    for number in range(len(stages)):
+    for number in range(stages.shape[1]):
         if number:
             meet(counters, members)
-        stage = stages[number]
+        stage = stages[0, number]
         street, parts = streets[int(stage[PLAYER])], int(stage[PARTS])
         boards, starts = len(street.hand), street.schedule.part_starts
         task = member  # so that a part's state stays in one core's cache
         while task < len(street.weights) * boards * parts:
             instance, board = divmod(task // parts, boards)
+            stage = stages[min(instance, len(stages) - 1), number]
             part = int(stage[FIRST_PART]) + task % parts
             _pick(scratch.weight, street.weights[instance], street.hand[board])
             for at in range(starts[part], starts[part + 1]):
@@ -105,7 +106,7 @@ def _split(street: Street, stage: Array, scratch: Scratch, operation: Operation)
     node = Node(scratch.rows, rows, street.opposed[state], street.threshold, street.locks)
     lock = entry(street.lock_at[state[1]], number)
     wanted = code == codes.SPLIT and stage[AVERAGES] > 0
-    average = Average(wanted, street.average[state], stage[FADE], int(stage[AVERAGE_DITHER]))
+    average = Average(wanted, street.average[state], stage[STAGE_FADE], int(stage[AVERAGE_DITHER]))
     if actions == _TWO and lock == FREE:
         split(node, _TWO, FREE, average)
     elif actions == _THREE and lock == FREE:

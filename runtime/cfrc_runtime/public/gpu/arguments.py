@@ -34,7 +34,7 @@ KERNELS = KernelFiles(
         "parent_board": "const int*",  # [boards]
         "lock_at": "const int*",  # [boards, street_nodes] -> locks, or -1; null without locks
         "locks": "const real*",  # rows of probabilities, with -1 in lanes that are free
-        "factors": "const TableRow*",  # [iterations of the rule's window]
+        "factors": "const TableRow*",  # [instances or 1, iterations of the rule's window]
         "child_values": "const real*",  # the next street's `values`
         "direct": "real*",  # [tasks, rows, width] the values of the top's actions; null without one
         "clock": "int*",  # [2] -> factors, for each player's pass
@@ -48,6 +48,7 @@ KERNELS = KernelFiles(
         **dict.fromkeys(("their_strength", "their_blockers"), "const short*"),
         "chance": "double",
         "threshold": "double",  # play is uniform unless the positive parts sum to more
+        "table_stride": "int",  # between the instances' factors
         "mode": "int",  # see Mode
         "averaged": "int",  # -1, or how many iterations ahead the opponent's plan is
         "ticks": "int",  # this launch sets the clock for the next learning pass

@@ -1,12 +1,16 @@
 // One decision of the player's, as a rule sees it.
 
+INLINE const TableRow* table_of(const Arguments& a, unsigned task) {
+  return a.factors + task / a.boards * a.table_stride;
+}
+
 // What the rule takes from the number of the iteration.
 struct Iteration {
   Factors factors;
   unsigned dither;
 
-  INLINE Iteration(const Arguments& a, int row)
-      : factors(Factors::of(a.factors[row])), dither(dither_at(row)) {}
+  INLINE Iteration(const TableRow* table, int row)
+      : factors(Factors::of(table[row])), dither(dither_at(row)) {}
 };
 
 template <int N, class Values>

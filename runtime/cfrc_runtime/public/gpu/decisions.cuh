@@ -36,7 +36,7 @@ extern "C" __global__ void __launch_bounds__(512, 1) decisions(const Arguments a
   Decision next = fetch(nodes[min(at, a.node_count)]);
   wait_for_previous_kernel();
 
-  const Iteration now(a, a.clock[a.player]);
+  const Iteration now(table_of(a, p.task), a.clock[a.player]);
   const auto wait_for_level = [&](int wanted) {
     for (; level < wanted; level++) meet_block();
   };

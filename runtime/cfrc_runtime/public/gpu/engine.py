@@ -20,7 +20,8 @@ from cfrc_runtime.public.lanes import NO_STRENGTH
 from cfrc_runtime.public.memory import direct_shape
 from cfrc_runtime.rules.to_cuda import cuda_constants, cuda_rules
 from cfrc_runtime.solve.engine import Setup
-from cfrc_runtime.solve.options import SPOT_DEFAULTS, STORAGES, Method, choose_method
+from cfrc_runtime.solve.method import Method
+from cfrc_runtime.solve.options import SPOT_DEFAULTS, STORAGES, choose_method
 
 _ITERATIONS_PER_GRAPH = 8
 _DECISIONS_PER_WARP = 8
@@ -141,6 +142,7 @@ class GpuPublicEngine(PublicEngine):
             "ticks": street == 0 and work.mode == Mode.LEARN,
             # A small launch is bound by latency, and so shares a lane's deals between threads.
             "deal_groups": 1 if tasks * exits >= self.device.multiprocessors else 4,
+            "table_stride": self._table_stride,
             "tasks": tasks,
             "boards": size.boards,
             "street_nodes": len(here.tree.kind),

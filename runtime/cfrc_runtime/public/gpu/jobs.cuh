@@ -72,8 +72,8 @@ struct Averaging {
   real fade;
   unsigned dither;
 
-  INLINE Averaging(const Arguments& a, int iteration)
-      : fade(a.averaged < 0 || a.mode == PLAN ? 0 : a.factors[iteration + a.averaged].fade),
+  INLINE Averaging(const Arguments& a, const TableRow* table, int iteration)
+      : fade(a.averaged < 0 || a.mode == PLAN ? 0 : table[iteration + a.averaged].fade),
         dither(dither_at(iteration + a.averaged)) {}
 };
 
@@ -149,8 +149,8 @@ extern "C" __global__ void __launch_bounds__(BOUND_THREADS, 1) run_jobs(const Ar
   __syncthreads();
   wait_for_previous_kernel();
   const int iteration = a.clock[a.player];
-  const Iteration now(a, iteration);
-  const Averaging averaging(a, iteration);
+  const Iteration now(table_of(a, task), iteration);
+  const Averaging averaging(a, table_of(a, task), iteration);
   // The other player's kernels read the other clock, so none races with this store.
   if (a.ticks && blockIdx.x == 0 && threadIdx.x == 0) a.clock[1 - a.player] = iteration + a.player;
 

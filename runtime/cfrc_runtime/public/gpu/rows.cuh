@@ -25,6 +25,7 @@ LANE_BY_LANE(operator*(Quad x, Quad y), x.at[k] * y.at[k])
 LANE_BY_LANE(operator/(Quad x, Quad y), x.at[k] / y.at[k])
 LANE_BY_LANE(exp(Quad x), exp(x.at[k]))
 LANE_BY_LANE(log(Quad x), log(x.at[k]))
+LANE_BY_LANE(sqrt(Quad x), sqrt(x.at[k]))
 LANE_BY_LANE(larger(Quad x, Quad y), larger(x.at[k], y.at[k]))
 LANE_BY_LANE(where_above(Quad x, Quad y, Quad p, Quad q), x.at[k] > y.at[k] ? p.at[k] : q.at[k])
 

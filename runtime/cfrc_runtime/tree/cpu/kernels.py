@@ -12,6 +12,7 @@ from cfrc_runtime.devices.cpu.vectors import Vector, item, lanes_of, load, splat
 from cfrc_runtime.rules.to_numba import BEST_RESPONSE, PLAY, NumbaRule, apply
 from cfrc_runtime.rules.trace import FADE
 from cfrc_runtime.tree.cpu import schedule as codes
+from cfrc_runtime.tree.cpu.products import ProductTables, multiply, multiply_all
 from cfrc_runtime.tree.cpu.schedule import ACTIONS, LANES, UNIT, Tables
 
 _THREE_VECTORS = 3 * LANES
@@ -28,7 +29,14 @@ class Instance(NamedTuple):
     state: Array  # [states, cells]
     strategy: Array  # [cells] to play next
     average: Float64  # [cells]
-    work: Array  # [cells + units + 1]
+    work: Array  # [cells + units + 1 + products]
+
+
+class Scoring(NamedTuple):
+    normalises: bool  # whether it plays the average, and not `strategy`
+    plans: bool  # false if the last call has left the plans in `work`
+    best: bool
+    tiles: int  # it scores the first players alone if this stops short of the others'
 
 
 class Tile(NamedTuple):
@@ -74,6 +82,7 @@ class Tile(NamedTuple):
 def iterate(
     rule: NumbaRule,
     instance: Instance,
+    products: ProductTables | None,
     steps: Int32,
     factors: Float64,
     scratch: Array,
@@ -99,30 +108,36 @@ def iterate(
                         _learn(rule, row, instance, tile, 3, registers, vector)
                     else:
                         _learn(rule, row, instance, tile, actions, scratch, vector)
-            else:
+            elif item(steps, 3 * step) == codes.DOWN:
                 _plan_tiles(instance, first, end)
+            else:
+                multiply(products, instance.work, item(steps, 3 * step), first, end)
             if threads > 1:
                 meet(arrivals, threads)
 
 
 @kernel
-def score(best: bool, scratch: Array, instance: Instance, out: Array) -> None:
-    """Each player's payoff under the average, into `out`; overwrites `strategy` and `work`."""
+def score(
+    instance: Instance, products: ProductTables | None, task: Scoring, scratch: Array, out: Array
+) -> None:
+    """[players] payoffs into `out`. It overwrites `work` and, if it normalises, `strategy`."""
     vector, scalar = vectors.zeros(scratch, LANES), vectors.zeros(scratch, 1)
     tiles = len(instance.tables.tiles) - 1
-    for tile in range(tiles):
+    for tile in range(tiles * task.normalises):
         if _is_lone(instance, tile):
             _normalise(instance, tile, scalar)
         else:
             _normalise(instance, tile, vector)
-    _plan_tiles(instance, 0, tiles)
-    for tile in range(tiles):
+    if task.plans:
+        _plan_tiles(instance, 0, tiles)
+        multiply_all(products, instance.work)
+    for tile in range(task.tiles):
         if _is_lone(instance, tile):
-            _score(best, instance, tile, scratch, scalar)
+            _score(task.best, instance, tile, scratch, scalar)
         else:
-            _score(best, instance, tile, scratch, vector)
-    for player in range(2):
-        empty_sequence = len(instance.tables.row_start) - 3 + player
+            _score(task.best, instance, tile, scratch, vector)
+    for player in range(len(out)):
+        empty_sequence = len(instance.tables.row_start) - 1 - len(out) + player
         store(out, player, _row_sum(instance, empty_sequence, scalar))
 
 

@@ -3,8 +3,9 @@
 `reach` has a copy of the nodes for each player. So has `value`, unless the game is zero-sum.
 """
 
+import math
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from torch import Tensor
 from cfrc_formats.base import Array, Float64, Int32
 from cfrc_formats.contents import TreeContents
 from cfrc_runtime.devices.arrays import Torch
-from cfrc_runtime.solve.options import Turns
+from cfrc_runtime.solve.method import Turns
 from cfrc_runtime.tree.engine import TreeInputs
 
 
@@ -32,38 +33,32 @@ class Turn(NamedTuple):
     before: Tensor  # [moves] -> value; a move gains its player the value after less that before
     after: Tensor  # [moves] -> value
     slot: Tensor  # [moves] -> slot, counted from the start of `slots`
-    opponent: Tensor  # [moves] -> reach
     plan: Tensor  # [slots] -> reach: the mover's, just after that action
     owner: Tensor  # [slots] -> infoset
+    opponents: tuple[Tensor, ...]  # [other players][moves] -> reach
 
 
 class Edges:
     def __init__(self, contents: TreeContents, turns: Turns, library: Torch) -> None:
         self._contents = contents
         self._program = contents.dataflow
-        self._nodes = contents.summary.nodes
-        self._players, self._convert = turns, library.convert
-        self._down, self._values = self._blocks(self._program.reach_slot), 0
+        self._nodes, self._zero_sum = contents.summary.nodes, not contents.summary.payers
+        self._convert, slot = library.convert, self._program.reach_slot.min(axis=0)
+        self._down = self._blocks(self._program.reach_slot)
+        self._up = self._blocks(np.tile(slot, (math.prod(contents.summary.payers), 1)))[::-1]
+        self.turns = [self._turn(players, slot) for players in turns]
 
     def template(self, inputs: TreeInputs) -> Float64:
         """[copies * nodes] chance times payoff at the leaves."""
         template = np.zeros((len(inputs.payoffs), self._nodes))
         if inputs.situation is None:
-            template[:, self._entry_leaf] = inputs.payoffs
+            template[:, self._entry_leaf] = inputs.all_payoffs()[: len(template)]
         elif inputs.situation.changes_leaves:
             leaves = self._contents.leaves_in(inputs.situation)
-            template[0, self._program.leaf_node] = leaves.reach() * leaves.payoff / inputs.scale
+            template[:, self._program.leaf_node] = leaves.reach() * leaves.payoff / inputs.scale
         else:
-            template[0] = self._program.template / inputs.scale
+            template[:] = self._program.template / inputs.scale
         return template.ravel()
-
-    def point_at(self, values: int) -> None:
-        """Index a template of that length."""
-        if self._values == values:
-            return
-        self._values, slot = values, self._program.reach_slot.min(axis=0)
-        self._up = self._blocks(np.tile(slot, (values // self._nodes, 1)))[::-1]
-        self.turns = [self._turn(players, slot) for players in self._players]
 
     def sweep(self, strategy: Tensor, reach: Tensor, value: Tensor) -> None:
         for block in self._down:
@@ -75,7 +70,8 @@ class Edges:
 
     def tensors(self) -> list[Tensor]:
         groups = *self._down, *self._up, *self.turns
-        return [part for group in groups for part in group if isinstance(part, Tensor)]
+        parts = chain(*groups, *(turn.opponents for turn in self.turns))
+        return [part for part in parts if isinstance(part, Tensor)]
 
     def _blocks(self, slot: Int32) -> list[_Block]:
         """`slot` is [copies, edges]."""
@@ -92,25 +88,25 @@ class Edges:
         own = slice(slots.slots_of(players[0]).start, slots.slots_of(players[-1]).stop)
         moves = np.flatnonzero((own.start <= slot) & (slot < own.stop))
         parent, child, slot = program.parent[moves], program.child[moves], slot[moves] - own.start
-        mover = (program.reach_slot[1, moves] < slots.count).astype(np.int64)
+        mover = program.reach_slot[:, moves].argmin(axis=0)
         plan = np.empty(own.stop - own.start, np.int64)
         plan[slot] = child + mover * nodes
         ends: Array = np.array([parent, child])
-        ends = np.where(mover, ends[::-1] if self._values == nodes else ends + nodes, ends)
-        indices = *ends, slot, parent + (1 - mover) * nodes, plan, slots.infoset[own]
-        return Turn(own, *map(self._convert, indices))
+        ends = np.where(mover, ends[::-1], ends) if self._zero_sum else ends + mover * nodes
+        others = (parent + (mover + k) % slots.players * nodes for k in range(1, slots.players))
+        indices = map(self._convert, (*ends, slot, plan, slots.infoset[own]))
+        return Turn._make([own, *indices, tuple(map(self._convert, others))])
 
     @cached_property
     def _entry_leaf(self) -> Int32:
         """[entries] -> one of the entry's leaves, which can carry the payoffs of them all."""
         program, empty = self._program, self._contents.slots.count
         # [players, nodes] -> sequence
-        last = np.repeat([[empty], [empty + 1]], self._nodes, axis=1)
+        last = np.repeat(empty + np.arange(len(program.reach_slot))[:, None], self._nodes, axis=1)
         for edges in map(slice, program.block_start[:-1], program.block_start[1:]):
             moved, above = program.reach_slot[:, edges], last[:, program.parent[edges]]
             last[:, program.child[edges]] = np.where(moved < empty, moved, above)
-        row, column = last[:, program.leaf_node]
-        first = np.unique(row << 32 | column, return_index=True)[1]
+        first = np.unique(last[:, program.leaf_node], axis=1, return_index=True)[1]
         agrees = len(first) == self._contents.summary.entries
         self._contents.sections["dataflow"].require(agrees, "its leaves differ from the matrix")
         return program.leaf_node[first]

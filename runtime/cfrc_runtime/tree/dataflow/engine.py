@@ -11,6 +11,7 @@ from cfrc_formats.container.section import LazyArray
 from cfrc_formats.contents import TreeContents
 from cfrc_runtime.devices.arrays import Buffer, Library, Torch
 from cfrc_runtime.devices.device import Device
+from cfrc_runtime.rules.builtin import BEST_RESPONSE, PLAY
 from cfrc_runtime.rules.to_arrays import ArrayRun
 from cfrc_runtime.rules.trace import ACTIONS, FADE, GAIN, MEAN, PLAN, STRATEGY, TIED, VALUE, Trace
 from cfrc_runtime.solve.engine import Setup
@@ -19,7 +20,9 @@ from cfrc_runtime.tree.dataflow.edges import Edges, Turn
 from cfrc_runtime.tree.dataflow.replay import Replay
 from cfrc_runtime.tree.engine import TreeEngine, TreeInputs
 from cfrc_runtime.tree.memory import plan_dataflow
-from cfrc_runtime.tree.sequence_form import Level, SequenceForm
+from cfrc_runtime.tree.sweeps import Level, Sweeps
+
+_BEYOND_GAINS = {VALUE, MEAN, ACTIONS, TIED}
 
 
 class DataflowEngine(TreeEngine):
@@ -35,8 +38,9 @@ class DataflowEngine(TreeEngine):
         self._buffers = buffers = plan_dataflow(contents.summary, setup).allocate(device)
         buffers["strategy"] += 1
         buffers["reach"] += 1
-        buffers["factors"] = buffers["factors"][:, : rule.columns]
-        buffers["row"] = buffers["factors"][:1].clone()  # of this iteration
+        buffers["factors"] = buffers["factors"][..., : rule.columns]
+        self._rows = buffers["factors"][0]
+        buffers["row"] = self._rows[:1].clone()  # of this iteration
         buffers["clock"] = self._library.convert(np.zeros(1, np.int64))  # -> factors
         buffers["infoset"] = self._library.convert(contents.slots.infoset)
         self._factors, self._states = tuple(buffers["row"][0]), tuple(buffers["state"])
@@ -46,9 +50,10 @@ class DataflowEngine(TreeEngine):
             buffers["weight"] = buffers["state"][rule.stores.index(rule.weights)]
         # An infoset may span depths, so the paper's sweep can give a rule its gains, and no more.
         needed = set(rule.needs(*rule.outputs, known=(GAIN,)))
-        self._paper_suffices = rule.result == MEAN and not needed & {VALUE, MEAN, ACTIONS, TIED}
-        self._edges = Edges(contents, setup.method.turns, self._library)
-        self._form = SequenceForm(contents.slots, contents.sequence, Torch(device.name))
+        self._edges = None
+        if rule.result == MEAN and not (needed & _BEYOND_GAINS or contents.summary.dense):
+            self._edges = Edges(contents, self._turns, self._library)
+        self._sweeps = Sweeps(contents.slots, contents.sequence, Torch(device.name))
         self._replay = Replay(self._iterate, self._tensors, device.name, setup.graph)
 
     @property
@@ -74,8 +79,8 @@ class DataflowEngine(TreeEngine):
 
     def import_state(self, state: State) -> None:
         given = {name: torch.tensor(part.whole()) for name, part in state.items()}
-        for name, part in self._parts().items():
-            part.copy_(given[name])
+        for name in given.keys() & self._parts().keys():
+            self._parts()[name].copy_(given[name])
         if (implied_by := self._trace.implied_by) is not None:  # to the last bit
             weight = self._buffers["state"][implied_by].clamp(min=0)
         else:  # any multiple of the strategy that clears the threshold will do
@@ -87,35 +92,36 @@ class DataflowEngine(TreeEngine):
         (given,), slots = inputs, self._contents.slots
         # No total exceeds infinity, so a locked infoset keeps playing its first strategy.
         threshold = np.where(given.locked, np.inf, given.threshold)[slots.infoset]
-        template, buffers = self._edges.template(given), self._buffers
-        if len(template) != len(buffers["template"]):
-            buffers["template"], buffers["value"] = map(self._library.convert, (template, template))
-        self._edges.point_at(values=len(template))
-        self.device.put(buffers["template"], template)
-        self.device.put(buffers["threshold"], threshold)
-        self.device.put(buffers["start"], given.start)
-        arrays = given.start, given.locked, given.payoffs_of(0), given.payoffs_of(1)
+        self.device.put(self._buffers["threshold"], threshold)
+        self.device.put(self._buffers["start"], given.start)
+        arrays = given.start, given.locked, *given.all_payoffs()
         self._start, self._locked, *self._payoffs = map(Torch(self.device.name).convert, arrays)
-        method = self._by_depth if self._paper_suffices else self._by_level
-        self._turns = [method(turn) for turn in self._edges.turns]
-        if not self._paper_suffices:
+        if edges := self._edges:
+            self.device.put(self._buffers["template"], edges.template(given))
+            self._learners = [self._by_depth(edges, turn) for turn in edges.turns]
+        else:
+            self._learners = list(map(self._by_level, self._turns))
             self._replay.graph = None  # it read the arrays just replaced
 
     def _score(self, best: bool) -> Float64:
-        strategy = self._form.average_strategy(self._buffers["average"], self._start, self._locked)
-        values, _ = self._form.score(strategy, self._payoffs, self._locked, best)
-        payoffs: Float64 = values[None, -2:].cpu().numpy()
+        (answer,), rule = self._answers(Torch(self.device.name)), BEST_RESPONSE if best else PLAY
+        strategy = self._sweeps.average_strategy(answer, self._start, self._locked)
+        values, _ = self._sweeps.score(strategy, self._payoffs, self._locked, rule)
+        payoffs: Float64 = values[None, len(strategy) :].cpu().numpy()
         return payoffs
 
-    def _averages(self, library: Library) -> Buffer:
-        return library.view(self.device, self._buffers["average"][None])
+    def _answers(self, library: Library) -> Buffer:
+        if self._last:
+            self._normalise()
+        answer = self._played.double() if self._last else self._buffers["average"]
+        return library.view(self.device, answer[None])
 
     def _iterate(self) -> None:
         """With no read-back, and no change of any buffer's address."""
         buffers = self._buffers
-        torch.index_select(buffers["factors"], 0, buffers["clock"], out=buffers["row"])
+        torch.index_select(self._rows, 0, buffers["clock"], out=buffers["row"])
         buffers["clock"].add_(1)
-        for learn in self._turns:
+        for learn in self._learners:
             self._normalise()
             learn()
 
@@ -125,14 +131,16 @@ class DataflowEngine(TreeEngine):
         matches = total > buffers["threshold"]
         torch.where(matches, weight / total, buffers["start"], out=self._played)
 
-    def _by_depth(self, turn: Turn) -> Callable[[], None]:
+    def _by_depth(self, edges: Edges, turn: Turn) -> Callable[[], None]:
         rule, buffers, reach = self._trace, self._buffers, self._buffers["reach"]
 
         def gains(onto: Tensor) -> Tensor:
             """[slots] plus the gain of every move."""
             value = buffers["value"]
             gain = value.index_select(0, turn.after).sub_(value.index_select(0, turn.before))
-            return onto.index_add(0, turn.slot, gain.mul_(reach.index_select(0, turn.opponent)))
+            for opponent in turn.opponents:
+                gain.mul_(reach.index_select(0, opponent))
+            return onto.index_add(0, turn.slot, gain)
 
         played = self._played[turn.slots]
         given = {
@@ -148,23 +156,25 @@ class DataflowEngine(TreeEngine):
 
         def learn() -> None:
             buffers["value"].copy_(buffers["template"])
-            self._edges.sweep(buffers["strategy"], reach, buffers["value"])
+            edges.sweep(buffers["strategy"], reach, buffers["value"])
             store()
             run.done.clear()
 
         return learn
 
-    def _by_level(self, turn: Turn) -> Callable[[], None]:
+    def _by_level(self, players: tuple[int, ...]) -> Callable[[], None]:
         def visit(run: ArrayRun, level: Level) -> None:
             threshold = self._buffers["threshold"][level.slots]
             run.given[TIED] = lambda: self._library.largest(threshold, run.owner, run.infosets)
             store = self._storing(run, level.slots)
             run.for_each_action(self._trace.result)  # before the states that it reads change
-            if turn.slots.start <= level.slots.start < turn.slots.stop:
+            if self._contents.slots.player_of(level.infosets.start) in players:
                 store()
 
         def learn() -> None:
-            self._form.sweep(self._trace, self._played.double(), self._payoffs, self._locked, visit)
+            plan = self._sweeps.plan(played := self._played.double())
+            gradient = self._sweeps.gradient(self._payoffs, plan)
+            self._sweeps.sweep(self._trace, played, plan, gradient, self._locked, visit)
 
         return learn
 
@@ -189,7 +199,7 @@ class DataflowEngine(TreeEngine):
         return dict(states, average=self._buffers["average"])
 
     def _tensors(self) -> list[Tensor]:
-        return [*self._buffers.values(), *self._edges.tensors()]
+        return [*self._buffers.values(), *(self._edges.tensors() if self._edges else ())]
 
 
 def _adds_to_a_state(rule: Trace, step: int) -> bool:

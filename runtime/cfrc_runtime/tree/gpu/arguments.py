@@ -15,7 +15,11 @@ KERNELS = KernelFiles(
         "row_cell": "const unsigned*",  # [rows] -> the cell, or the result, that gets the sum
         "term_source": "const uint4*",  # [terms] -> work, in groups of four
         "imports": "const uint2*",  # [imports] -> mailbox, work
-        "factors": "const TableRow*",  # [iterations of the rule's window]
+        "joint_factors": "const uint2*",  # [joints] -> work
+        "matrix_start": "const unsigned*",  # [players + 1] -> matrix_source
+        "matrix_source": "const unsigned*",  # [rows of all matrices] -> work
+        "matrices": "const uint4*",  # [players] see Matrix
+        "factors": "const TableRow*",  # [instances or 1, iterations of the rule's window]
         "coefficient": "const real*",  # [instances, terms]
         "threshold": "const real*",  # [instances, units] ties count up to here; negative if locked
         "state": "real*",  # [instances, STATES, blocks, cells]
@@ -34,6 +38,8 @@ KERNELS = KernelFiles(
         "turns": "int",  # in one iteration
         "first": "int",  # resident: -> factors; streaming: -> operation
         "count": "int",  # resident: iterations; streaming: operations
+        "table_stride": "int",  # between the instances' factors
+        "last": "int",  # whether an evaluation plays `strategy`, and not the average
         "best": "int",  # whether an evaluation takes best responses
         "epoch": "unsigned",  # no letter in the mailbox has a later stamp
     },

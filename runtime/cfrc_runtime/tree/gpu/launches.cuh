@@ -20,7 +20,8 @@ INLINE Memory global_memory(const Arguments& a, int instance, int block) {
           work + a.work_size,
           work,
           work + a.cells,
-          true};
+          true,
+          unsigned(instance)};
 }
 
 // Copies a block's state in. The layout is mirrored by `GpuSchedule.shared_bytes`.
@@ -91,7 +92,7 @@ extern "C" __global__ void __launch_bounds__(1024) iterate_resident(const Argume
     const int place = iteration & (STAGED_FACTORS - 1);
     if (place == 0) {
       for (int k = threadIdx.x; k < min(STAGED_FACTORS, a.count - iteration); k += blockDim.x)
-        staged[k] = Factors::of(a.factors[a.first + iteration + k]);
+        staged[k] = Factors::of(a.factors[m.instance * a.table_stride + a.first + iteration + k]);
       __syncthreads();
     }
     runner.run<true>(a, m, iteration_start, staged[place]);
@@ -122,8 +123,8 @@ INLINE void run_stage(const Arguments& a) {
   wait_for_previous_kernel();
   // A stage that ticks learns nothing, so none of its warps reads the clock.
   if (op.has(TICK) && a.clock && blockIdx.x < blocks && threadIdx.x % WARP == 0) ++*a.clock;
-  execute<LEARNS>(a, m, op, {},
-                  LEARNS ? Factors::of(a.factors[*a.clock / a.turns]) : Factors{}, [] {});
+  const TableRow* table = a.factors + m.instance * a.table_stride;
+  execute<LEARNS>(a, m, op, {}, LEARNS ? Factors::of(table[*a.clock / a.turns]) : Factors{}, [] {});
 }
 
 extern "C" __global__ void __launch_bounds__(256) learning_stage(const Arguments a) {

@@ -5,7 +5,7 @@
 // An operation first takes its branches and loads its tables, and only then calls `wait`, which
 // returns once the stages before it have ended. So little is left to do between two barriers.
 
-enum Kind { IDLE, SUM, SUM_RESULT, LEARN, PLAN, NORMALISE, RESPOND, IMPORT };
+enum Kind { IDLE, SUM, SUM_RESULT, LEARN, PLAN, NORMALISE, RESPOND, IMPORT, JOINT, DENSE };
 enum Flag { TICK = 1 << 5, POST = 1 << 6, LAST = 1 << 7 };
 
 struct Operation {
@@ -43,6 +43,7 @@ struct Memory {
   real* work;   // [cells] plans, then `share`, then imports
   real* share;  // [cells] strategy * value
   bool streams;
+  unsigned instance;
 };
 
 // Blocks exchange numbers as letters: 32 bits of a number beside a stamp, in one atomic word.
@@ -136,6 +137,33 @@ INLINE void sum_rows(const Arguments& a, const Memory& m, Operation op, const Ma
     m.value[cell] = sum;
     m.share[cell] = probability * sum;
   }
+}
+
+// The products of ../products.py, an item a lane. A kernel without HAS_PRODUCTS leaves them out.
+template <class Wait>
+INLINE void join_plans(const Arguments& a, const Memory& m, Operation op, unsigned lane, Wait wait) {
+  const uint2 factors = __ldg(a.joint_factors + (op.item() + min(lane, op.items() - 1)));
+  wait();
+  if (lane < op.items()) m.work[op.start() + lane] = m.work[factors.x] * m.work[factors.y];
+}
+
+struct alignas(16) Matrix {
+  const real* cells;  // [instances, rows, width]
+  size_t width;
+};
+
+// Its `length` is the player, and its `item` the first column.
+template <class Wait>
+INLINE void times_matrix(const Arguments& a, const Memory& m, Operation op, unsigned lane, Wait wait) {
+  const Matrix matrix = fetch(((const Matrix*)a.matrices)[op.length()]);
+  const unsigned first = a.matrix_start[op.length()], rows = a.matrix_start[op.length() + 1] - first;
+  const real* column = matrix.cells + m.instance * matrix.width * rows + op.item() + min(lane, op.items() - 1);
+  wait();
+  real sum = 0;
+#pragma unroll 8
+  for (unsigned row = 0; row < rows; row++)
+    sum += column[row * matrix.width] * m.work[__ldg(a.matrix_source + first + row)];
+  if (lane < op.items()) m.work[op.start() + lane] = sum;
 }
 
 // A lane's infoset in a tile. With N > 0 it has exactly N actions, and every loop over them turns
@@ -294,6 +322,8 @@ INLINE void execute(const Arguments& a, const Memory& m, Operation op, const Mai
   }
   if (kind <= SUM_RESULT) return sum_rows<LEARNS>(a, m, op, mail, lane, wait);
   if (kind == IMPORT) return import_letters(a, m, op, mail, lane, wait);
+  if (HAS_PRODUCTS && kind == JOINT) return join_plans(a, m, op, lane, wait);
+  if (HAS_PRODUCTS && kind == DENSE) return times_matrix(a, m, op, lane, wait);
   const auto takes_part = [&] { return wait(), lane < op.items(); };
   if (kind == PLAN) {
     const uint4 above = __ldg(a.ancestors + unit);
@@ -309,14 +339,14 @@ INLINE void execute(const Arguments& a, const Memory& m, Operation op, const Mai
   }
   if (!takes_part()) return;
   const Infoset<0> set = {op.start() + lane, op.items(), op.length()};
-  if (threshold >= 0 && kind == NORMALISE) normalise(m, set);
+  if (threshold >= 0 && kind == NORMALISE && !a.last) normalise(m, set);
   if (kind == RESPOND) respond(m, set, threshold, a.best);
 }
 
 // Starts an operation's tables on their way from memory.
 INLINE void prefetch_tables(const Arguments& a, const Memory& m, Operation op) {
   const unsigned lane = threadIdx.x % WARP, item = op.item() + min(lane, op.items() - 1);
-  if (op.kind() == IDLE) return;
+  if (op.kind() == IDLE || op.kind() >= JOINT) return;
   if (op.kind() == PLAN) return prefetch_to_l1(a.ancestors + item);
   if (op.kind() > SUM_RESULT) return prefetch_to_l1(m.threshold + item);
   prefetch_to_l1(a.row_cell + item);

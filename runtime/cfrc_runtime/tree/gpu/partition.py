@@ -27,7 +27,9 @@ class Partition(Record):
 
 
 def total_work(forest: Forest) -> int:
-    return len(forest.term_source) + WORK_PER_ACTION * int(forest.actions.sum())
+    products = forest.products.items - forest.slots.sequences
+    products += sum(len(each.source) * each.actions for each in forest.products.dense)
+    return len(forest.term_source) + WORK_PER_ACTION * int(forest.actions.sum()) + products
 
 
 def partition(forest: Forest, turn_of: Int64, blocks: int) -> Partition:
@@ -36,7 +38,7 @@ def partition(forest: Forest, turn_of: Int64, blocks: int) -> Partition:
     by_level = np.argsort(forest.level, kind="stable")
     levels = np.split(by_level, run_starts(forest.level[by_level])[1:-1])[1:]  # below the roots
     below, start = _depth_first(forest, levels, turn_of, work)
-    share = np.bincount(turn_of, work, 2)[turn_of] / blocks  # [choices]
+    share = np.bincount(turn_of, work)[turn_of] / blocks  # [choices]
     top = (below > _LARGEST_SUBTREE * share) & (blocks > 1)
 
     def block_at(position: Array, choices: Int64) -> Int64:

@@ -117,19 +117,20 @@ def _partial_rows(cells: Cells, parts: Partition, actions: _Actions) -> tuple[In
 
 def _result_rows(cells: Cells, actions: _Actions, counted: Bool) -> tuple[Int64, Rows]:
     """[counted actions] -> the row that takes its share, and those rows."""
-    blocks = len(cells.used)
-    owner = actions.block[counted] * 2 + cells.forest.player[actions.choice[counted]]
-    piece = numbered_within(owner) // _RESULT_TERMS * 2 * blocks + owner
+    blocks, players = len(cells.used), cells.forest.slots.players
+    owner = actions.block[counted] * players + cells.forest.player[actions.choice[counted]]
+    piece = numbered_within(owner) // _RESULT_TERMS * players * blocks + owner
     pieces, which = np.unique(piece, return_inverse=True)
-    return which, _rows(Role.RESULT, pieces // 2 % blocks, pieces % 2, 0, 0, 0)
+    return which, _rows(Role.RESULT, pieces // players % blocks, pieces % players, 0, 0, 0)
 
 
 def _rootless_rows(cells: Cells) -> Rows:
     """The payoffs that come before any choice of the player's."""
-    bounds = cells.forest.term_start[-3:]  # of the two empty sequences
+    bounds = cells.forest.term_start[cells.forest.slots.count :]  # of the empty sequences
     start = bounds[0] + chop(bounds - bounds[0], _RESULT_TERMS)
     block = np.arange(len(start) - 1) % len(cells.used)
-    return _rows(Role.RESULT, block, start[:-1] >= bounds[1], 0, start[:-1], np.diff(start))
+    player = np.searchsorted(bounds, start[:-1], side="right") - 1
+    return _rows(Role.RESULT, block, player, 0, start[:-1], np.diff(start))
 
 
 def _parent_rows(cells: Cells, actions: _Actions, size: int, partial_keys: Int64) -> Int64:

@@ -102,4 +102,6 @@ class Streaming:
             self._iterate()
 
     def evaluate(self, best: bool) -> None:
+        if self._values["last"]:
+            self._values["scoring.strategy"][...] = self._values["strategy"]
         self._evaluate[best]()

@@ -12,16 +12,17 @@ from cfrc_formats.base import numbered_within, offsets, owners, run_starts
 from cfrc_formats.base.arrays import Array, Bool, Int32, Int64, Record
 from cfrc_runtime.devices.cuda.source import WARP
 from cfrc_runtime.rules.trace import Trace
-from cfrc_runtime.solve.options import Turns
+from cfrc_runtime.solve.method import Turns
 from cfrc_runtime.tree.forest import Forest
 from cfrc_runtime.tree.gpu.cells import PLAN_LEVELS, Cells, chop, lay_out_cells
 from cfrc_runtime.tree.gpu.partition import Partition, partition
 from cfrc_runtime.tree.gpu.rows import Role
 from cfrc_runtime.tree.gpu.sums import GROUP, Sums, lay_out_sums
+from cfrc_runtime.tree.products import Products
 
 # These mirror operations.cuh and launches.cuh.
 START, ITERATE, EVALUATE = range(3)
-IDLE, SUM, SUM_RESULT, LEARN, PLAN, NORMALISE, RESPOND, IMPORT = range(8)
+IDLE, SUM, SUM_RESULT, LEARN, PLAN, NORMALISE, RESPOND, IMPORT, JOINT, DENSE = range(10)
 KIND = 15
 TICK, POST, LAST = 1 << 5, 1 << 6, 1 << 7
 _BEFORE, _AFTER, _TICKS = 19, 24, 28  # the bits at which these fields start
@@ -36,11 +37,12 @@ class Phase(IntEnum):
     NORMALISE = 0
     FIRST_PLAN = 1
     IMPORT_PLANS = 2
-    INNER = 3
-    IMPORT_PARTIALS = 4
-    TOP = 5
-    FINISH = 6
-    NEXT_PLAN = 7
+    PRODUCTS = 3
+    INNER = 4
+    IMPORT_PARTIALS = 5
+    TOP = 6
+    FINISH = 7
+    NEXT_PLAN = 8
 
 
 class GpuSchedule(Record):
@@ -52,6 +54,7 @@ class GpuSchedule(Record):
     stage_waits: Bool  # [stages] whether a barrier comes before it
     sums: Sums
     ancestors: Int32  # [units, 4]
+    product_tables: dict[str, Array]  # named as in `arguments`
     unit_infoset: Int64  # [units] -> infoset
     cell_slot: Int64  # [blocks * cells] -> slot, or the slot count
 
@@ -74,9 +77,10 @@ class GpuSchedule(Record):
 
         operations, program = self.operations.copy(), self.stage_program[stage]
         ticking = np.bincount(stage, operations[:, 0] & TICK) > 0
-        operations[:, 0] |= running(ticking)[stage] << _TICKS
         if self.blocks == 1:
             operations[:, 0] &= ~TICK
+        else:
+            operations[:, 0] |= running(ticking)[stage] << _TICKS
         passed = running(self.stage_waits)
         barriers, passed = np.repeat(passed[program_start[1:] - 1], warps), passed[stage]
         owner = program * warps + numbered_within(program) % warps
@@ -111,7 +115,7 @@ def schedule_for_gpu(
     forest: Forest, turns: Turns, blocks: int, terms_per_lane: int, hands_up_mean: bool
 ) -> GpuSchedule:
     """Sums hand the mean up by themselves, so such a rule takes one stage, not one a level."""
-    turn_of_player = np.array([0, len(turns) - 1])
+    turn_of_player = np.array([turn for turn, players in enumerate(turns) for _ in players])
     parts = partition(forest, turn_of_player[forest.player], blocks)
     cells = lay_out_cells(forest, parts, turn_of_player[forest.player])
     sums = lay_out_sums(cells, parts, turn_of_player, terms_per_lane)
@@ -120,6 +124,7 @@ def schedule_for_gpu(
     _list_tiles(listing, cells, parts, turn_of_player, hands_up_mean)
     _list_sums(listing, sums, turn_of_player)
     _list_exchanges(listing, sums, blocks, len(turns))
+    product_tables = _list_products(listing, forest.products, sums.item_work, turn_of_player)
     block, program, turn, phase, step, *words = np.concatenate(listing.parts, axis=1)
     cost = words[1] * (words[0] & KIND != IDLE)
     order = np.lexsort([-cost, step, phase, turn, program, block])
@@ -138,6 +143,7 @@ def schedule_for_gpu(
         stage_waits=phase[order[stage_start[:-1]]] != Phase.IMPORT_PLANS,
         sums=sums,
         ancestors=cells.ancestors(),
+        product_tables=product_tables,
         unit_infoset=forest.infoset[cells.choice],
         cell_slot=cell_slot,
     )
@@ -187,6 +193,40 @@ def _list_sums(listing: _Listing, sums: Sums, turn_of_player: Int64) -> None:
     listing.add(rows.block, EVALUATE, 0, phase, 2 * rows.stage, *words)
     turn, iterated = turn_of_player[rows.player], rows.role != Role.RESULT
     listing.add(rows.block, ITERATE, turn, phase, 2 * rows.stage, *words, where=iterated)
+
+
+def _list_products(
+    listing: _Listing, products: Products, work: Int32, turn_of_player: Int64
+) -> dict[str, Array]:
+    """An operation works out a warp's worth of adjacent items."""
+    factors, dense = [np.empty((0, 2), np.int32)], []
+
+    def add(
+        player: int, step: int, kind: int, first: int, count: int, *middle: Array | int
+    ) -> None:
+        at = np.arange(0, count, WARP)
+        words = (
+            kind | np.minimum(count - at, WARP) << 8,
+            middle[0],
+            middle[1] + at,
+            work[first] + at,
+        )
+        for program, turn in ((ITERATE, turn_of_player[player]), (EVALUATE, 0)):
+            listing.add(0, program, turn, Phase.PRODUCTS, step, *words)
+
+    steps = numbered_within(np.array([each.player for each in products.joints], int))
+    for joints, step in zip(products.joints, steps.tolist(), strict=True):
+        if count := len(joints.left):
+            add(joints.player, step, JOINT, joints.first, count, 0, sum(map(len, factors)))
+            factors.append(work[np.column_stack([joints.left, joints.right])])
+    for each in products.dense:
+        add(each.player, len(steps), DENSE, each.first, each.actions, each.player, 0)
+        dense.append(work[each.source])
+    return {
+        "joint_factors": np.concatenate(factors),
+        "matrix_source": np.concatenate([work[:0], *dense]),
+        "matrix_start": offsets(np.array(list(map(len, dense)), int)),
+    }
 
 
 def _list_exchanges(listing: _Listing, sums: Sums, blocks: int, turns: int) -> None:

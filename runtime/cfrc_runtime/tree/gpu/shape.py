@@ -32,7 +32,8 @@ def candidate_shapes(
         min(multiprocessors, max(2, work // each))
         for each in (_WORK_PER_BLOCK_WITHOUT_TOP, _WORK_PER_BLOCK)
     )
-    if instances == 1 and _MOST_WORK_FOR_ONE_BLOCK < work <= many * _MOST_WORK_PER_BLOCK:
+    may_spread = instances == 1 and not forest.has_products  # blocks exchange only plans
+    if may_spread and _MOST_WORK_FOR_ONE_BLOCK < work <= many * _MOST_WORK_PER_BLOCK:
         uncut = few < many and not partition(forest, forest.player * (turns - 1), few).top.any()
         blocks = few if uncut else many
         yield GpuShape(blocks, 0, 4 if work < 2000 * blocks else 8)

@@ -1,6 +1,7 @@
 """Pack the rows into tiles of one warp each, and route what blocks need from one another.
 
-A block's work array holds its cells' plans, then their shares, then its imports.
+A block's work array holds its cells' plans, then their shares, then its imports. A lone block
+has no imports, and any products in their place.
 """
 
 from typing import NamedTuple
@@ -39,6 +40,7 @@ class Sums(Record):
     term_source: Int32  # [terms] -> work
     term_payoff: Int32  # [terms] as `Forest.term_payoff`
     imports: Imports
+    item_work: Int32  # [items] -> work, in a lone block
     result_player: Int64  # [results]
 
 
@@ -82,7 +84,7 @@ def lay_out_sums(
     _place_terms(first_place, shift, payoff_terms, payoff_sources, unit_terms, source, payoff)
     return Sums(
         cells=listed.cells,
-        work_size=int(routes.imports.work.max(initial=2 * listed.cells - 1)) + 1,
+        work_size=int(routes.work.max(initial=2 * listed.cells - 1)) + 1,
         rows=rows,
         tile_start=tile_start,
         tile_shift=shift[leader],
@@ -90,6 +92,7 @@ def lay_out_sums(
         term_source=source,
         term_payoff=payoff,
         imports=routes.imports,
+        item_work=routes.work,
         result_player=result_player,
     )
 
@@ -123,11 +126,13 @@ def _place_terms(
 def _route(cells: Cells, parts: Partition, listed: Listed, turn_of_player: Int64) -> _Routes:
     forest, blocks, rows, size = cells.forest, parts.blocks, listed.rows, listed.cells
     unit, slot, cell = cells.actions(np.flatnonzero(cells.block == parts.home[cells.choice]))
-    letter_of = np.full(forest.slots.count + 2, ONE, np.int32)  # [sequences] -> mailbox
+    letter_of = np.full(forest.products.items, ONE, np.int32)  # [items] -> mailbox
     letter_of[slot] = cells.block[unit] * size + cell
     unit_cell = listed.unit_cell[spans(rows.first_unit, rows.units)]
     unit_source = (size + unit_cell % size).astype(np.int32)
     if blocks == 1:
+        products = letter_of[forest.slots.sequences :]
+        products[:] = 2 * size + np.arange(len(products))
         none = Imports(*np.zeros((5, 0), np.int32))
         return _Routes(none, rows.first_payoff, forest.term_source, letter_of, unit_source)
 
