@@ -1,4 +1,4 @@
-"""Other solvers' alternating float64 CFR+, and the check that they solved the same game."""
+"""Other solvers, by default with alternating CFR+, and the check that they solved the same game."""
 
 import ctypes
 import os
@@ -30,9 +30,9 @@ class Peer(Protocol):
 class LiteEfg:
     _AVERAGE = "linear-avg-iterate"
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, rule: str = "CFRplus", **parameters: str) -> None:
         with _muted():
-            self._graph = import_module("LiteEFG.baselines.CFRplus").graph()
+            self._graph = import_module(f"LiteEFG.baselines.{rule}").graph(**parameters)
             liteefg = import_module("LiteEFG")
             self._environment = liteefg.FileEnv(str(path), traverse_type="Enumerate")
             self._environment.set_graph(self._graph)
@@ -43,6 +43,11 @@ class LiteEfg:
             self._graph.update_graph(self._environment)
             self._environment.update_strategy(self._strategy)
 
+    def update(self, iterations: int) -> None:
+        """With no average, which a rule that answers with its last iterate does without."""
+        for _ in range(iterations):
+            self._graph.update_graph(self._environment)
+
     def value(self) -> float:
         return float(self._environment.utility(self._strategy, self._AVERAGE)[0])
 
@@ -51,14 +56,14 @@ class LiteEfg:
 
 
 class OpenSpiel:
-    def __init__(self, source: str | Path) -> None:
+    def __init__(self, source: str | Path, rule: str = "CFRPlus") -> None:
         """A game string, or an `.efg` file."""
         self._pyspiel = import_module("pyspiel")
         if isinstance(source, Path):
             self._game = self._pyspiel.load_efg_game(source.read_text(encoding="utf-8"))
         else:
             self._game = self._pyspiel.load_game(source)
-        self._solver = self._pyspiel.CFRPlusSolver(self._game)
+        self._solver = getattr(self._pyspiel, f"{rule}Solver")(self._game)
 
     def step(self, iterations: int) -> None:
         for _ in range(iterations):

@@ -81,6 +81,8 @@ class UnsuitedError(Exception):
 def tree_counts(pack: Pack) -> TreeSummary:
     if not isinstance(pack.summary, TreeSummary):
         raise UnsuitedError("it needs an explicit tree, which --expand makes of a spot file")
+    if pack.summary.payers or pack.summary.dense:
+        raise UnsuitedError("it needs a tree, of two players with a constant sum")
     return pack.summary
 
 

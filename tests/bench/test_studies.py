@@ -6,7 +6,17 @@ import pytest
 
 import cfrc
 from cfrc.bench import peers, timing
-from cfrc.bench.studies import batch, commands, discounts, hands, rules, speed, suite, walk
+from cfrc.bench.studies import (
+    batch,
+    commands,
+    discounts,
+    hands,
+    research,
+    rules,
+    speed,
+    suite,
+    walk,
+)
 from cfrc.bench.study import mean_ratios
 from cfrc_runtime import Batch, Solver
 from cfrc_runtime.rules.builtin import RULES
@@ -212,3 +222,12 @@ def test_a_bare_walk_meets_every_node(measure):
     pytest.importorskip("pyspiel")
     (row,) = measure("kuhn", "builtin:kuhn", "--study", "walk")["game"]
     assert row["same_digest"] and row["nodes"] == walk.bare_walk("kuhn_poker") == 58
+
+
+def test_research_sets_each_job_beside_its_peer(measure, monkeypatch):
+    jobs = {name: job for name, job in research.GAMES.items() if "user" in name or "matrix" in name}
+    monkeypatch.setattr(research, "GAMES", jobs)
+    monkeypatch.setattr(research, "_MATRIX_SIZE", 40)
+    rule, matrix = measure("--study", "research")["game"]
+    assert rule["ratio"] == rule["other_us"] / rule["our_us"]
+    assert abs(matrix["difference"]) < 1e-9

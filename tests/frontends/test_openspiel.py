@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import cfrc
-from cfrc.frontends.openspiel.load import infoset_labeller, load_turn_based
+from cfrc.frontends.openspiel.keys import infoset_labeller
+from cfrc.frontends.openspiel.load import load_turn_based
 from cfrc.frontends.openspiel.read import read_openspiel
 from cfrc_formats.base.errors import DeviceError, GameError
 

@@ -14,7 +14,7 @@ import pytest
 from cfrc.frontends.native.states import read_native
 from cfrc.frontends.openspiel.read import read_openspiel
 from cfrc.frontends.walking import walk
-from cfrc.games.kuhn import kuhn
+from cfrc.games.kuhn import Kuhn, kuhn
 from cfrc_formats import LEAF, GameError, Limits
 from cfrc_formats.base import Strings
 
@@ -108,15 +108,12 @@ def test_workers_find_the_same_openspiel_game(both_ways, game, shared):
 
 def test_a_game_that_numbers_its_infosets_as_it_meets_them_is_walked_alone(both_ways):
     def read():
-        class Numbering(Leduc):
-            def child(self, action):
-                return Numbering(**vars(super().child(action)))
-
+        class Numbering(Kuhn):
             def infoset(self):
                 return str(numbers.setdefault(super().infoset(), len(numbers)))
 
         numbers = {}
-        spec = read_native(Numbering())
+        spec = read_native(Numbering(**vars(kuhn(3, 8))))
         return replace(spec, infoset_labels=Strings.of([]))
 
     assert both_ways(read)[1] is False

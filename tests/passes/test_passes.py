@@ -130,7 +130,10 @@ def test_index_reaches(game, layout):
 
 def test_lower_to_sequences(game, layout):
     form = lower_to_sequences(game, layout, fold_chance(game))
-    assert listed(form.program, "row", "column") == [[0, 1, 1, 2, 3, 6], [7, 5, 7, 5, 5, 4]]
+    assert [each.tolist() for each in form.program.sequences] == [
+        [0, 1, 1, 2, 3, 6],
+        [7, 5, 7, 5, 5, 4],
+    ]
     assert form.leaf_entry.tolist() == [5, 3, 4, 1, 0, 2, 2]
     coefficients = form.program.coefficients
     assert coefficients.payoff == pytest.approx([1.5, 0, 2, 2, -2, 1])

@@ -81,7 +81,7 @@ def test_two_infosets_with_one_number():
 @pytest.mark.parametrize("players", [1, 3])
 def test_other_numbers_of_players(players):
     spec = spec_of(decide(0, "A", x=(0,) * players), players=("Player",) * players)
-    assert f"this has {players}" in refusal(spec, "players")
+    assert f"has {players} player" in refusal(spec, "players")
 
 
 @pytest.mark.parametrize("unit", [1, 1e-10, 1e19])
@@ -89,7 +89,7 @@ def test_general_sum_in_any_units(unit):
     spec = spec_of(decide(0, "A", x=(unit, -unit), y=(unit, -0.999 * unit)))
     message = refusal(spec, "general-sum")
     assert "add up to 0 at the node after 'x'" in message
-    assert message.endswith("at the node after 'y'")
+    assert "at the node after 'y'; --general" in message
 
 
 def test_rounding_in_sums_and_probabilities_is_forgiven():

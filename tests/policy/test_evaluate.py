@@ -146,7 +146,7 @@ def test_a_strategy_for_another_game_gets_a_short_message(solve):
         ("x.csv", HEADER + "0,J,bet", "line 2 has 3 cells"),
         ("x.csv", HEADER + "0,J,bet,0,5", "line 2 has 5 cells"),
         ("x.csv", HEADER + "0,J,bet,half", "line 2: the probability 'half'"),
-        ("x.csv", HEADER + "OOP,J,bet,1", "0 or 1"),
+        ("x.csv", HEADER + "OOP,J,bet,1", "a number from 0"),
         ("x.csv", HEADER + "0,J,bet,1\n0,J,bet,0", "line 3.*twice"),
         ("x.csv", HEADER + "0,é,bet,1", "UTF-8"),
     ],

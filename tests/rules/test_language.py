@@ -10,7 +10,7 @@ import cfrc
 from cfrc_formats import ArgumentError
 from cfrc_runtime import Batch, Pack, Policy, Rule, Solver
 from cfrc_runtime.devices.cpu import jit
-from cfrc_runtime.rules import exp, log, maximum, smallest, total, where
+from cfrc_runtime.rules import exp, largest, log, maximum, smallest, total, where
 from cfrc_runtime.rules.builtin import BUILTIN, RULES
 from cfrc_runtime.rules.trace import trace
 from cfrc_runtime.rules.units import is_unitless
@@ -268,3 +268,26 @@ def test_a_faulty_rule_is_named(tmp_path, text, words):
     (tmp_path / "r.py").write_text(text)
     with pytest.raises(ArgumentError, match=words):
         Solver(compiled(KUHN), rule=f"{tmp_path}/r.py:rule", device="cpu")
+
+
+def weigh(at):
+    at.weight = at.result = 2 + 2 * largest(at.value)
+
+
+def test_a_setup_gives_states_their_first_values(make_solver, tmp_path):
+    def rule(at):
+        at.strategy = where(at.value > at.mean, at.weight, 1)
+
+    solver = make_solver(compiled(KUHN), rule=Rule(rule, setup=weigh), iterate="last")
+    solver.step(2), solver.reset(), solver.step()
+    # A king bets or calls against even play. Its opening has one infoset below, and so weighs 6.
+    policy = solver.policy()
+    assert (policy[0, "K"]["bet"], policy[0, "K check bet"]["call"]) == pytest.approx(
+        (6 / 7, 2 / 3)
+    )
+    solver.save(tmp_path / "x.cfrpack")
+    other = Rule(rule, setup=lambda at: setattr(at, "weight", 1))
+    with pytest.raises(ArgumentError, match="something else"):
+        Solver(tmp_path / "x.cfrpack", resume=True, rule=other, device="cpu")
+    with pytest.raises(ArgumentError, match="--expand"):
+        Solver(cfrc.compile(make_spot()), rule=other, device="cpu")

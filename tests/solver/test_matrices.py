@@ -134,7 +134,7 @@ def test_bad_files_are_named(tmp_path):
     (tmp_path / "text.npy").write_text("1 2\n3 4\n")
     (tmp_path / "empty.npy").touch()
     for path in tmp_path.iterdir():
-        with pytest.raises(GameError, match="numpy.save"):
+        with pytest.raises(GameError, match=r"numpy.save"):
             cfrc.compile(path)
     (tmp_path / "huge.nfg").write_text('NFG 1 R "" { "a" "b" } { 999999999 999999999 } 1 -1')
     with pytest.raises(GameError, match="found 2"):

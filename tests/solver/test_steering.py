@@ -39,7 +39,7 @@ def test_a_start_nearby_saves_iterations(rule):
         solver.set_root_ranges([1.1, 1.1, 1, 1, 1, 1])
     warm.start_from(start)
     cold.step(40), warm.step(40)
-    assert warm.exploitability() < cold.exploitability() / 2
+    assert warm.exploitability() < cold.exploitability() / 1.5
 
 
 def test_a_spot_starts_from_a_solved_pack(on):
@@ -53,7 +53,7 @@ def test_a_spot_starts_from_a_solved_pack(on):
 
 def test_a_bad_start_changes_nothing():
     (solver := Solver(compiled(KUHN), device="cpu")).step(3)
-    with pytest.raises(ArgumentError, match="player 1, infoset '.*sum to 2"):
+    with pytest.raises(ArgumentError, match=r"player 1, infoset '.*sum to 2"):
         solver.start_from([np.full(12, 0.5), np.ones(12)])
     assert solver.iterations == 3
 

@@ -17,5 +17,6 @@ STUDIES = (
     "ranks",
     "discounts",
     "race",
+    "research",
     "walk",
 )

@@ -9,11 +9,11 @@ from cfrc_runtime.rules.rule import Rule, Update
 
 
 def find_rule(given: str | Rule | Update) -> Rule:
-    if not isinstance(given, str):
+    if isinstance(given, Rule) or callable(given):
         return given if isinstance(given, Rule) else Rule(given)
-    if given in BUILTIN:
+    if str(given) in BUILTIN:
         return BUILTIN[given]
-    file, _, name = given.rpartition(":")
+    file, _, name = str(given).rpartition(":")
     if not file.lower().endswith(".py"):
         raise ArgumentError(f"rule is one of {', '.join(BUILTIN)} or file.py:NAME, not {given!r}")
     Path(file).open("rb").close()  # a file that cannot be read is no fault of its code

@@ -28,18 +28,21 @@ Update = Callable[..., object]
 class Rule:
     """`update` takes an `Infoset`, and then parameters, whose defaults `params` overrides.
 
+    `setup` takes an `Infoset` once, with no payoffs, and sets the first values of states.
     `updates` and `iterate` are what a solver takes unless it is told otherwise.
     """
 
     update: Update
     params: Mapping[str, Parameter] = field(default_factory=dict, hash=False)
+    setup: Update | None = field(default=None, kw_only=True)
     name: str = field(default="", kw_only=True, compare=False)
     updates: str = field(default="alternating", kw_only=True, compare=False)
     iterate: str = field(default="average", kw_only=True, compare=False)
 
     def __post_init__(self) -> None:
-        if not callable(self.update):
-            raise ArgumentError(f"a rule is a function of an infoset, not {self.update!r:.80}")
+        for function in (self.update, self.setup or self.update):
+            if not callable(function):
+                raise ArgumentError(f"a rule is a function of an infoset, not {function!r:.80}")
         if self.updates not in UPDATES or self.iterate not in ITERATES:
             raise ArgumentError(f"a rule's updates are one of {UPDATES}, its iterate of {ITERATES}")
         taken = list(inspect.signature(self.update).parameters.values())[1:]

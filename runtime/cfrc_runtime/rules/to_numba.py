@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from cfrc_runtime.devices.cpu import vectors
+from cfrc_runtime.devices.cpu import elementary, vectors
 from cfrc_runtime.devices.cpu.primitives import generated
 from cfrc_runtime.devices.cpu.signatures import Constant
 from cfrc_runtime.rules import builtin
@@ -17,9 +17,6 @@ _SYNTAX = {
     "plan": "plan(at, action, mean)",
     "state": "state(at, {detail}, action, mean)",
     "mean": "mean",
-    "exp": "mapped('exp', {0})",
-    "log": "mapped('log', {0})",
-    "sqrt": "mapped('sqrt', {0})",
     "actions": "splat(actions, mean)",
     "tied": "tied",
     "factor": "splat(factors[{detail}], mean)",
@@ -64,7 +61,12 @@ def apply(
     `at` is a NamedTuple of the engine's, with the methods that `_SYNTAX` calls. `factors` is the
     iteration's row of the table.
     """
-    names = vars(vectors) | vars(at.instance_class) | {"inf": float("inf")}
+    names = (
+        vars(elementary)
+        | vars(vectors)
+        | vars(at.instance_class)
+        | {"inf": float("inf"), "nan": float("nan")}
+    )
     exec(rule.source, names)
     function: Callable[..., Any] = names["apply"]
     return function

@@ -82,8 +82,14 @@ def digest(rule: Rule) -> str:
     traced = _traced(tape, at)
     steps = [(step.operation, step.operands, f"{step.detail:.7g}") for step in traced.steps]
     factors = [[f"{x:.7g}" for x in np.ravel(each)] for each in (at.fade, *tape.factors)]
-    parts = steps, factors, traced.states, traced.outputs, traced.result
+    parts = steps, factors, traced.states, traced.stores, traced.weights, traced.result
     return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def attributes_set(rule: Rule) -> list[str]:
+    """Those that an infoset does not have by itself."""
+    _, at = _run(rule, "float64", _SAMPLED[:13], folds=False)
+    return [name for name in vars(at) if name not in Infoset.__annotations__ and name[0] != "_"]
 
 
 def _traced(tape: Tape, at: Infoset) -> Trace:

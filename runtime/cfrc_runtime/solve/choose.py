@@ -85,8 +85,9 @@ def check_method(problem: Problem[Inputs], method: Method, instances: int) -> No
         raise ArgumentError(_NEVER_NARROW)
     if method.storage == 16 and not method.is_unitless:
         raise ArgumentError(f"the rule {method.rule.name} has units, which 16 bits cannot hold")
-    if method.cce and not problem.has_gaps:
-        raise ArgumentError("the CCE gap needs an explicit game: compile with --expand")
+    if (method.cce or method.rule.setup) and not problem.is_explicit:
+        wanted = "the CCE gap" if method.cce else "a rule's setup"
+        raise ArgumentError(f"{wanted} needs an explicit game: compile with --expand")
     if method.perturbation and np.max(method.perturbation) * (most := problem.most_actions) >= 1:
         raise ArgumentError(f"an infoset has {most} actions, so the perturbation is under 1/{most}")
     _ = method.trace

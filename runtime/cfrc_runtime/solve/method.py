@@ -12,6 +12,7 @@ from cfrc_formats.solution import DTYPES
 from cfrc_runtime.rules import adapters
 from cfrc_runtime.rules.builtin import BUILTIN, RANGES, discounted_cfr, mmd
 from cfrc_runtime.rules.rule import ITERATES, UPDATES, Parameter, Rule, Sweep
+from cfrc_runtime.rules.setups import setup_rule, with_setups_states
 from cfrc_runtime.rules.trace import WINDOW, Trace, digest, trace
 from cfrc_runtime.rules.units import is_unitless
 
@@ -55,12 +56,15 @@ class Method:
 
     @cached_property
     def is_unitless(self) -> bool:
+        if self.rule.setup:
+            return False
         return self.rule.update is discounted_cfr or is_unitless(trace(self.rule, self.dtype))
 
     @cached_property
     def adapted(self) -> Rule:
         """What an engine runs."""
-        rule = self.perturbing(adapters.checked(self.rule) if self.is_users else self.rule)
+        rule = with_setups_states(self.rule)
+        rule = self.perturbing(adapters.checked(rule) if self.is_users else rule)
         rule = adapters.tracking_cce(rule) if self.cce else rule
         return adapters.in_game_units(rule) if self.lacks_units and not self.is_unitless else rule
 
@@ -106,11 +110,15 @@ class Method:
         options = {"iterate": self.iterate, "perturbation": self.perturbation, "cce": self.cce}
         if self.rule.update is discounted_cfr and options == _PLAIN:
             return record | params | narrow
-        proof = {"digest": digest(self.rule)} if self.is_users else {}
+        proof = {"digest": rule_digest(self.rule)} if self.is_users else {}
         return {**record, "params": params, **narrow, **options, **proof}
 
 
 _PLAIN = {"iterate": "average", "perturbation": 0.0, "cce": False}
+
+
+def rule_digest(rule: Rule) -> str:
+    return digest(rule) + (digest(setup_rule(rule)) if rule.setup else "")
 
 
 def read_record(state: Section) -> dict[str, Any]:

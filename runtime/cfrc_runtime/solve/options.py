@@ -15,8 +15,7 @@ from cfrc_runtime.devices.arrays import on_host
 from cfrc_runtime.rules.builtin import AVERAGINGS, BUILTIN, RANGES, discounted_cfr
 from cfrc_runtime.rules.find import find_rule
 from cfrc_runtime.rules.rule import ITERATES, REQUIRED, UPDATES, Parameter, Rule, Sweep, Update
-from cfrc_runtime.rules.trace import digest
-from cfrc_runtime.solve.method import DISCOUNTS, Method, read_record
+from cfrc_runtime.solve.method import DISCOUNTS, Method, read_record, rule_digest
 
 DEVICES = ("auto", "cpu", "cuda")
 ENGINES = ("auto", "fused", "dataflow")
@@ -159,7 +158,7 @@ def _saved_rule(saved: Mapping[str, Any], given: str | Rule | Update | None) -> 
     rule = find_rule(given)
     if set(params) <= set(rule.params):
         rule = replace(rule, params={**rule.params, **params})
-        if REQUIRED not in rule.params.values() and digest(rule) == saved["digest"]:
+        if REQUIRED not in rule.params.values() and rule_digest(rule) == saved["digest"]:
             return rule
     raise ArgumentError(f"the saved state is of a rule {name} that computes something else")
 

@@ -57,7 +57,7 @@ class Problem(Protocol[AnyInputs]):
     defaults: ClassVar[Defaults]
     check_iterations: ClassVar[float]  # what the arithmetic of an exploitability costs
     narrows: ClassVar[bool] = False  # whether its engines can store the state in 16 bits
-    has_gaps: ClassVar[bool] = False  # whether it can work out `Method.gap`
+    is_explicit: ClassVar[bool] = False  # which `Method.gap` and `Rule.setup` need
     pack: Pack
 
     def graded(self, scores: Scores) -> Evaluation:

@@ -81,7 +81,7 @@ class Solver(Driven):
             stopping = Stopping(driver, target, iterations, seconds, *callbacks, gap, check_every)
             reason, _ = stopping.run()
             goals, problem, method = stopping.goals, driver.problem, driver.setup.method
-            gap_name = method.gap if problem.has_gaps else None
+            gap_name = method.gap if problem.is_explicit else None
             return Result(
                 **vars(problem.graded(driver.engine.scores())),
                 target_of=str(gap_name) if stopping.by_gap else "exploitability",

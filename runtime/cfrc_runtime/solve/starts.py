@@ -8,7 +8,8 @@ from cfrc_runtime.solve.driver import Driver
 from cfrc_runtime.solve.problem import Scored
 
 _PROBING_ITERATIONS = 16
-_INERTIA = 4.0  # the start's regrets, over those that the probe gathers
+# The start's regrets over the probe's. A rule that predicts is slowed more by large ones.
+_INERTIA, _PREDICTING_INERTIA = 4.0, 0.75
 
 
 def start_from(driver: Driver, strategy: Scored) -> None:
@@ -26,9 +27,10 @@ def start_from(driver: Driver, strategy: Scored) -> None:
     if (name := REGRET if implied_by is None else states[implied_by]) in states:
         driver.advance(_PROBING_ITERATIONS)
         probed = driver.engine.export_state(0)
+        inertia = _PREDICTING_INERTIA if implied_by is None else _INERTIA
         for suffix, probability in start.items():
             driver.setup.ranks.add_up(sizes := np.abs(probed[name + suffix].whole()))
-            parts[name + suffix] = _INERTIA * problem.totals(suffix, sizes) * probability
+            parts[name + suffix] = inertia * problem.totals(suffix, sizes) * probability
         driver.reset()
     driver.engine.import_state({name: LazyArray.of(part) for name, part in parts.items()})
     driver.is_warm = True

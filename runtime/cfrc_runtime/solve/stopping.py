@@ -44,7 +44,7 @@ class Stopping:
 
     def __post_init__(self) -> None:
         self._unbounded = self.iterations is None and self.seconds is None
-        has_gap = bool(self.driver.setup.method.gap) and self.driver.problem.has_gaps
+        has_gap = bool(self.driver.setup.method.gap) and self.driver.problem.is_explicit
         if self.gap is not None and (self.target is not None or not has_gap):
             raise ArgumentError(
                 "a target for the gap takes the place of the other target, and needs an explicit "

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -10,9 +11,11 @@ from cfrc_formats.contents import TreeContents
 from cfrc_formats.tree.leaves import TreeSituation
 from cfrc_runtime.devices.arrays import Buffer, Library, Torch, on_host
 from cfrc_runtime.devices.device import Device
-from cfrc_runtime.rules.trace import TIE, TINY
+from cfrc_runtime.rules.setups import setup_rule
+from cfrc_runtime.rules.to_arrays import ArrayRun
+from cfrc_runtime.rules.trace import TIE, TINY, trace
 from cfrc_runtime.solve.engine import Engine, Inputs, Setup
-from cfrc_runtime.tree.sweeps import Sweeps
+from cfrc_runtime.tree.sweeps import Level, Sweeps
 
 LOCKED = -1.0
 
@@ -88,6 +91,27 @@ class TreeEngine(Engine[TreeInputs]):
             return values(averages.T, *(library.convert(np.stack(each, 1)) for each in parts)).T
         rows = zip(averages, self._inputs, strict=True)
         return np.stack([values(average, *given(each)) for average, each in rows])
+
+    @cached_property
+    def _first_states(self) -> Float64 | None:
+        """[states, slots] what the rule's setup makes them, if it has one."""
+        if self._method.rule.setup is None:
+            return None
+        slots, setup = self._contents.slots, trace(setup_rule(self._method.rule), "float64", True)
+        first = np.zeros((len(self._trace.states), slots.count))
+
+        def visit(run: ArrayRun, level: Level) -> None:
+            run.states = np.zeros((len(setup.states), len(run.owner)))
+            for name, step in zip(setup.states, setup.stores, strict=True):
+                first[self._trace.states.index(name), level.slots] = run.for_each_action(step)
+
+        sweeps, even = (
+            Sweeps(slots, self._contents.sequence),
+            slots.normalised(np.zeros(slots.count)),
+        )
+        nothing = np.zeros(slots.sequences), slots.locked(None)
+        sweeps.sweep(setup, even, sweeps.plan(even), *nothing, visit)
+        return first
 
     @abstractmethod
     def _answers(self, library: Library) -> Buffer:

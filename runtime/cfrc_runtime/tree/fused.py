@@ -29,6 +29,8 @@ class FusedTreeEngine(TreeEngine):
         buffers = self._buffers
         buffers["state"][...] = buffers["average"][...] = 0
         buffers["strategy"][...] = buffers["start"]
+        if (first := self._first_states) is not None:
+            self.device.put(buffers["state"], np.array([self._cells(each, 1) for each in first]))
         self._restart()
 
     def export_state(self, instance: int) -> State:

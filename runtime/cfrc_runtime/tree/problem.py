@@ -40,7 +40,7 @@ from cfrc_runtime.tree.sweeps import Sweeps
 class TreeProblem(Problem[TreeInputs]):
     defaults = TREE_DEFAULTS
     check_iterations = 1.5
-    has_gaps = True
+    is_explicit = True
 
     def __init__(self, pack: Pack, contents: TreeContents) -> None:
         self.pack, self.contents, self._keys = pack, contents, KeyIndex(contents)

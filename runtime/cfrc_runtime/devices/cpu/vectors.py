@@ -159,16 +159,6 @@ def transpose(call: Call) -> None:
         builder.store(row, place(4, k), align=4)
 
 
-@primitive(lambda function, value: value)
-def mapped(call: Call) -> Any:
-    """Lane by lane, the LLVM intrinsic of that name, such as "exp"."""
-    name, vector = call.types
-    symbol = f"llvm.{name.literal_value}.v{vector.lanes}f{vector.item.bitwidth}"
-    kind = ir.FunctionType(call.result, [call.result])
-    function = cgutils.get_or_insert_function(call.builder.module, kind, symbol)
-    return call.builder.call(function, call.values[1:])
-
-
 @hint
 def prefetch(call: Call) -> None:
     """Start loading `array.flat[index]`, without waiting for it."""

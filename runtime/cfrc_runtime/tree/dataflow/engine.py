@@ -45,7 +45,7 @@ class DataflowEngine(TreeEngine):
         buffers["infoset"] = self._library.convert(contents.slots.infoset)
         self._factors, self._states = tuple(buffers["row"][0]), tuple(buffers["state"])
         self._played = buffers["strategy"][:-1]
-        self._weighs_by_state = rule.weights in rule.stores
+        self._weighs_by_state = rule.weights in rule.stores and not setup.method.rule.setup
         if self._weighs_by_state:
             buffers["weight"] = buffers["state"][rule.stores.index(rule.weights)]
         # An infoset may span depths, so the paper's sweep can give a rule its gains, and no more.
@@ -67,6 +67,8 @@ class DataflowEngine(TreeEngine):
     def reset(self) -> None:
         for name in ("state", "weight", "average"):
             self._buffers[name].zero_()
+        if self._first_states is not None:
+            self.device.put(self._buffers["state"], self._first_states)
 
     def run(self, done: int, count: int) -> None:
         self._buffers["clock"].fill_(self._bring_factors(done))
