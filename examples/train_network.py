@@ -31,19 +31,21 @@ def main() -> None:
         torch.nn.ReLU(),
         torch.nn.Linear(128, masks[0].shape[1]),
     )
-    optimiser = torch.optim.Adam(network.parameters(), lr=1e-3)
+    optimiser = torch.optim.Adam(network.parameters(), lr=3e-3)
     for step in range(arguments.steps):
-        strategies = [
-            network(seen).masked_fill(~legal, -torch.inf).softmax(dim=1)[legal]
+        logs = [
+            network(seen).masked_fill(~legal, -torch.inf).log_softmax(dim=1)[legal]
             for seen, legal in zip(inputs, masks, strict=True)
         ]
-        exploitability = judge.evaluate(strategies).exploitability
+        exploitability = judge.evaluate([own.exp() for own in logs]).exploitability
         if exploitability < arguments.target:
             break
         if step % 200 == 0:
             print(f"step {step:5}: {exploitability:.4f}")
         optimiser.zero_grad()
-        exploitability.backward()
+        # A softmax at 0 or 1 has no gradient, so a fading barrier keeps every action in play.
+        barrier = -0.1 * 0.998**step * torch.cat(logs).mean()
+        (exploitability + barrier).backward()
         optimiser.step()
     seconds = time.perf_counter() - start
     print(f"Exploitability {exploitability:.4f} after {step} steps, {seconds:.0f} s")

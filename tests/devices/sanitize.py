@@ -8,6 +8,7 @@ Use `--tool racecheck` as well.
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -41,6 +42,12 @@ def main():
             with pytest.MonkeyPatch.context() as monkeypatch:
                 force_gpu_shape(monkeypatch, *shape)
                 exercise(pack)
+    three = cfrc.compile("builtin:kuhn(players=3)", general=True)
+    for pack in (three, cfrc.compile(np.random.default_rng(0).random((37, 70)))):
+        for shape in ((1, 0, 4), (0, 8, 8)):
+            with pytest.MonkeyPatch.context() as monkeypatch:
+                force_gpu_shape(monkeypatch, *shape)
+                Batch(pack, 2, rule="mmd", params={"step": [0.1, 0.2]}, device="cuda").step(2)
     exercise(spot := cfrc.compile(make_spot(BETS, oop="random", ip="22+,A2s+")))
     Solver(spot, device="cuda", storage=16).solve(iterations=2)
     exercise(cfrc.compile(make_spot(BETS + LOCK, board="Ks 9s 5s 2s", oop="AA,AQs", ip="TT,87s")))

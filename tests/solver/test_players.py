@@ -69,6 +69,12 @@ def test_a_solve_that_cycles_says_so_and_stalls():
     assert result.target_of == result.gap_name == "CCE gap"
 
 
+def test_the_cce_gap_of_no_play_is_that_of_the_even_profile():
+    solver = Solver(cfrc.compile("builtin:kuhn(players=3)", general=True), cce=True, device="cpu")
+    assert solver.gap() == pytest.approx(2.0625)  # OpenSpiel's NashConv of the uniform policy
+    assert solver.solve().iterations > 0
+
+
 def test_two_players_with_a_constant_sum_compile_as_ever():
     plain, general = (cfrc.compile("builtin:kuhn", general=flag) for flag in (False, True))
     assert plain.digest() == general.digest()

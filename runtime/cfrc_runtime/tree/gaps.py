@@ -25,8 +25,8 @@ def find_gaps(
         traced = trace(method.perturbing(rule), "float64", folds=True)
         return np.asarray(sweeps.sweep(traced, strategy, plan, gradient, inputs.locked)[0][slots:])
 
-    if method.cce:
-        weight = state(saved_name(CCE_WEIGHT)).max(initial=1)
+    # Before any play, the only joint distribution that there is is the starting profile.
+    if method.cce and (weight := state(saved_name(CCE_WEIGHT)).max(initial=0)):
         gains = state(saved_name(CCE_GAIN)).astype(np.float64) * (inputs.scale / weight)
         return results(Rule(builtin.best_response), np.append(gains, np.zeros(len(plan) - slots)))
     respond, play = Rule(builtin.best_response), Rule(builtin.play)

@@ -12,6 +12,7 @@ from cfrc_runtime.devices.cpu.jit import jit
 from cfrc_runtime.tree.keys import SUM_TOLERANCE, describe_infoset
 
 Profile = Sequence[Buffer]  # [players][slots], or [players][batch, slots]; None plays evenly
+_ROUNDING = 1e-15  # a sum this near 1 is left as it is
 
 
 def is_profile(given: object) -> bool:
@@ -81,15 +82,20 @@ def _fault(probabilities: Array) -> str:
 @jit
 def _normalise(first: Int32, given: Float64, out: Float64) -> int:
     """Returns the first infoset that is no distribution, or -1."""
-    start = first[0]
+    start = np.uint64(first[0])
+    is_any_negative, own = False, out[first[0] : first[-1]]
+    for slot in range(len(given)):
+        own[slot] = given[slot]
+        is_any_negative |= given[slot] < 0
     for infoset in range(len(first) - 1):
-        low, high = np.uint64(first[infoset] - start), np.uint64(first[infoset + 1] - start)
-        total, is_sound = 0.0, True
+        low, high = np.uint64(first[infoset]) - start, np.uint64(first[infoset + 1]) - start
+        total = 0.0
         for slot in range(low, high):
             total += given[slot]
-            is_sound &= given[slot] >= 0
-        if not (is_sound and abs(total - 1) <= SUM_TOLERANCE):
-            return infoset
+        if abs(total - 1) <= _ROUNDING and not is_any_negative:
+            continue
         for slot in range(low, high):
-            out[slot + np.uint64(start)] = given[slot] / total
+            if given[slot] < 0 or not abs(total - 1) <= SUM_TOLERANCE:
+                return infoset
+            own[slot] /= total
     return -1

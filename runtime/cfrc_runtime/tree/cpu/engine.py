@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from cfrc_formats.base import Float64
-from cfrc_runtime.devices.cpu.jit import prepare
+from cfrc_formats.base import Array, Float64, Int64
+from cfrc_runtime.devices.cpu.jit import jit, prepare
 from cfrc_runtime.devices.cpu.threads import Pace, Team, team_size
 from cfrc_runtime.devices.device import Blank
 from cfrc_runtime.rules.to_numba import NumbaRule
@@ -120,8 +120,10 @@ class CpuTreeEngine(FusedTreeEngine):
         ends, scratch = self._plan.player_tiles.tolist(), self._buffers["scratch"][0]
         payoffs = np.empty((len(bests), len(self._instances), len(ends) - 1), self._real)
         for at, scoring in enumerate(self._scoring):
-            own = self._instances[at].strategy  # which has the locks
-            scoring.strategy[:] = own if strategy is None else strategy.take(self._cell_slot)
+            if strategy is None:
+                scoring.strategy[:] = self._instances[at].strategy  # which has the locks
+            else:
+                _gather(strategy, self._cell_slot, scoring.strategy)
             for k, best in enumerate(bests):
                 is_half = self._zero_sum and not best
                 normalises = not (k or self._last or strategy is not None)
@@ -130,3 +132,10 @@ class CpuTreeEngine(FusedTreeEngine):
                 if is_half:
                     payoffs[k, at, 1] = -payoffs[k, at, 0]
         return payoffs.astype(np.float64, copy=False)
+
+
+@jit
+def _gather(items: Float64, index: Int64, out: Array) -> None:
+    """Several times as fast as NumPy's `take`, which checks each index."""
+    for at in range(len(out)):
+        out[at] = items[np.uint64(index[at])]
