@@ -19,7 +19,7 @@ from cfrc.passes.validate import ValidGame, validate
 from cfrc_formats.base import ArgumentError, GameSpec, Limits, Progress, no_progress
 from cfrc_formats.base.game import KEYS
 from cfrc_formats.pack import Pack
-from cfrc_formats.poker.sections import program_section, situation_section, summarise
+from cfrc_formats.poker.sections import spot_sections, summarise
 from cfrc_formats.tree.nodes import Tree
 
 
@@ -40,7 +40,8 @@ def compile(
     progress: Progress = no_progress,
     on_pass: Callable[[PassReport], None] | None = None,
 ) -> Pack:
-    """Compile a file, a source string, a pyspiel game, a native game, a GameSpec or an array.
+    """Compile a file, a source string, a pyspiel game, a native game, a GameSpec, an array, or a
+    mapping that is laid out as a spot file.
 
     `general` admits any number of players, and any sums. `labels`, `tree` and `dataflow` say which
     optional sections an explicit game's pack gets. For an OpenSpiel game, `keys` says what tells
@@ -60,11 +61,11 @@ def compile(
         allow, merges_suits = (allow_oop, allow_ip), isomorphism and not expand
         program, situation = run(lower_spot, game, allow, merges_suits, limits)
         if not expand:
-            sections = program_section(program), situation_section(situation)
-            return Pack(summarise(program, "Hold'em"), sections)
+            return Pack(summarise(program, "Hold'em"), spot_sections(program, situation))
         from cfrc.frontends.poker.expand import expand as expand_spot
 
         game = run(expand_spot, program, situation, limits, progress)
+        general = program.stakes.is_general
     elif expand or allow_oop or allow_ip or not isomorphism:
         raise ArgumentError("expanding, isomorphism and allowed hands apply to hold'em spots only")
     if isinstance(game, Matrix):

@@ -13,9 +13,11 @@ from cfrc_formats import __version__
 _MODULES = {
     "bench": "bench",
     "compile": "compile",
+    "convert": "convert",
     "evaluate": "strategies",
     "export": "strategies",
     "inspect": "inspect",
+    "report": "report",
     "show": "strategies",
     "solve": "solve",
     "solve-many": "solve_many",

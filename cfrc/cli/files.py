@@ -45,15 +45,24 @@ GRID = FileType(
 PLOT = GRID._replace(suffixes=(".png", ".svg", ".pdf"))
 CONVERGENCE = FileType("the convergence of a solve", rb"iterations,seconds,exploitability\s")
 SUMMARY = FileType("a summary of solves", rb"source,board,status,")
+SPOT = FileType("a spot that cfrc wrote", rb"# Written by cfrc convert", (".toml",))
+REPORT = FileType(
+    "a report by cfrc", rb'board,weight,reach,|\{"line":.*?"rows":', (".csv", ".json")
+)
 ROWS = FileType("a benchmark's rows", rb'\{"study": [^\n]*"environment": \{', (".jsonl",))
 _EXPORTED_JSON = (
-    rb'\s*\{\s*"(title":.*?"exploitability":[^"]*("values":[^"]*)?"infosets|line":.*?"to_call)":'
+    rb'\s*\{\s*"(title":.*?"exploitability":[^"]*("values":[^"]*)?"infosets'
+    rb'|line":.*?"(to_call|rows))":'
 )
 EXPORTS = {
     "efg": FileType("an .efg game", rb"\s*EFG\s+2\s"),
     "game": FileType("a .game game", rb"(\s*+#[^\n]*+)*+\s*node \S+ (chance|player|leaf) "),
     "json": FileType("a strategy in JSON", _EXPORTED_JSON),
-    "csv": FileType("a strategy in CSV", rb"player,key,action,probability|hand,weight,share,"),
+    "txt": FileType("a range", rb"[2-9TJQKAshdco:.,01]*\s*\Z"),
+    "csv": FileType(
+        "a strategy in CSV",
+        rb"player,key,action,probability|hand,weight,share,|kind,name,|board,weight,",
+    ),
 }
 
 
@@ -85,7 +94,9 @@ def is_pack(source: str) -> bool:
 def files_of(source: str) -> list[Path]:
     """The file that a source names, if it names one."""
     # Unlike Path.is_file, this accepts an OpenSpiel string that is too long for a file name.
-    return list(map(Path, filter(os.path.isfile, (source, source.rpartition(":")[0]))))
+    scheme, _, imported = source.partition(":")
+    named = source, source.rpartition(":")[0], imported * (scheme in ("pio", "texassolver"))
+    return list(map(Path, filter(os.path.isfile, named)))
 
 
 def _identity(path: Path) -> object:

@@ -6,12 +6,19 @@ from typing import Any
 import click
 
 from cfrc.cli.common import PATH, Output, command, facts, printable, tabulate
+from cfrc.cli.files import is_pack
 from cfrc.cli.views import view_of
 from cfrc.cli.views.view import View, listed
-from cfrc_formats.base import size_text
+from cfrc.frontends.sources import is_spot, read_named_spot
+from cfrc_formats.base import ArgumentError, Limits, size_text
 from cfrc_formats.container.chunks import StoredArray
 from cfrc_formats.container.section import Section
+from cfrc_formats.contents import HoldemContents
 from cfrc_formats.pack import Pack
+from cfrc_formats.poker.lines import listing
+from cfrc_formats.poker.program import SpotProgram
+from cfrc_formats.poker.sections import summarise
+from cfrc_formats.poker.stakes_section import stakes_section
 from cfrc_formats.solution import Outcome
 from cfrc_runtime.devices.device import MemoryPlan
 from cfrc_runtime.solve.choose import open_problem
@@ -25,12 +32,15 @@ _USUAL = {"storage": 32, "iterate": "average", "perturbation": 0, "cce": False}
 
 
 @command
-@click.argument("path", metavar="PACK", type=PATH)
-def inspect(output: Output, path: Path) -> None:
-    """Describe a pack without reading its arrays."""
-    pack, size = Pack.load(path), path.stat().st_size
+@click.argument("source", metavar="PACK|SPOT")
+@click.option("--lines", is_flag=True, help="Hold'em: also list each decision and its actions.")
+def inspect(output: Output, source: str, lines: bool) -> None:
+    """Describe a pack without reading its arrays, or a spot without compiling it."""
+    is_compiled = is_pack(source) or not is_spot(source)
+    pack, program = (Pack.load(source), None) if is_compiled else _outline(source)
+    size = Path(source).stat().st_size if is_compiled else None
     view, problem = view_of(pack, output), open_problem(pack)
-    sections = {name: _sizes(section) for name, section in pack.sections.items()}
+    sections = {name: _sizes(section) for name, section in pack.sections.items() if size}
     plans, solved = _plans(problem, Options()), _solution(view)
     memory = {key: {"bytes": plan.total, "buffers": plan.itemised()} for key, plan in plans.items()}
     columns = {f"Memory in {problem.defaults.dtype}": plans}
@@ -38,19 +48,20 @@ def inspect(output: Output, path: Path) -> None:
         columns["With --storage 16"] = narrow = _plans(problem, Options(storage=16))
         memory = {key: memory[key] | {"bytes_16": narrow[key].total} for key in plans}
     record = {"format": pack.version, "bytes": size, "sections": sections, "memory": memory}
-    rows = view.facts() | {"File": f"{size_text(size)}, format {pack.version}"}
+    rows = view.facts() | ({"File": f"{size_text(size)}, format {pack.version}"} if size else {})
+    decisions = _decisions(pack, program) if lines else []
     stored = ((printable(name), *map(size_text, each.values())) for name, each in sections.items())
     needed = (
         (key.replace("_", ", "), *(size_text(each[key].total) for each in columns.values()))
         for key in plans
     )
     output.result(
-        view.record() | record | {"solved": solved},
+        view.record() | record | {"solved": solved} | ({"lines": decisions} if lines else {}),
         facts(rows | _solution_facts(solved)),
-        "",
-        tabulate(["Section"], ["Stored", "Decoded"], stored),
+        *(("", tabulate(["Section"], ["Stored", "Decoded"], stored)) if size else ()),
         "",
         tabulate(["Engine"], list(columns), needed),
+        *(["", "\n".join(decisions)] if lines else []),
     )
 
 
@@ -69,6 +80,21 @@ def verify(output: Output, path: Path) -> None:
         printable(f"{path}: OK ({', '.join(pack.sections)})"),
         f"Digest of the game: {digest}",
     )
+
+
+def _outline(source: str) -> tuple[Pack, SpotProgram]:
+    """The pack has the spot's counts, and no arrays."""
+    from cfrc.frontends.poker.lower import outline_spot
+
+    program, _ = outline_spot(read_named_spot(source, "inspect"), (None, None), True, Limits())
+    stakes = stakes_section(program.stakes, program.stripped)
+    return Pack(summarise(program, "Hold'em"), [stakes]), program
+
+
+def _decisions(pack: Pack, program: SpotProgram | None) -> list[str]:
+    if not isinstance(pack.contents, HoldemContents):
+        raise ArgumentError("--lines applies to hold'em spots")
+    return list(listing(program or pack.contents.program))
 
 
 def _sizes(section: Section) -> dict[str, int]:

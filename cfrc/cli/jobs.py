@@ -5,14 +5,15 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from cfrc.cli.files import SUFFIX, files_of
-from cfrc_formats.base import ArgumentError, PackError, read_text, replacing_text
+from cfrc.frontends.sources import is_spot
+from cfrc_formats.base import PackError, replacing_text
 from cfrc_formats.container.header import HEADER_BYTES
 from cfrc_formats.pack import Pack
 
@@ -27,6 +28,7 @@ class Job:
     board: str | None  # in place of the spot's own
     identity: str  # the same from any working directory
     solved: Path
+    weight: float | None = None  # of the board
 
     def __str__(self) -> str:
         return f"{self.source} on {self.board}" if self.board else self.source
@@ -75,10 +77,12 @@ def claimed(folder: Path) -> Iterator[None]:
         yield
 
 
-def list_jobs(sources: Iterable[str], boards: Iterable[str | None], folder: Path) -> list[Job]:
+def list_jobs(sources: Iterable[str], boards: Mapping[str, float], folder: Path) -> list[Job]:
     """One job for each source and board. A name that is in demand gets a hash of its input."""
     inputs = {
-        _identity(source, board, folder): (source, board) for source in sources for board in boards
+        _identity(source, board, folder): (source, board)
+        for source in sources
+        for board in (boards or (None,))
     }
     names = {identity: _name(*each) for identity, each in inputs.items()}
     demand = Counter(name.casefold() for name in names.values())
@@ -89,17 +93,11 @@ def list_jobs(sources: Iterable[str], boards: Iterable[str | None], folder: Path
         owner = _read_receipt(plain).get("input")
         free = not (owner or plain.exists() or _receipt_path(tagged).exists())
         is_ours = owner == identity or (free and demand[name.casefold()] == 1)
-        jobs.append(Job(*inputs[identity], identity, plain if is_ours else tagged))
+        source, board = inputs[identity]
+        jobs.append(
+            Job(source, board, identity, plain if is_ours else tagged, boards.get(board or ""))
+        )
     return jobs
-
-
-def read_boards(path: Path) -> list[str]:
-    """One board a line; `#` starts a comment."""
-    lines = read_text(path, errors="replace").splitlines()
-    boards = [board for line in lines if (board := line.partition("#")[0].strip())]
-    if not boards:
-        raise ArgumentError(f"{path} lists no board")
-    return boards
 
 
 def _is_whole(pack: Path) -> bool:
@@ -111,7 +109,8 @@ def _is_whole(pack: Path) -> bool:
 
 def _identity(source: str, board: str | None, folder: Path) -> str:
     for file in files_of(source)[:1]:
-        script_name = "" if file == Path(source) else source[source.rindex(":") :]
+        is_script = file == Path(source.rpartition(":")[0])
+        script_name = source[source.rindex(":") :] if is_script else ""
         source = f"{file.resolve()}{script_name}"
         with suppress(ValueError):  # on Windows, no relative path leads to another drive
             source = os.path.relpath(file.resolve(), os.path.realpath(folder)) + script_name
@@ -119,6 +118,7 @@ def _identity(source: str, board: str | None, folder: Path) -> str:
 
 
 def _name(source: str, board: str | None) -> str:
+    source = str(files_of(source)[0]) if is_spot(source) and files_of(source) else source
     stem = Path(source).stem if ":" not in Path(source).name else source.rpartition(":")[2]
     words = [stem, _cards(board)] if board else [stem]
     # Short enough for any file system, even at four bytes a letter.

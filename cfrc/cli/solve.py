@@ -15,7 +15,8 @@ from cfrc.cli.signals import INTERRUPTED, stop_requests
 from cfrc.cli.solving import Convergence, check_keep, open_solver, solve_and_save
 from cfrc.cli.torchrun import agreed, joined
 from cfrc.cli.views import view_of
-from cfrc.cli.views.view import View
+from cfrc.cli.views.view import View, listed
+from cfrc.frontends.sources import is_spot, read_named_spot
 from cfrc_formats.base import ArgumentError, PackError, size_text
 from cfrc_formats.pack import Pack
 from cfrc_formats.solution import Outcome
@@ -42,6 +43,7 @@ _ENDINGS = {
 @flags("solving", SolveFlags)
 @click.option("--convergence", type=PATH, help="Write the exploitability over time as CSV.")
 @click.option("--plot", type=PATH, help="Draw it, to a .png, .svg or .pdf file.")
+@click.option("--baseline", type=PATH, help="A solved pack: say what each player gains over it.")
 @flags("compiling", CompileFlags)
 def solve(
     output: Output,
@@ -51,6 +53,7 @@ def solve(
     solving: SolveFlags,
     convergence: Path | None,
     plot: Path | None,
+    baseline: Path | None,
     compiling: CompileFlags,
 ) -> None:
     """Solve a pack, or compile and solve a source.
@@ -64,16 +67,21 @@ def solve(
         unused = compiling.no_dataflow or solving.engine != "dataflow"
         needs_keys = solving.start or solving.rule not in (None, *BUILTIN)  # to name an infoset
         compiling = replace(compiling, no_labels=not needs_keys, no_tree=True, no_dataflow=unused)
-    curve = Convergence()
+    curve, base = Convergence(), Pack.load(baseline) if baseline else None
 
     def prepare() -> Pack:
         if ranks.rank == 0:
             inputs = [] if _is_in_place(source, path, resume) else [source]
             check_outputs(
-                inputs + solving.inputs(), (path, PACK), (convergence, CONVERGENCE), (plot, PLOT)
+                [*inputs, *solving.inputs(), baseline],
+                (path, PACK),
+                (convergence, CONVERGENCE),
+                (plot, PLOT),
             )
         pack = _open(source, compiling, "cpu" if ranks.distributed else solving.device, output)
         check_keep(pack, solving)
+        if base:
+            _check_baseline(base, pack)
         if resume:
             pack = _furthest(pack, path, output)
             if ranks.rank == 0 and convergence and "strategy" in pack.sections:
@@ -99,6 +107,7 @@ def solve(
                 curve.write_csv(convergence)
             if plot and ranks.rank == 0:
                 curve.plot(plot, Path(source).name, solver.rule, view.unit, record["target"])
+            run["over_baseline"] = base and _gains_over(base, record["values"])
             _report(view, record | run)
 
 
@@ -106,13 +115,28 @@ def _open(source: str, flags: CompileFlags, starting: str, output: Output) -> Pa
     """A GPU that is asked for, or that a flop is likely to take, starts meanwhile."""
     if starting == "cuda":
         start_gpu("cuda")
-    if starting != "auto" or not source.lower().endswith(".toml") or is_pack(source):
+    if starting != "auto" or not is_spot(source) or is_pack(source):
         return open_pack(source, flags, output.progress)
-    from cfrc.frontends.poker.spot import read_spot
-
-    if len((spot := read_spot(source)).board) == 3:
+    if len((spot := read_named_spot(source, "solve")).board) == 3:
         start_gpu("cuda")
     return compile_source(spot, flags, output.progress)
+
+
+def _check_baseline(base: Pack, pack: Pack) -> None:
+    """Locks can change the suits that are merged and the hands' lanes, so few counts must agree."""
+    Outcome.from_section(base.sections["strategy"])
+    for key in ("kind", "players", "board", "pot", "stack", "constant_sum"):
+        if getattr(base.summary, key, None) != getattr(pack.summary, key, None):
+            raise ArgumentError(f"the baseline is of another game: its {key} differs")
+    if getattr(base.contents, "stakes", None) != getattr(pack.contents, "stakes", None):
+        raise ArgumentError("the baseline is of another game: its chip, rake or prizes differ")
+
+
+def _gains_over(base: Pack, values: tuple[float, ...]) -> list[float]:
+    """[players]"""
+    before = Outcome.from_section(base.sections["strategy"])
+    earlier = before.values or (before.value, sum(values) - before.value)
+    return [now - then for now, then in zip(values, earlier, strict=True)]
 
 
 def _is_in_place(source: str, solved: Path | None, resume: bool) -> bool:
@@ -169,6 +193,8 @@ def _needed(pack: Pack, options: Options, ranks: Ranks, resume: bool) -> int:
 
 def _report(view: View, record: dict[str, Any]) -> None:
     rows, path = view.result_facts(record), record["output"]
+    if gains := record["over_baseline"]:
+        rows["Over the baseline"] = listed(f"{gain:+z.4f}" for gain in gains)
     if gap := record["gap_name"]:
         rows[gap[0].upper() + gap[1:]] = f"{record['gap']:.3g} in {view.unit}"
     if record["target"] is not None:

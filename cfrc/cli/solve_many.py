@@ -5,6 +5,7 @@ import gc
 import hashlib
 import json
 import sys
+import warnings
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -15,13 +16,14 @@ import click
 from cfrc.cli.common import PATH, Output, command, printable, refusal
 from cfrc.cli.files import PACK, SUMMARY, check_outputs, files_of
 from cfrc.cli.flags import CompileFlags, SolveFlags, flags
-from cfrc.cli.jobs import Job, claimed, list_jobs, read_boards
+from cfrc.cli.jobs import Job, claimed, list_jobs
 from cfrc.cli.packs import compile_source, fingerprint, open_pack, with_solution_of
 from cfrc.cli.signals import INTERRUPTED, stop_requests
 from cfrc.cli.solving import check_keep, open_solver, solve_and_save
 from cfrc.cli.torchrun import agreed, gather, joined
 from cfrc.cli.views import view_of
-from cfrc_formats.base import ArgumentError, replacing_text
+from cfrc.frontends.sources import read_named_spot
+from cfrc_formats.base import ArgumentError, CfrcError, replacing_text
 from cfrc_formats.container.writer import canonical
 from cfrc_formats.pack import SOLUTION, Pack
 from cfrc_formats.poker.cards import parse_cards
@@ -36,21 +38,25 @@ _COLUMNS = (
     *("source", "board", "status", "output", "value", "exploitability", "exploitability_percent"),
     *("exploitability_mbb", "iterations", "seconds", "target", "reached", "stopped_by", "engine"),
     *("device", "error_kind", "error", "rule", "storage"),
-    *("values", "gains", "nash_conv", "gap", "caveat"),
+    *("values", "gains", "nash_conv", "gap", "caveat", "weight"),
 )
 
 
 @command
 @click.argument("sources", metavar="PACK|SOURCE...", nargs=-1, required=True)
 @click.option("-o", "--output", "folder", type=PATH, required=True, help="The folder to write to.")
-@click.option("--boards", type=PATH, help="Solve each spot on the boards in this file, one a line.")
+@click.option(
+    "--boards",
+    metavar="FILE|all|N",
+    help="Solve each spot on a file's boards, on all flops, or on N that stand for them.",
+)
 @flags("solving", SolveFlags)
 @flags("compiling", CompileFlags)
 def solve_many(
     output: Output,
     sources: tuple[str, ...],
     folder: Path,
-    boards: Path | None,
+    boards: str | None,
     solving: SolveFlags,
     compiling: CompileFlags,
 ) -> None:
@@ -61,7 +67,7 @@ def solve_many(
     summary = folder / "summary.csv"
 
     def prepare() -> list[Job]:
-        listed = read_boards(boards) if boards else [None]
+        listed = _list_boards(boards, sources) if boards else {}
         if ranks.rank:
             return list_jobs(sources, listed, folder)
         held.enter_context(claimed(folder))
@@ -86,6 +92,18 @@ def solve_many(
                 _report(output, {job: finished.get(n, {}) for n, job in enumerate(jobs)}, summary)
 
 
+def _list_boards(name: str, sources: tuple[str, ...]) -> dict[str, float]:
+    from cfrc.frontends.poker.boards import list_boards
+
+    decks = set()
+    for source in () if Path(name).exists() else sources:
+        with suppress(CfrcError, OSError), warnings.catch_warnings(action="ignore"):  # its rows say
+            decks.add(read_named_spot(source, "--boards").stripped)
+    if len(decks) > 1:
+        raise ArgumentError(f"--boards {name} needs spots of one deck")
+    return list_boards(name, *decks)
+
+
 def _attempt(job: Job, solving: SolveFlags, compiling: CompileFlags, output: Output) -> Row:
     """Only an interruption or a bug raises."""
     try:
@@ -103,11 +121,7 @@ def _attempt(job: Job, solving: SolveFlags, compiling: CompileFlags, output: Out
 def _open(job: Job, flags: CompileFlags, output: Output) -> Pack:
     if job.board is None:
         return open_pack(job.source, flags, output.progress)
-    if Path(job.source).suffix.lower() != ".toml":
-        raise ArgumentError(f"--boards applies to spot files, and {job.source} is not one")
-    from cfrc.frontends.poker.spot import read_spot
-
-    spot = replace(read_spot(job.source), board=tuple(parse_cards(job.board)))
+    spot = replace(read_named_spot(job.source, "--boards"), board=tuple(parse_cards(job.board)))
     return compile_source(spot, flags, output.progress)
 
 
@@ -152,7 +166,12 @@ def _request(pack: Pack, flags: SolveFlags) -> str:
 
 
 def _row(job: Job, outcome: Row) -> Row:
-    known = {"source": job.source, "board": job.board, "status": "pending"} | outcome
+    known = {
+        "source": job.source,
+        "board": job.board,
+        "weight": job.weight,
+        "status": "pending",
+    } | outcome
     return {column: known.get(column) for column in _COLUMNS}
 
 

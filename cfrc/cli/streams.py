@@ -51,6 +51,11 @@ class Stream:
     def width(self) -> int:
         return self.console.width
 
+    def make_room(self, table: "Table") -> None:
+        """Folded numbers are unreadable, so let these rows run past the terminal's edge."""
+        roomy = self.console.options.update_width(2**16)
+        self.console.width = max(self.width, self.console.measure(table, options=roomy).maximum)
+
     def print(self, part: "RenderableType", style: str | None = None) -> None:
         if isinstance(part, str | Facts) and not self.is_styled:
             print(part, file=self.file, flush=True)

@@ -1,11 +1,22 @@
 """Recognise a source and hand it to its front end, which alone is imported."""
 
 import os
+from collections.abc import Mapping
 from contextlib import ExitStack
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
-from cfrc_formats.base import GameError, GameSpec, Limits, Progress, Record, no_progress
+from cfrc_formats.base import (
+    ArgumentError,
+    GameError,
+    GameSpec,
+    Limits,
+    Progress,
+    Record,
+    no_progress,
+    read_text,
+)
 from cfrc_formats.base.scripts import blame, named_in
 
 if TYPE_CHECKING:
@@ -16,10 +27,16 @@ if TYPE_CHECKING:
     from cfrc.frontends.openspiel.load import SpielGame
     from cfrc.frontends.poker.spot import Spot
 
-Source: TypeAlias = "str | os.PathLike[str] | GameSpec | Spot | State | SpielGame | ArrayLike"
+Source: TypeAlias = (
+    "str | os.PathLike[str] | GameSpec | Spot | Mapping[str, Any] | State | SpielGame | ArrayLike"
+)
 Game: TypeAlias = "GameSpec | Matrix | Spot"
 
-KINDS = "x.efg, x.game, x.nfg, x.npy, spot.toml, openspiel:STRING, file.py:NAME or builtin:NAME"
+IMPORTS = ("pio", "texassolver")  # the schemes of other solvers' spots
+KINDS = (
+    "x.efg, x.game, x.nfg, x.npy, spot.toml, pio:FILE, texassolver:FILE, openspiel:STRING, "
+    "file.py:NAME or builtin:NAME"
+)
 
 
 class Reading(Record):
@@ -32,6 +49,16 @@ class Reading(Record):
     tensors: bool = False
 
 
+def is_spot(source: str) -> bool:
+    return source.partition(":")[0] in IMPORTS or Path(source).suffix.lower() == ".toml"
+
+
+def read_named_spot(source: str, use: str) -> "Spot":
+    if not is_spot(source):
+        raise ArgumentError(f"{use} applies to spot files, and {source} is not one")
+    return cast("Spot", _read_named(source, Reading(Limits())))
+
+
 def read_source(source: Source, how: Reading) -> Game:
     if isinstance(source, str | os.PathLike):
         return _read_named(os.fspath(source), how)
@@ -42,6 +69,10 @@ def read_source(source: Source, how: Reading) -> Game:
 
     if isinstance(source, GameSpec | Spot):
         return source
+    if isinstance(source, Mapping):
+        from cfrc.frontends.poker.spot_file import spot_from
+
+        return spot_from(source)
     if isinstance(source, SpielGame):
         return _read_openspiel(source, how)
     if is_state(source):
@@ -57,6 +88,9 @@ def _read_named(name: str, how: Reading) -> Game:
     scheme, _, rest = name.partition(":")
     if scheme == "openspiel":
         return _read_openspiel(rest, how)
+    if scheme in IMPORTS:
+        reader = import_module(f"cfrc.frontends.poker.imports.{scheme}")
+        return cast("Spot", reader.read_spot(read_text(rest, errors="replace")))
     if scheme == "builtin":
         from cfrc.games import make_builtin
 
@@ -83,7 +117,7 @@ def _read_named(name: str, how: Reading) -> Game:
 
             return read_npy(path, how.limits)
         case ".toml":
-            from cfrc.frontends.poker.spot import read_spot
+            from cfrc.frontends.poker.spot_file import read_spot
 
             return read_spot(path)
         case ".py":

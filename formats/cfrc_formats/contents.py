@@ -12,6 +12,8 @@ from cfrc_formats.container.writer import canonical
 from cfrc_formats.poker.program import Situation, SpotProgram
 from cfrc_formats.poker.sections import read_program, read_situation
 from cfrc_formats.poker.solution import read_kept, read_strategy
+from cfrc_formats.poker.stakes import Stakes
+from cfrc_formats.poker.stakes_section import read_deck, read_stakes
 from cfrc_formats.solution import read_state
 from cfrc_formats.summary import HoldemSummary, TreeSummary
 from cfrc_formats.tree.dataflow import DataflowProgram
@@ -196,11 +198,21 @@ class HoldemContents:
 
     def __init__(self, summary: HoldemSummary, sections: Sections) -> None:
         self.summary, self.sections = summary, sections
-        self.identity_prefix = canonical([summary.pot, summary.stack])  # no array holds these
+        unusual = [dict(sections["stakes"].meta)] if "stakes" in sections else []
+        self.identity_prefix = canonical([summary.pot, summary.stack, *unusual])  # in no array
+
+    @cached_property
+    def stakes(self) -> Stakes:
+        """From the manifest alone."""
+        return read_stakes(self.sections.get("stakes"), self.summary)
 
     @cached_property
     def program(self) -> SpotProgram:
-        return read_program(self.sections["holdem"], self.summary)
+        return read_program(self.sections["holdem"], self.summary, self.stakes, self.stripped)
+
+    @cached_property
+    def stripped(self) -> int:
+        return read_deck(self.sections.get("stakes"))
 
     @cached_property
     def situation(self) -> Situation:

@@ -21,7 +21,7 @@ from cfrc_formats.summary import Summary, TreeSummary, read_summary, summary_rec
 SOLUTION = ("kept", "strategy", "state")  # the sections that iterating adds
 # In the order of the file.
 _OF_TREES = ("slots", "sequence", "general", "matrix", "dataflow", "tree", "labels", "features")
-SECTIONS = (*_OF_TREES, "holdem", "situation", *SOLUTION)
+SECTIONS = (*_OF_TREES, "holdem", "stakes", "situation", *SOLUTION)
 
 
 class Pack:

@@ -85,8 +85,8 @@ class HoldemSummary:
 
     title: str
     board: str
-    pot: int
-    stack: int
+    pot: float  # an int, if it is whole
+    stack: float  # likewise; the shorter one
     hands: tuple[int, int]
     decision_nodes: int  # before cards are expanded
     symmetries: int  # suit permutations in use, the identity included
@@ -110,7 +110,8 @@ class HoldemSummary:
     def is_sound(self) -> bool:
         streets = len(self.boards)
         agree = len(self.rows) == len(self.widths) == 2 * len(self.entries) == 2 * streets
-        return agree and 1 <= streets <= 3 and min(self.pot, *self.boards) > 0
+        is_amount = 0 < self.pot < 2**63 and 0 <= self.stack < 2**63
+        return agree and 1 <= streets <= 3 and min(self.boards) > 0 and is_amount
 
 
 Summary = TreeSummary | HoldemSummary
@@ -129,6 +130,7 @@ def read_summary(record: dict[str, Any]) -> Summary:
         raise PackError(f"manifest: this cfrc does not know games of kind {kind!r}")
     stored = (f for f in fields(_KINDS[kind]) if f.default is MISSING or f.name in record)
     hints = {f.name: cast(Any, f.type if f.default is not None else float) for f in stored}
+    hints |= {key: int for key in ("pot", "stack") if key in hints and type(record.get(key)) is int}
     summary = _KINDS[kind](**{key: typed(record, key, hints[key], "manifest") for key in hints})
     if not summary.is_sound():
         raise PackError("manifest: the game's counts contradict one another")

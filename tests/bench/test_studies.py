@@ -10,6 +10,7 @@ from cfrc.bench.studies import (
     batch,
     commands,
     discounts,
+    flops,
     hands,
     research,
     rules,
@@ -20,6 +21,7 @@ from cfrc.bench.studies import (
 from cfrc.bench.study import mean_ratios
 from cfrc_runtime import Batch, Solver
 from cfrc_runtime.rules.builtin import RULES
+from support.paths import DATA
 from support.spots import spot_text
 
 KUHN_VALUE = -1 / 18
@@ -231,3 +233,11 @@ def test_research_sets_each_job_beside_its_peer(measure, monkeypatch):
     rule, matrix = measure("--study", "research")["game"]
     assert rule["ratio"] == rule["other_us"] / rule["our_us"]
     assert abs(matrix["difference"]) < 1e-9
+
+
+def test_a_subset_of_all_the_flops_has_no_error(measure, monkeypatch):
+    monkeypatch.setattr(flops, "list_boards", lambda *_: {"AsKd7c": 1, "9h8h2c": 1})
+    monkeypatch.setattr(flops, "_SIZES", (2,))
+    rows = measure("--study", "flops", "--target", "50%", DATA / "spots/flop_only.toml")["game"]
+    assert [row["error"] for row in rows] == pytest.approx([0] * 3, abs=1e-9)
+    assert all(row["random"] > 0 for row in rows)

@@ -65,7 +65,9 @@ def test_the_reference_value_of_uniform_play(name):
     game = expanded(spot)
     value = expected["uniform"]["ev_oop"]
     assert np.count_nonzero(game.parent == 0) == expected["deals"]
-    assert uniform_value(game) == pytest.approx([value, spot.pot - value], abs=1e-6 * spot.stack)
+    assert uniform_value(game) == pytest.approx(
+        [value, spot.stakes.pot - value], abs=1e-6 * spot.stakes.stack
+    )
 
 
 @needs(LIBRATUS)

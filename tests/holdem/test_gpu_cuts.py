@@ -16,7 +16,12 @@ from support.spots import make_spot
 DEEP = '[river]\nbet = ["20%", "50%", "100%", "allin"]\nraise = ["3x", "allin"]\n'
 DEEP += '[tree]\nraise_cap = 3\n[[lock]]\nline = "b50"\nhands = "TT"\nstrategy = { c = 1 }\n'
 TURN = '[turn]\nbet = ["allin"]\n[river]\nbet = ["50%"]\n'
-SPOTS = {"river": (DEEP, "Ks Js Th 7d 2c"), "turn": (TURN, "Ks Js Th 7d")}
+NO_CALLS = DEEP.replace("raise_cap", 'remove = ["b20 c", "x b20 b60 c", "x b1000 c"]\nraise_cap')
+SPOTS = {
+    "river": (DEEP, "Ks Js Th 7d 2c"),
+    "no calls": (NO_CALLS, "Ks Js Th 7d 2c"),
+    "turn": (TURN, "Ks Js Th 7d"),
+}
 
 
 @pytest.fixture(autouse=True, params=["emulated", pytest.param("cuda", marks=pytest.mark.gpu)])
@@ -39,6 +44,9 @@ def jittered_spot(name):
         ("river", 999, 4, {DECIDES, DEFERS}, "dcfr"),
         ("river", 999, 24, {DECIDES}, "dcfr"),
         ("river", 999, 24, {DECIDES}, "pcfr+"),
+        ("no calls", 0, 1, {DEFERS}, "dcfr"),
+        ("no calls", 4, 9, {DECIDES, DEFERS}, "dcfr"),
+        ("no calls", 999, 24, {DECIDES}, "dcfr"),
         ("turn", 999, 24, {DECIDES, DEFERS}, "dcfr"),
         ("turn", 999, 1, {DECIDES, DEFERS}, "dcfr"),
     ],

@@ -5,7 +5,7 @@ import pytest
 from phevaluator import evaluate_cards
 
 from cfrc.frontends.poker.lower import lower_spot
-from cfrc.frontends.poker.spot import read_spot
+from cfrc.frontends.poker.spot_file import read_spot
 from cfrc.frontends.poker.strength import rank_hands
 from cfrc_formats.base.errors import GameError
 from cfrc_formats.poker.cards import COMBO_CARDS, combo_name, compatible
@@ -68,8 +68,8 @@ def test_allowed_hands_get_lanes_and_no_weight():
     program, situation = lower_spot(make_spot(oop="AsAh"), allow=("KK,AsAh:0.5", None))
     assert names(program, 0) == ["KhKd", "KhKc", "KdKc", "AsAh"]
     assert situation.weights[0].tolist() == [0, 0, 0, 1]
-    with pytest.raises(GameError, match=r"--allow-ip.*'KX'"):
-        lower_spot(make_spot(), allow=(None, "KX"))
+    with pytest.raises(GameError, match=r"--allow-ip.*'KZ'"):
+        lower_spot(make_spot(), allow=(None, "KZ"))
 
 
 def test_strength_follows_the_order_of_poker_hands():

@@ -102,9 +102,9 @@ def test_named_combos_ignores_weights():
 @pytest.mark.parametrize(
     "item",
     [
-        *["A", "AKx", "AAs", "AhAh", "AhQ", "A10s", "AhQd+", "AA KK", "AA;KK", "random+", "TT++"],
+        *["A", "AKx", "AAs", "AhAh", "AhQ", "A11s", "AhQd+", "random+", "TT++"],
         *["AKs-QJo", "AKs-T8s", "AA-AK", "AK-KK", "QQ-", ":0.5"],
-        *["AA:", "AA:1.5", "AA:-0.1", "AA:nan", "AA:50%", "AA:0.5:0.5", "AA:0.5 55"],
+        *["AA:", "AA:1.5", "AA:-0.1", "AA:nan", "AA:101%", "AA:0.5:0.5"],
     ],
 )
 def test_a_bad_item_is_named(item):

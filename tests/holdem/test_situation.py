@@ -24,7 +24,7 @@ def with_ranges(program, situation, oop, ip):
 
 def with_lock(program, situation, line, *lock):
     locks = {each.line: each for each in situation.locks}
-    add_lock(locks, find_place(program, line), *lock)
+    add_lock(locks, [find_place(program, line)], *lock)
     return Situation(situation.weights, tuple(locks.values()))
 
 
@@ -54,7 +54,7 @@ def test_new_ranges_drop_blocked_combos(spot):
         ("AA", "KhKd:0.5,KK", "IP's range.*--no-isomorphism"),
         ("AsAh", "AsAh", "no compatible pair"),
         (np.zeros(COMBOS), "KK", "no compatible pair"),
-        ("AX", "KK", "OOP's range.*'AX'"),
+        ("AZ", "KK", "OOP's range.*'AZ'"),
         (np.ones(10), "KK", "1326"),
         (-parse_range("AA"), "KK", "-1.0"),
         ("AA", np.full(COMBOS, np.nan), "nan"),
@@ -99,7 +99,7 @@ def test_a_lock_skips_hands_that_its_line_blocks(spot):
         ("", None, {"x": 1.5, "b50": -0.5}, ArgumentError, "1.5"),
         ("", None, {"x": float("nan")}, ArgumentError, "nan"),
         ("", None, [1, 0], ArgumentError, "maps actions"),
-        ("", "AX", {"x": 1}, ArgumentError, "'AX'"),
+        ("", "AZ", {"x": 1}, ArgumentError, "'AZ'"),
         ("x", "AQs", {"x": 1}, ArgumentError, "--allow-ip"),
         ("x x Ah", "AhQh", {"x": 1}, ArgumentError, "no hand of 'AhQh'"),
         ("", "AdQd", {"x": 1}, ArgumentError, "AdQd from AcQc.*--no-isomorphism"),

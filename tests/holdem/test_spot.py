@@ -7,7 +7,8 @@ import pytest
 
 from cfrc.frontends.poker.lower import lower_spot
 from cfrc.frontends.poker.sizes import Size
-from cfrc.frontends.poker.spot import SpotLock, read_spot
+from cfrc.frontends.poker.spot import SpotLock
+from cfrc.frontends.poker.spot_file import read_spot
 from cfrc_formats.base.errors import GameError
 from cfrc_formats.poker.cards import combo_name, parse_cards
 from support.paths import EXAMPLES
@@ -39,16 +40,21 @@ strategy = { x = 1 }
 
 def test_every_key_is_read():
     spot = read_text(EVERY_KEY)
-    assert (spot.board, spot.pot, spot.stack, spot.big_blind) == ((44, 36, 33), 61, 150, 2)
+    assert (spot.board, spot.stakes.pot, spot.stakes.stack, spot.big_blind) == (
+        (44, 36, 33),
+        61,
+        150,
+        2,
+    )
     assert [weights.sum() for weights in spot.ranges] == [8, 30]
     assert (spot.add_allin, spot.force_allin) == (Fraction(3, 2), Fraction(3, 20))
     assert spot.raise_cap == 2
-    raises = (Size("times", Fraction(5, 2)),)
+    raises = (Size("x", Fraction(5, 2)),)
     assert spot.sizes == (
         ({}, {}),
         (
-            {"bet": (Size("pot", Fraction(1, 2)), Size("allin")), "raise": raises, "donk": ()},
-            {"bet": (Size("chips", Fraction(40)),), "raise": raises},
+            {"bet": (Size("%", Fraction(1, 2)), Size("allin")), "raise": raises, "donk": ()},
+            {"bet": (Size("c", Fraction(40)),), "raise": raises},
         ),
         ({}, {}),
     )
@@ -57,7 +63,7 @@ def test_every_key_is_read():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 def test_a_file_saved_on_windows_is_read(encoding):
-    assert read_text(("\ufeff" + EVERY_KEY).replace("\n", "\r\n").encode(encoding)).pot == 61
+    assert read_text(("\ufeff" + EVERY_KEY).replace("\n", "\r\n").encode(encoding)).stakes.pot == 61
 
 
 def test_another_board_brings_back_blocked_combos():
@@ -69,7 +75,7 @@ def test_another_board_brings_back_blocked_combos():
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("rake = 1\n" + spot_text(), ["unknown key 'rake'"]),
+        ("ante = 1\n" + spot_text(), ["unknown key 'ante'"]),
         (spot_text("button = 'AA'"), ["unknown key 'ranges.button'"]),
         (spot_text("[tree]\ncap = 1"), ["unknown key 'tree.cap'", "raise_cap"]),
         (spot_text("[river.oop]\nbets = []"), ["unknown key 'river.oop.bets'"]),
@@ -80,10 +86,10 @@ def test_another_board_brings_back_blocked_combos():
         (spot_text(board="Ks Js Ks"), ["board", "Ks appears twice"]),
         (spot_text(board="Ks Js"), ["board", "'Ks Js'"]),
         (spot_text(board="Ks Js Th 7d 2c 3c"), ["board", "3, 4 or 5"]),
-        (spot_text(oop="AA,KX"), ["ranges.oop", "'KX'"]),
-        (spot_text(ip="AA:2"), ["ranges.ip", "'AA:2'"]),
+        (spot_text(oop="AA,KZ"), ["ranges.oop", "'KZ'"]),
+        (spot_text(ip="AA:200"), ["ranges.ip", "'AA:200'"]),
         (spot_text(pot=0), ["pot: 0"]),
-        (spot_text(pot=60.5), ["pot: 60.5"]),
+        (spot_text(pot=60.555), ["pot: 60.555"]),
         (spot_text(pot="true"), ["pot: True"]),
         (spot_text(pot='"60"'), ["pot: '60'"]),
         (spot_text(stack=-5), ["stack: -5"]),

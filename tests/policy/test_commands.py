@@ -78,7 +78,7 @@ def test_a_refused_export_leaves_every_file_alone(run, kuhn, spot, tmp_path):
     for arguments, words in {
         (unsolved, "-o", old): "not solved",
         (unsolved, "-o", unsolved): "would overwrite",
-        (kuhn, "-o", tmp_path / "x.txt"): "must end in",
+        (kuhn, "-o", tmp_path / "x.doc"): "must end in",
         (kuhn, "-o", old, "--line", "x"): "hold'em",
         (spot, "-o", old, "--line", "b7"): "legal actions",
         (spot, "-o", tmp_path / "x.efg"): "--expand",
@@ -119,7 +119,7 @@ def test_show_gives_one_combo(run, spot):
     assert shown["strategy"] == pytest.approx({"x": 0.6, "b50": 0.4})
     assert "QsQh (locked)" in run("show", spot, "QsQh")
     assert refusal(run, "show", spot, "AsAh x")["kind"] == "lookup"
-    assert "IP, player 1" in refusal(run, "show", spot, "x", "--player", 0)["message"]
+    assert run("show", spot, "QsQh x", "--player", "oop", "--json")["strategy"] == {}
 
 
 def test_pictures(run, spot, kuhn, tmp_path):

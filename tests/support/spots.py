@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from cfrc.frontends.poker.lower import lower_spot
-from cfrc.frontends.poker.spot import read_spot
+from cfrc.frontends.poker.spot_file import read_spot
 from cfrc_formats.public.program import DEAL
 from support.paths import DATA, LIBRATUS, needs
 

@@ -16,6 +16,7 @@ STUDIES = (
     "compile",
     "ranks",
     "discounts",
+    "flops",
     "race",
     "research",
     "walk",

@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TextIO
 
-from cfrc.cli.views.view import View, listed
+from cfrc.cli.views.view import Look, View, listed
 from cfrc_formats import ArgumentError
 from cfrc_formats.contents import TreeContents
 
 
 class TreeView(View):
-    unit = "payoffs"
     keys = ("nodes", "leaves", "depth", "infosets", "sequences", "constant_sum", "payoff_range")
 
     contents: TreeContents
@@ -44,16 +43,19 @@ class TreeView(View):
             "Exploitability": f"{gap:.3g} in payoffs, {percent:.3g}% of the payoff range"
         }
 
-    def show(self, key: str | None, player: int | None, picture: Path | None) -> None:
+    def show(self, look: Look, picture: Path | None) -> None:
+        _refuse_for_spots({"--bb": look.bb, "--classes": look.classes})
         if picture:
             raise ArgumentError("-o draws a hold'em grid; for this strategy, use `cfrc export`")
         from cfrc.cli.views.infosets import show_infosets
 
-        show_infosets(self.output, self.pack, key, player)
+        show_infosets(self.output, self.pack, look.key, look.player)
 
-    def export(self, form: str, line: str | None, out: TextIO) -> None:
-        if line is not None:
-            raise ArgumentError("--line applies to range-against-range hold'em spots only")
+    def export(self, form: str, look: Look, out: TextIO) -> None:
+        given = {"--line": look.key is not None, "--player": look.player is not None}
+        _refuse_for_spots(
+            given | {"--bb": look.bb, "--classes": look.classes, ".txt": form == "txt"}
+        )
         if form in ("json", "csv"):
             from cfrc.cli.views.infosets import export_infosets
 
@@ -66,3 +68,8 @@ class TreeView(View):
             warnings.warn(f"a .{form} file cannot hold the pack's locks", stacklevel=1)
         write = write_efg if form == "efg" else write_liteefg
         write(self.contents.game_spec(), out, self.output.progress)
+
+
+def _refuse_for_spots(given: Mapping[str, bool]) -> None:
+    for flag in filter(given.get, given):
+        raise ArgumentError(f"{flag} applies to range-against-range hold'em spots only")

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, ClassVar, TextIO
+from typing import Any, ClassVar, NamedTuple, TextIO
 
 from cfrc.cli.common import Output
 from cfrc_formats.base import Record
@@ -13,10 +13,18 @@ from cfrc_formats.summary import summary_record
 UNKNOWN = "-"
 
 
+class Look(NamedTuple):
+    """What `show` or `export` is asked for. The last two are for hold'em."""
+
+    key: str | None = None  # of an infoset, or a line
+    player: int | None = None
+    bb: bool = False
+    classes: bool = False
+
+
 class View(Record, ABC):
     """Most commands need only the facts, so `show` and `export` import their own parts."""
 
-    unit: ClassVar[str]  # of payoffs
     keys: ClassVar[tuple[str, ...]]  # of the summary, that describe the game in JSON
     announced: ClassVar[tuple[str, ...]] = ()  # those that a solve gives before it allocates
     pack: Pack
@@ -26,6 +34,10 @@ class View(Record, ABC):
         counts = summary_record(self.pack.summary)
         known = {key: counts.get(key) for key in ("kind", "title", *self.keys)}
         return known | {"players": self.pack.summary.players}
+
+    @property
+    def unit(self) -> str:
+        return "payoffs"
 
     def in_mbb(self, payoff: float) -> float | None:
         """Thousandths of a big blind, if the game has one."""
@@ -43,10 +55,10 @@ class View(Record, ABC):
         """Of the fields of an `Evaluation`."""
 
     @abstractmethod
-    def show(self, key: str | None, player: int | None, picture: Path | None) -> None: ...
+    def show(self, look: Look, picture: Path | None) -> None: ...
 
     @abstractmethod
-    def export(self, form: str, line: str | None, out: TextIO) -> None: ...
+    def export(self, form: str, look: Look, out: TextIO) -> None: ...
 
 
 def percent(fraction: float | None) -> str:

@@ -150,7 +150,7 @@ def _actions(forest: _Forest) -> tuple[Int32, Strings]:
         dealt = forest.positions[street][program.betting[street].roots]
         by_deal[:, dealt] = program.boards[street].cards[forest.boards[street], -1][:, None, :]
     oop, ip = (program.hands[player][forest.hands[player]] for player in (0, 1))
-    return action, name_actions(moves, oop, ip)
+    return action, name_actions(moves, oop, ip, program.stakes.cents)
 
 
 def _payoffs(forest: _Forest, is_leaf: Bool) -> Float64:
@@ -158,15 +158,14 @@ def _payoffs(forest: _Forest, is_leaf: Bool) -> Float64:
     program = forest.program
     leaf_of = np.cumsum(is_leaf, dtype=np.int32) - 1
     oop, ip = (program.strength[p][forest.boards[-1], forest.hands[p][:, None]] for p in (0, 1))
-    share = (np.sign(oop - ip) + 1) / 2  # [deals, runouts] OOP's part of the pot at a showdown
+    outcome = 1 - np.sign(oop - ip)  # [deals, runouts] -> OOP's win, tie or loss at a showdown
     payoffs = np.empty((forest.deals, leaf_of[-1] + 1, 2))
     for betting, position in zip(program.betting, forest.positions, strict=True):
+        evs = betting.at_ends(program.stakes.evs)
         for node in np.flatnonzero(np.isin(betting.kind, (FOLDED, SHOWDOWN))):
-            # The folder's number is OOP's part too: 0 if OOP folds, 1 if IP does.
-            won = share if betting.kind[node] == SHOWDOWN else betting.kind[betting.parent[node]]
-            pot = float(program.pot + betting.paid[node].sum())
-            payoffs[:, leaf_of[position[node]], 0] = won * np.float64(pot) - betting.paid[node, 0]
-    np.subtract(program.pot, payoffs[:, :, 0], out=payoffs[:, :, 1])
+            by_outcome = np.column_stack([evs[node, 0], evs[node, 1, ::-1]])  # [3, players]
+            reached = outcome if betting.kind[node] == SHOWDOWN else 0
+            payoffs[:, leaf_of[position[node]]] = by_outcome[reached]
     return payoffs.reshape(-1, 2)
 
 

@@ -37,7 +37,7 @@ def sum_along_lines(
         sums: list[Sum] = []
         roots = iter(entering)
         for parent, action in zip(betting.parent.tolist(), betting.action.tolist(), strict=True):
-            word = f" {action_name(action)}"
+            word = f" {action_name(action, betting.cents)}"
             sums.append(next(roots) if action == ENTER else sums[parent] + measure(word))
         entering = [sums[node] + measure(f" {_ANY_CARD}") for node in betting.exits]
         streets.append(sums)
@@ -53,11 +53,11 @@ def infoset_block(combos: Array, line: str, dealt: Array) -> Bytes:
     return np.hstack([_COMBO_NAMES[combos], block])
 
 
-def name_actions(moves: Array, oop: Array, ip: Array) -> Strings:
+def name_actions(moves: Array, oop: Array, ip: Array, cents: int) -> Strings:
     """The 52 cards, then the betting actions, then the deals of each player's [deals] combos."""
     space = np.full((len(oop), 1), ord(" "), np.uint8)
     deals = np.hstack([_COMBO_NAMES[oop], space, _COMBO_NAMES[ip]])
-    betting = [_text_block([action_name(move)]) for move in moves.tolist()]
+    betting = [_text_block([action_name(move, cents)]) for move in moves.tolist()]
     return join_blocks([_CARD_NAMES, *betting, deals])
 
 

@@ -2,18 +2,21 @@
 
 from dataclasses import replace
 from itertools import permutations
+from pathlib import Path
 
 import numpy as np
 
 from cfrc.frontends.poker.spot import Spot
 from cfrc.frontends.poker.strength import rank_hands
 from cfrc.frontends.poker.tree import grow_betting
-from cfrc_formats.base import Int16, Limits, naming
+from cfrc_formats.base import GameError, Int16, Limits, naming
+from cfrc_formats.contents import HoldemContents
+from cfrc_formats.pack import Pack
 from cfrc_formats.poker.cards import blocked_by, swap_cards
-from cfrc_formats.poker.lines import find_place
+from cfrc_formats.poker.lines import every_decision, find_place
 from cfrc_formats.poker.program import PLAYERS, Lock, Situation, SpotProgram
 from cfrc_formats.poker.situation import moved_cards
-from cfrc_runtime.poker.changes import add_lock
+from cfrc_runtime.poker.changes import Play, add_lock
 from cfrc_runtime.poker.ranges import parse_range
 
 _PERMUTATIONS: Int16 = np.array(list(permutations(range(4))), np.int16)  # [24, 4] identity first
@@ -27,11 +30,20 @@ def lower_spot(
     limits: Limits = Limits(),
 ) -> tuple[SpotProgram, Situation]:
     """`allow` gives each player a range of further combos, which get lanes and a weight of 0."""
-    # The locks need the tree, the symmetries need the locks, and the strengths the symmetries.
+    program, situation = outline_spot(spot, allow, isomorphism, limits)
+    strength = rank_hands(program.boards[-1].cards, program.hands, is_short=spot.stripped > 0)
+    return replace(program, strength=strength), situation
+
+
+def outline_spot(
+    spot: Spot, allow: tuple[str | None, str | None], isomorphism: bool, limits: Limits
+) -> tuple[SpotProgram, Situation]:
+    """All but the hands' strengths, which is enough to count and to list."""
+    # The locks need the tree, and the symmetries need the locks.
     program = SpotProgram(
         board=spot.board,
-        pot=spot.pot,
-        stack=spot.stack,
+        stakes=spot.stakes,
+        stripped=spot.stripped,
         big_blind=spot.big_blind,
         hands=(_choose_hands(spot, 0, allow[0]), _choose_hands(spot, 1, allow[1])),
         betting=grow_betting(spot, limits),
@@ -41,8 +53,7 @@ def lower_spot(
     situation = _situate(spot, program)
     if isomorphism:
         program = replace(program, symmetries=_find_symmetries(program, situation))
-    strength = rank_hands(program.boards[-1].cards, program.hands)
-    return replace(program, strength=strength), situation
+    return program, situation
 
 
 def _choose_hands(spot: Spot, player: int, allow: str | None) -> Int16:
@@ -51,16 +62,27 @@ def _choose_hands(spot: Spot, player: int, allow: str | None) -> Int16:
     if allow is not None:
         with naming(f"--allow-{PLAYERS[player].lower()}"):
             wanted |= parse_range(allow) > 0
-    return np.flatnonzero(wanted & ~blocked_by(spot.board)).astype(np.int16)
+    return np.flatnonzero(wanted & ~blocked_by((*spot.board, *range(spot.stripped)))).astype(
+        np.int16
+    )
 
 
 def _situate(spot: Spot, program: SpotProgram) -> Situation:
     locks: dict[str, Lock] = {}
     for number, lock in enumerate(spot.locks, 1):
         with naming(f"lock[{number}]"):
-            add_lock(locks, find_place(program, lock.line), lock.hands, lock.strategy)
+            play = _play_in(lock.strategy) if isinstance(lock.strategy, Path) else lock.strategy
+            add_lock(locks, every_decision(program, lock.line), lock.hands, play)
     weights = spot.ranges[0][program.hands[0]], spot.ranges[1][program.hands[1]]
     return Situation(weights, tuple(locks.values()))
+
+
+def _play_in(solved: Path) -> Play:
+    from cfrc_runtime.poker.policy import HoldemPolicy
+
+    if not isinstance(contents := (pack := Pack.load(solved)).contents, HoldemContents):
+        raise GameError(f"{solved} is not the solution of a spot")
+    return HoldemPolicy(pack, contents).play_at
 
 
 def _find_symmetries(program: SpotProgram, situation: Situation) -> Int16:

@@ -5,6 +5,7 @@ the evaluator is asked only once for each collection of ranks, of either kind.
 """
 
 from collections.abc import Callable
+from functools import cache, partial
 
 import numpy as np
 from phevaluator.evaluator import evaluate_cards
@@ -15,18 +16,23 @@ from cfrc_formats.poker.cards import COMBO_BITS, COMBO_CARDS, RANKS
 _WORST_RANK = 7462  # the evaluator counts down to 1, a royal flush
 _COUNT_BITS = 3  # a tally has these for each rank, so the tallies of a board and a hand add up
 _NOTHING = -1
+_FLUSHES, _FULL_HOUSES = range(5863, 7140), range(7140, 7296)
+_FIVE, _ACE, _SIX_TO_NINE = 3, 12, [4, 5, 6, 7]  # ranks
 
 
-def rank_hands(rivers: Int16, hands: tuple[Int16, Int16]) -> tuple[Int16, Int16]:
+def rank_hands(
+    rivers: Int16, hands: tuple[Int16, Int16], is_short: bool = False
+) -> tuple[Int16, Int16]:
     """[rivers, hands] for each player: from 0, higher wins; -1 where the board blocks the hand."""
     combos = np.concatenate(hands)
+    unsuited, suited = (partial(_short, f) if is_short else f for f in (_unsuited, _suited))
     held = COMBO_CARDS[combos]
     on_board, in_hand = (1 << _COUNT_BITS * (c.astype(np.int64) // 4) for c in (rivers, held))
-    strength = _by_tally(_unsuited, on_board.sum(axis=1), in_hand.sum(axis=1))
+    strength = _by_tally(unsuited, on_board.sum(axis=1), in_hand.sum(axis=1))
     for suit in range(4):
         drawing = (rivers % 4 == suit).sum(axis=1) >= 3
         boards = on_board.sum(axis=1, where=rivers % 4 == suit)[drawing]
-        flushes = _by_tally(_suited, boards, in_hand.sum(axis=1, where=held % 4 == suit))
+        flushes = _by_tally(suited, boards, in_hand.sum(axis=1, where=held % 4 == suit))
         strength[drawing] = np.maximum(strength[drawing], flushes)
     bits = (1 << rivers.astype(np.int64)).sum(axis=1)
     strength[(bits[:, None] & COMBO_BITS[combos]) != 0] = _NOTHING
@@ -47,15 +53,26 @@ def _by_tally(rank: Callable[[list[int]], int], boards: Int64, hands: Int64) -> 
     return table.take(hand_of, axis=1)[board_of]
 
 
+def _short(rank: Callable[[list[int]], int], ranks: list[int]) -> int:
+    """With a short deck, an ace also plays below the six, and a flush beats a full house."""
+    strength = rank(ranks)
+    if strength != _NOTHING and {_ACE, *_SIX_TO_NINE} <= set(ranks):
+        strength = max(strength, rank([_FIVE, *_SIX_TO_NINE]))
+    if strength in _FULL_HOUSES:
+        return strength - len(_FLUSHES)
+    return strength + len(_FULL_HOUSES) * (strength in _FLUSHES)
+
+
 def _unsuited(ranks: list[int]) -> int:
     """The evaluator also numbers a card 4 * rank + suit. Suits in rotation make no flush."""
-    return _strength([4 * rank + at % 4 for at, rank in enumerate(ranks)])
+    return _strength(*(4 * rank + at % 4 for at, rank in enumerate(ranks)))
 
 
 def _suited(ranks: list[int]) -> int:
-    return _strength([4 * rank for rank in ranks])
+    return _strength(*(4 * rank for rank in ranks))
 
 
-def _strength(cards: list[int]) -> int:
+@cache  # for the next flop; there are under 100,000 of them
+def _strength(*cards: int) -> int:
     is_hand = len(set(cards)) == len(cards) >= 5
     return int(_WORST_RANK - evaluate_cards(*cards)) if is_hand else _NOTHING

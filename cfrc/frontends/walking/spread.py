@@ -10,6 +10,7 @@ import multiprocessing
 import os
 import random
 import signal
+import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -87,6 +88,8 @@ class _Crew(Generic[StateT, ActionT]):
 
     def start(self, number: int, cleanup: ExitStack) -> Connection:
         """Gives the end of a pipe where the worker's result arrives."""
+        if sys.platform == "win32":  # for type checkers: only Linux gets here
+            raise NotImplementedError
         receiver, sender = self._context.Pipe(duplex=False)
         cleanup.enter_context(receiver)
         process = self._context.Process(target=self._work, args=(number, receiver, sender))

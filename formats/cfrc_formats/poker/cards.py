@@ -15,6 +15,7 @@ RANKS = "23456789TJQKA"
 SUITS = "shdc"
 DECK = 52
 COMBOS = 1326
+DECKS = {"full": 0, "short": 16}  # how many of the lowest cards each lacks
 
 COMBO_CARDS: Int16 = np.array(list(combinations(range(DECK), 2)), np.int16)  # [combos, 2]
 COMBO_OF: Int16 = np.full((DECK, DECK), -1, np.int16)  # [card, card] -> combo, in either order
@@ -22,6 +23,9 @@ COMBO_OF[tuple(COMBO_CARDS.T)] = COMBO_OF[tuple(COMBO_CARDS.T[::-1])] = np.arang
 COMBO_BITS: Int64 = (1 << COMBO_CARDS.astype(np.int64)).sum(axis=1)  # [combos] a bit for each card
 COMBO_RANKS = (COMBO_CARDS // 4).T  # [2, combos] the lower, and the higher
 SUITED: Bool = COMBO_CARDS[:, 0] % 4 == COMBO_CARDS[:, 1] % 4  # [combos]
+SIDE = len(RANKS)  # of the grid, which starts from the aces and has suited hands above the diagonal
+_LOW, _HIGH = SIDE - 1 - COMBO_RANKS
+CELL_OF = np.where(SUITED, _HIGH * SIDE + _LOW, _LOW * SIDE + _HIGH)  # [combos] -> cell of the grid
 _MOST_BLOCKED = 101  # the combos that share a card with any one combo, itself included
 
 
@@ -37,6 +41,13 @@ def combo_name(combo: int) -> str:
     """The higher card first, as in `AhQd`; a pair in suit order, as in `AsAh`."""
     cards = sorted(COMBO_CARDS[combo].tolist(), key=lambda card: (-(card // 4), card))
     return "".join(map(card_name, cards))
+
+
+def cell_name(cell: int) -> str:
+    """As in `AKs`."""
+    row, column = divmod(cell, SIDE)
+    ranks = "".join(RANKS[-1 - place] for place in sorted((row, column)))
+    return ranks if row == column else ranks + ("s" if row < column else "o")
 
 
 def parse_cards(text: str) -> list[int]:

@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from cfrc_formats.base import Float64, Int16, Int64, Record
+from cfrc_formats.base import Bool, Float64, Int16, Int64, Record
 from cfrc_formats.poker.cards import COMBO_CARDS, COMBOS, DECK, blocked_by, swap_combos
+from cfrc_formats.poker.stakes import Stakes
 from cfrc_formats.poker.streets import Betting, CardBoards, deal_boards
 from cfrc_formats.public.program import Hands, PublicProgram, Street
 
@@ -27,8 +28,8 @@ class Situation(Record):
 
 class SpotProgram(Record, kw_only=True):
     board: tuple[int, ...]  # 3, 4 or 5 cards
-    pot: int
-    stack: int
+    stakes: Stakes
+    stripped: int = 0  # the lowest cards, which the deck lacks
     big_blind: float | None
     hands: tuple[Int16, Int16]  # [hands] -> combo, rising; closed under the symmetries
     symmetries: Int16  # [symmetries, 4] suit -> suit: a group that keeps the board; identity first
@@ -39,7 +40,15 @@ class SpotProgram(Record, kw_only=True):
     @cached_property
     def boards(self) -> list[CardBoards]:
         """[streets]"""
-        return deal_boards(self.board, self.symmetries)
+        return deal_boards(self.board, self.symmetries, self.stripped)
+
+    def unseen(self, board: Sequence[int]) -> list[int]:
+        """The cards that could be dealt to a board."""
+        return [card for card in range(self.stripped, DECK) if card not in board]
+
+    def possible(self, board: Sequence[int]) -> Bool:
+        """[combos] whether both cards are among those."""
+        return ~blocked_by((*board, *range(self.stripped)))
 
     @cached_property
     def hand_of(self) -> Int16:
@@ -52,7 +61,7 @@ class SpotProgram(Record, kw_only=True):
     @cached_property
     def left_out(self) -> list[Int64]:
         """[player] the combos that the board leaves possible but that have no lane."""
-        return [np.flatnonzero(~blocked_by(self.board) & (hand < 0)) for hand in self.hand_of]
+        return [np.flatnonzero(self.possible(self.board) & (hand < 0)) for hand in self.hand_of]
 
     def swap_hands(self, player: int, suits: Int16) -> Int16:
         """[hands] -> the hand that each becomes under a permutation of suits, or -1."""
@@ -81,22 +90,23 @@ class SpotProgram(Record, kw_only=True):
 
     def unseen_cards(self, street: int) -> int:
         """How many cards can follow a street, given its board and both hands."""
-        return DECK - 4 - len(self.board) - street
+        return DECK - self.stripped - 4 - len(self.board) - street
 
     @cached_property
     def public(self) -> PublicProgram:
         swapped = [np.stack([self.swap_hands(p, s) for s in self.symmetries]) for p in (0, 1)]
         oop, ip = (Hands(own, COMBO_CARDS[own], swapped[p]) for p, own in enumerate(self.hands))
+        stakes = self.stakes
         streets = tuple(
-            Street(betting, self.boards[at], betting.payoffs(self.pot), 1 / self.unseen_cards(at))
-            for at, betting in enumerate(self.betting)
+            Street(tree, self.boards[at], tree.at_ends(stakes.payoffs), 1 / self.unseen_cards(at))
+            for at, tree in enumerate(self.betting)
         )
         return PublicProgram(
             hands=(oop, ip),
             streets=streets,
             strength=self.strength,
             named_hands=COMBOS,
-            unit=self.pot,
-            offsets=(self.pot / 2, self.pot / 2),
-            most_payoff=0.5 + self.stack / self.pot,
+            unit=stakes.worth,
+            offsets=stakes.offsets,
+            most_payoff=float(abs(stakes.payoffs(np.array([stakes.stack]))).max()),
         )

@@ -6,9 +6,11 @@ import numpy as np
 
 from cfrc_formats.base import Array, CfrcError, PackError
 from cfrc_formats.container.section import Section
-from cfrc_formats.poker.cards import COMBOS, DECK, blocked_by, board_name, swap_cards
+from cfrc_formats.poker.cards import COMBOS, DECK, board_name, swap_cards
 from cfrc_formats.poker.program import Lock, Situation, SpotProgram
 from cfrc_formats.poker.situation import check_situation
+from cfrc_formats.poker.stakes import Stakes
+from cfrc_formats.poker.stakes_section import stakes_section
 from cfrc_formats.poker.streets import CALL, ENTER, FOLD, Betting
 from cfrc_formats.public.program import DEAL, FOLDED
 from cfrc_formats.summary import HoldemSummary
@@ -26,8 +28,8 @@ def summarise(program: SpotProgram, title: str) -> HoldemSummary:
     return HoldemSummary(
         title=title,
         board=board_name(program.board),
-        pot=program.pot,
-        stack=program.stack,
+        pot=program.stakes.amount(program.stakes.pot),
+        stack=program.stakes.amount(program.stakes.stack),
         hands=(len(program.hands[0]), len(program.hands[1])),
         decision_nodes=sum(int((betting.kind < FOLDED).sum()) for betting in program.betting),
         symmetries=len(program.symmetries),
@@ -37,6 +39,11 @@ def summarise(program: SpotProgram, title: str) -> HoldemSummary:
         widths=tuple(width for size in sizes for width in size.widths),
         cells=int(cells),
     )
+
+
+def spot_sections(program: SpotProgram, situation: Situation) -> list[Section]:
+    unusual = stakes_section(program.stakes, program.stripped)
+    return [program_section(program), *[unusual] * bool(unusual.meta), situation_section(situation)]
 
 
 def program_section(program: SpotProgram) -> Section:
@@ -51,7 +58,9 @@ def program_section(program: SpotProgram) -> Section:
     return Section("holdem", arrays, meta, required=True)
 
 
-def read_program(section: Section, spot: HoldemSummary) -> SpotProgram:
+def read_program(
+    section: Section, spot: HoldemSummary, stakes: Stakes, stripped: int
+) -> SpotProgram:
     def shorts(name: str, low: int, high: int, *shape: int | None) -> Array:
         return section.array(name, np.int16, *shape, within=(low, high))
 
@@ -59,20 +68,20 @@ def read_program(section: Section, spot: HoldemSummary) -> SpotProgram:
     hands = [shorts(f"hands.{p}", 0, COMBOS - 1, spot.hands[p]) for p in (0, 1)]
     strength = [shorts(f"strength.{p}", -1, 30000, spot.boards[-1], spot.hands[p]) for p in (0, 1)]
     program = SpotProgram(
-        board=tuple(shorts("board", 0, DECK - 1, 6 - streets).tolist()),
-        pot=spot.pot,
-        stack=spot.stack,
+        board=tuple(shorts("board", stripped, DECK - 1, 6 - streets).tolist()),
+        stakes=stakes,
+        stripped=stripped,
         big_blind=section.value("big_blind", float) if "big_blind" in section.meta else None,
         hands=(hands[0], hands[1]),
         symmetries=shorts("symmetries", 0, 3, spot.symmetries, 4),
-        betting=tuple(_read_betting(section, street, streets) for street in range(streets)),
+        betting=tuple(_read_betting(section, at, streets, stakes.cents) for at in range(streets)),
         strength=(strength[0], strength[1]),
     )
     section.require(
         program.big_blind is None or 0 < program.big_blind < np.inf, "the big blind is not a size"
     )
     section.require(
-        all((betting.paid <= spot.stack).all() for betting in program.betting),
+        all((betting.paid <= stakes.stack).all() for betting in program.betting),
         "a player pays more than the stack",
     )
     _verify_cards(section, program)
@@ -99,7 +108,7 @@ def _verify_cards(section: Section, program: SpotProgram) -> None:
         section.require(
             len(hands) > 0
             and (np.diff(hands) > 0).all()
-            and not blocked_by(program.board)[hands].any()
+            and program.possible(program.board)[hands].all()
             and all(program.swap_hands(player, suits).min() >= 0 for suits in program.symmetries),
             f"hands.{player} is not a rising list of live combos that the symmetries keep",
         )
@@ -117,14 +126,16 @@ def _verify_strengths(section: Section, program: SpotProgram) -> None:
         )
 
 
-def _read_betting(section: Section, street: int, streets: int) -> Betting:
+def _read_betting(section: Section, street: int, streets: int, cents: int) -> Betting:
     kind = section.array(f"kind.{street}", np.int16, None, within=(0, DEAL))
     betting = Betting(
         parent=section.indices(f"parent.{street}", len(kind), len(kind), first=-1),
         kind=kind,
         action=section.array(f"action.{street}", np.int64, len(kind), within=(CALL, _MOST_CHIPS)),
         paid=section.array(f"paid.{street}", np.int64, len(kind), 2, within=(0, _MOST_CHIPS)),
+        cents=cents,
     )
+    section.require((kind > FOLDED).any(), f"every line of street {street} ends in a fold")
     path: list[int] = []
     for node, parent in enumerate(betting.parent.tolist()):
         while path and path[-1] != parent:

@@ -62,14 +62,14 @@ class PublicTree(Record):
         return int(np.count_nonzero(self.kind[self.parent[self.parent >= 0]] == player))
 
     def is_sound(self, node: int, last_street: bool) -> bool:
-        """Engines rely on it: players take turns, and may fold only beside another ending."""
+        """Engines rely on it: players take turns, and have at most one fold and one other end."""
         kind, below = self.kind[node], self.kind[self.children[node]].tolist()
         ending = SHOWDOWN if last_street else DEAL
         return (
             kind in (0, 1, FOLDED, ending)
             and (kind < FOLDED) == bool(below)
             and kind not in below
-            and below.count(FOLDED) <= below.count(ending) <= 1
+            and max(below.count(FOLDED), below.count(ending)) <= 1
         )
 
 

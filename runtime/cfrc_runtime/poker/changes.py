@@ -1,6 +1,6 @@
 """Turn the ranges and locks that users write into those of a program."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
 
 import numpy as np
@@ -11,8 +11,12 @@ from cfrc_formats.poker.lines import Place, find_place
 from cfrc_formats.poker.program import PLAYERS, Lock, SpotProgram
 from cfrc_formats.poker.situation import SUM_TOLERANCE, check_lock, check_numbers, check_ranges
 from cfrc_runtime.devices.arrays import on_host
-from cfrc_runtime.poker.ranges import named_combos, parse_range
+from cfrc_runtime.poker.classes import CLASSES, in_classes
+from cfrc_runtime.poker.ranges import check_range, named_combos, parse_range
 from cfrc_runtime.public.engine import NodeLock
+
+# One mix for all hands, or a call that gives [the actor's hands, actions], with 0 for free hands.
+Play = Mapping[str, float] | Callable[[Place], Float64]
 
 
 def range_weights(program: SpotProgram, oop: object, ip: object) -> tuple[Float64, Float64]:
@@ -23,15 +27,32 @@ def range_weights(program: SpotProgram, oop: object, ip: object) -> tuple[Float6
 
 
 def add_lock(
-    locks: dict[str, Lock], place: Place, hands: str | None, strategy: Mapping[str, float]
+    locks: dict[str, Lock], places: list[Place], hands: str | None, strategy: Play
 ) -> None:
-    """Fix the strategy of a range of hands (None for all) at a place, over any earlier lock."""
-    probabilities = _action_probabilities(place, strategy)
-    chosen = _chosen_hands(place, hands)
-    earlier = locks[place.line].strategy if place.line in locks else 0.0
-    lock = Lock(place.line, np.where(chosen[:, None], probabilities, earlier))
-    check_lock(place.program, lock)
-    locks[place.line] = lock
+    """Fix the play of some hands (None for all) at each place, over any earlier lock."""
+    wanted, added = _wanted_hands(hands), {}
+    for place in places:
+        rows = strategy(place) if callable(strategy) else _action_probabilities(place, strategy)
+        chosen = wanted(place)[place.program.hands[place.actor]] & place.live(place.actor)
+        if (chosen := chosen & rows.any(axis=-1)).any():
+            earlier = locks[place.line].strategy if place.line in locks else 0.0
+            added[place.line] = Lock(place.line, np.where(chosen[:, None], rows, earlier))
+            check_lock(place.program, added[place.line])
+    if not added:
+        name = PLAYERS[places[0].actor]
+        raise ArgumentError(
+            f"{name} acts {places[0].where} and can hold no hand of {hands or 'random'!r} there: "
+            f"lock other hands, or recompile with --allow-{name.lower()} RANGE"
+        )
+    locks |= added
+
+
+def check_hands(hands: str) -> str:
+    """Refuse bad text, and leave any warning to the lock."""
+    classes, text = _split_classes(hands)
+    if text or not classes:
+        check_range(text)
+    return hands
 
 
 def node_locks(program: SpotProgram, locks: Iterable[Lock]) -> tuple[NodeLock, ...]:
@@ -78,17 +99,20 @@ def _action_probabilities(place: Place, strategy: Mapping[str, float]) -> Float6
     return probabilities / total
 
 
-def _chosen_hands(place: Place, hands: str | None) -> Bool:
-    """[the actor's hands]"""
+def _wanted_hands(hands: str | None) -> Callable[[Place], Bool]:
+    """A call that gives [combos]."""
+    classes, text = _split_classes("random" if hands is None else hands)
     try:
-        combos = named_combos("random" if hands is None else hands)
+        combos = named_combos(text) if text or not classes else np.zeros(COMBOS, np.bool_)
     except GameError as error:
         raise ArgumentError(f"the hands to lock: {error}") from None
-    chosen = combos[place.program.hands[place.actor]] & place.live(place.actor)
-    if not chosen.any():
-        name = PLAYERS[place.actor]
-        raise ArgumentError(
-            f"{name} acts {place.where} and can hold no hand of {hands or 'random'!r} there: "
-            f"lock other hands, or recompile with --allow-{name.lower()} RANGE"
-        )
-    return chosen
+    if not classes:
+        return lambda place: combos
+    return lambda place: combos | in_classes(classes, place.cards, place.program.stripped)
+
+
+def _split_classes(hands: str) -> tuple[list[str], str]:
+    """The names of classes among the items, and the rest."""
+    items = [(item, " ".join(item.lower().split())) for item in hands.split(",")]
+    rest = ",".join(item for item, name in items if name not in CLASSES)
+    return [name for _, name in items if name in CLASSES], rest.strip(", ") and rest

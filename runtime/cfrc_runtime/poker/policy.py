@@ -6,11 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from cfrc_formats.base import Bool, Float64, GameError, NotFoundError, Record
+from cfrc_formats.base import ArgumentError, Bool, Float64, GameError, NotFoundError, Record
 from cfrc_formats.contents import HoldemContents
 from cfrc_formats.pack import Pack
-from cfrc_formats.poker.cards import COMBO_OF, blocked_by, combo_name, parse_cards
-from cfrc_formats.poker.lines import Place, decisions, find_place, follow_line
+from cfrc_formats.poker.cards import COMBO_OF, blocked_by, board_name, combo_name, parse_cards
+from cfrc_formats.poker.lines import Place, decisions, find_place, walk
 from cfrc_formats.poker.program import PLAYERS
 from cfrc_formats.solution import Outcome
 from cfrc_runtime.poker.tables import StoredTables, Tables
@@ -33,6 +33,8 @@ class HoldemPolicy:
         self.pack, self.program, self.situation = pack, contents.program, contents.situation
         self.kept, self.stored = contents.kept, StoredTables(self.program, contents.strategy)
         self.dtype = pack.sections["strategy"].value("dtype", str)
+        gap = Outcome.from_section(pack.sections["strategy"]).exploitability
+        self.error = gap / contents.stakes.worth  # the exploitability, in starting pots
         self._locks = {lock.line: lock.strategy for lock in self.situation.locks}
         self._at = lru_cache(_LINES_REMEMBERED)(self._read)
         entered = contents.summary.sizes[self.kept or 0]
@@ -62,6 +64,21 @@ class HoldemPolicy:
         place, probability = self._at(line)
         rows, resolved = probability[place.live(place.actor)], self.is_resolved(place)
         return LineArrays(place.actor, place.actions, self._names(place), rows, resolved)
+
+    def play_at(self, there: Place) -> Float64:
+        """[hands, actions] for another spot's place, with zeros for a hand that this one lacks."""
+        if sorted(there.program.board) != sorted(self.program.board):
+            theirs, ours = board_name(self.program.board), board_name(there.program.board)
+            raise ArgumentError(f"the solution is for the board {theirs}, not {ours}")
+        here, probability = self._at(there.line)
+        if (here.actor, here.actions) != (there.actor, there.actions):
+            has = f"the solution has {', '.join(here.actions)} {here.where}"
+            raise ArgumentError(f"{has}, and this spot {', '.join(there.actions)}")
+        hand = self.program.hand_of[here.actor, there.program.hands[there.actor]]
+        # Twins differ by rounding, which must not pass for a lock that tells suits apart.
+        twins = there.program.public.hands[there.actor].swapped.min(axis=0)
+        rows = np.where(hand[:, None] >= 0, probability[hand], 0)
+        return rows[twins] if np.allclose(rows, rows[twins], atol=1e-6) else rows
 
     def locked(self, place: Place) -> Bool:
         """[the actor's hands]"""
@@ -105,10 +122,8 @@ class HoldemPolicy:
     def _solve_again(self, line: str) -> Tables:
         from cfrc_runtime.poker.subgame import Subgame  # which imports the solver
 
-        places = follow_line(self.program, line)
-        gap = Outcome.from_section(self.pack.sections["strategy"]).exploitability
-        percent = 100 * gap / self.program.pot
-        return Subgame(places[-1], self.situation, self.reaches(places), percent)
+        places = walk(self.program, line)
+        return Subgame(places[-1], self.situation, self.reaches(places), 100 * self.error)
 
 
 def split_key(key: str) -> tuple[int | None, str]:

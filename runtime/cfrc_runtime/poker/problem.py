@@ -13,13 +13,13 @@ from cfrc_formats.container.section import LazyArray, Section
 from cfrc_formats.contents import HoldemContents
 from cfrc_formats.pack import Pack
 from cfrc_formats.poker.cards import combo_name
-from cfrc_formats.poker.lines import find_place, line_to
+from cfrc_formats.poker.lines import every_decision, line_to
 from cfrc_formats.poker.program import PLAYERS, Lock, Situation
 from cfrc_formats.poker.sections import situation_section
 from cfrc_formats.poker.solution import streets_through
 from cfrc_runtime.devices.choose import has_gpu
 from cfrc_runtime.devices.device import Device, MemoryPlan
-from cfrc_runtime.poker.changes import add_lock, node_locks, range_weights
+from cfrc_runtime.poker.changes import Play, add_lock, node_locks, range_weights
 from cfrc_runtime.poker.policy import HoldemPolicy
 from cfrc_runtime.poker.transfer import Transfer
 from cfrc_runtime.public.engine import NodeLock, PublicEngine, PublicInputs
@@ -28,7 +28,14 @@ from cfrc_runtime.solve.engine import Engine, Setup
 from cfrc_runtime.solve.method import Method
 from cfrc_runtime.solve.numbers import as_numbers, check_player
 from cfrc_runtime.solve.options import SPOT_DEFAULTS
-from cfrc_runtime.solve.problem import Evaluation, Probabilities, Problem, Ranges, Scored
+from cfrc_runtime.solve.problem import (
+    Evaluation,
+    Probabilities,
+    Problem,
+    Ranges,
+    Scored,
+    Strategies,
+)
 from cfrc_runtime.solve.ranks import State
 
 _CELLS_FOR_A_GPU = 10**8  # where one score repays starting it
@@ -73,9 +80,13 @@ class HoldemProblem(Problem[PublicInputs]):
     def state_parts(self, method: Method) -> tuple[str, ...]:
         return *method.trace.states, *["current"] * (method.implying_state is None)
 
-    @property
+    @cached_property
     def unit(self) -> float:
-        return self._summary.pot
+        return self._contents.stakes.worth
+
+    @property
+    def is_general(self) -> bool:
+        return self._contents.stakes.is_general
 
     def section(self) -> Section:
         return situation_section(Situation(self._weights, tuple(self._locks.values())))
@@ -97,15 +108,22 @@ class HoldemProblem(Problem[PublicInputs]):
 
         return RangeLoader(self._contents.program, engine)
 
-    def lock(self, player: int, key: str, strategy: Probabilities, hands: str | None) -> None:
-        place = find_place(self._contents.program, key)
-        actor, actions = place.actor, place.actions
+    def play_of(self, solved: Strategies, player: int, key: str) -> Play:
+        if not isinstance(solved, HoldemPolicy):
+            raise ArgumentError("a spot can be locked only to the solution of a spot")
+        return solved.play_at
+
+    def lock(
+        self, player: int, key: str, strategy: Probabilities | Play, hands: str | None
+    ) -> None:
+        places = every_decision(self._contents.program, key)
+        actor, actions = places[0].actor, places[0].actions
         if check_player(player) != actor:
             raise ArgumentError(f"{PLAYERS[actor]}, player {actor}, acts at the line {key!r}")
-        if not isinstance(strategy, Mapping):
+        if not (isinstance(strategy, Mapping) or callable(strategy)):
             numbers = as_numbers(strategy, len(actions), "the probabilities", "action")
             strategy = dict(zip(actions, numbers.tolist(), strict=True))
-        add_lock(self._locks, place, hands, strategy)
+        add_lock(self._locks, places, hands, strategy)
         self._node_locks = None
 
     def streets_kept(self, keep: str) -> int | None:

@@ -1,37 +1,53 @@
-"""Range text such as `TT+,A5s-A2s,AhQd:0.5`."""
+"""Range text such as `TT+,A5s-A2s,AhQd:0.5`, in the dialects of the usual tools, in and out."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
+from decimal import Decimal
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from cfrc_formats.base import Bool, Float64, GameError, warn
-from cfrc_formats.poker.cards import COMBO_OF, COMBO_RANKS, COMBOS, RANKS, SUITED, parse_cards
+from cfrc_formats.poker.cards import CELL_OF, COMBO_OF, COMBOS, cell_name, combo_name
+from cfrc_runtime.poker.hands import read_hands
 
-_LOW, _HIGH = COMBO_RANKS
-_ACE = len(RANKS) - 1
-
-_CLASS = "([2-9tjqka][2-9tjqka][so]?)"
-_CLASSES = re.compile(rf"{_CLASS}(?:(\+)|-{_CLASS})?")
-_COMBO = re.compile("([2-9tjqka][shdc]){2}")
-_WEIGHT = re.compile(r"(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
+_NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?"
+_WEIGHT = re.compile(rf"({_NUMBER})\s*(%?)", re.ASCII)
+_MONKER_ROW = re.compile(rf"({_NUMBER})(;[^;]*)?", re.ASCII)
+_PAIR_OF_DIGITS = re.compile("([2-9]|10){2}")
+_HEADING = re.compile(r"^\s*Hand Range #\d+ *(?:\[(.*)\])? *:", re.MULTILINE)
+_TAG = re.compile(r"\[(/?)([^\[\]]*)\]")
 # A line break ends an item too, unless the item is plainly unfinished.
-_SEPARATOR = re.compile(r",|(?<![-:])\n(?![-:+])")
+_SEPARATOR = re.compile(r"[,;]|(?<![-:@])\n(?![-:@+])")
+_BLANKS = re.compile(r"(?<![-:@\s])\s+(?![-:@+%\s])")
+_PIO_CARDS = np.arange(52) ^ 3  # its suits run c, d, h, s
+_PIO_ORDER = COMBO_OF[_PIO_CARDS][:, _PIO_CARDS][np.tril_indices(52, -1)]  # [its places] -> combo
 
 
 class _Item(NamedTuple):
     text: str
     combos: Bool  # [combos]
-    weight: float
+    weight: float = 1
+    mark: str = ""  # of its weight: ":", ":%", "@", "[" for a block, or "row"
 
 
 def parse_range(text: str) -> Float64:
     """[combos] weights. Where items overlap the first wins."""
+    if (vector := _read_vector(text)) is not None:
+        return vector
     items, doubts = _read_items(text)
     weights, named = np.zeros(COMBOS), np.zeros(COMBOS, np.bool_)
+    first_wins = all(item.mark in ("", ":", ":%") for item in items)
     for item in items:
-        if named[item.combos].all() and (weights[item.combos] != item.weight).any():
+        differs = item.combos & named & (weights != item.weight)
+        if differs.any() and not first_wins:
+            raise GameError(
+                f"{item.text!r} gives {combo_name(int(differs.argmax()))} a second weight, and "
+                "this dialect does not say which counts: name each hand once"
+            )
+        if differs.any() and named[item.combos].all():
             doubts.append(
                 f"{item.text!r} does nothing, since earlier items name all its hands and the "
                 "first wins: put it before them"
@@ -63,87 +79,147 @@ def check_range(text: str) -> str:
     return text
 
 
+def range_text(weights: Float64, possible: Bool | None = None, digits: int | None = None) -> str:
+    """[combos] weights as PioSOLVER reads them. Those of impossible combos do not count."""
+    shown = (
+        np.format_float_positional(w, digits, trim="-") for w in weights / max(weights.max(), 1)
+    )
+    texts, items = np.array(list(shown)), list[str]()
+    for cell in range(CELL_OF.max() + 1):
+        combos = np.flatnonzero(
+            (cell == CELL_OF) & (True if possible is None else possible)
+        ).tolist()
+        is_even = len(set(texts[combos])) == 1
+        named = [(cell_name(cell), combos[0])] if is_even else [(combo_name(c), c) for c in combos]
+        items += (f"{name}:{texts[combo]}" for name, combo in named if texts[combo] != "0")
+    return ",".join(item.removesuffix(":1") for item in items)
+
+
+def _read_vector(text: str) -> Float64 | None:
+    words = re.sub("[,;]", " ", text).split()
+    if not all(re.fullmatch(_NUMBER, word, re.ASCII) for word in words):
+        return None
+    if all(map(_PAIR_OF_DIGITS.fullmatch, words)):
+        return None
+    # A few numbers are likelier to be mistyped hands.
+    if len(words) != COMBOS and len(words) > 2:
+        raise GameError(f"a vector has {COMBOS:,} weights, and this one has {len(words):,} numbers")
+    if len(words) != COMBOS:
+        return None
+    for word in (word for word in words if float(word) > 1):
+        raise GameError(f"a vector's weights go from 0 to 1, and this one holds {word}")
+    weights = np.empty(COMBOS)
+    weights[_PIO_ORDER] = list(map(float, words))
+    return weights
+
+
 def _read_items(text: str) -> tuple[list[_Item], list[str]]:
-    """The items, and what to warn of."""
-    lines = "\n".join(line.strip() for line in text.splitlines())
-    items = [item.strip() for item in _SEPARATOR.split(lines) if item.strip()]
+    """The items, with weights from 0 to 1, and what to warn of."""
+    if len(names := _HEADING.findall(text)) > 1:
+        raise GameError(f"there are several ranges here: keep one of {', '.join(map(repr, names))}")
+    text = _HEADING.sub("", text).replace("\u2013", "-").strip()
+    text = text[1:-1] if text[:1] + text[-1:] == "{}" else text
+    lines, doubts = [line.strip() for line in text.splitlines() if line.strip()], list[str]()
+    row = _MONKER_ROW.fullmatch(lines[1]) if len(lines) > 1 else None
+    if row and float(row[1]) <= 1 and not re.search("[,:@]", lines[0]):
+        return list(_read_rows(lines, doubts)), doubts
+    items = list(_read_blocks("\n".join(lines), doubts))
     if not items:
         raise GameError("the range is empty: write hands such as 'TT+,AKs', or 'random'")
-    doubts: list[str] = []
-    for item, following in pairwise(items):
-        whole = item.partition(":")[2].strip()
+    marked = {item.mark[0]: item.text for item in items if item.mark}
+    if len(marked) > 1:
+        raise GameError(f"{' and '.join(map(repr, marked.values()))} give weights in two ways")
+    return _as_fractions(items, doubts), doubts
+
+
+def _read_rows(lines: list[str], doubts: list[str]) -> Iterator[_Item]:
+    """MonkerSolver's `.rng`: a line of hands, then one of their weight and EV."""
+    for hands, numbers in zip(lines[::2], [*lines[1::2], ""], strict=False):
+        row = _MONKER_ROW.fullmatch(numbers)
+        if not row or float(row[1]) > 1:
+            raise GameError(f"after {hands!r} comes a weight from 0 to 1, and not {numbers!r}")
+        yield _read_item(hands, doubts)._replace(weight=float(row[1]), mark="row")
+
+
+def _read_blocks(text: str, doubts: list[str]) -> Iterator[_Item]:
+    """Within `[50]` and `[/50]`, items have that weight in percent."""
+    outside, *rest = _TAG.split(text)
+    yield from _read_list(outside, doubts)
+    block = None
+    for closes, number, following in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+        tag, weight = f"[{closes}{number}]", _read_weight(number.strip())[0]
+        if block and not closes:
+            raise GameError(f"the block [{block[0]}] is not closed before {tag}")
+        if closes and (not block or block[1] != weight):
+            raise GameError(f"{tag} does not close {f'[{block[0]}]' if block else 'any block'}")
+        block = None if closes else (number, weight)
+        for item in _read_list(following, doubts):
+            if block and item.mark:
+                raise GameError(f"{tag} and {item.text!r} give weights in two ways")
+            yield item._replace(weight=weight, mark="[") if block else item
+    if block:
+        raise GameError(f"the block [{block[0]}] is not closed")
+
+
+def _read_list(text: str, doubts: list[str]) -> Iterator[_Item]:
+    pieces = [piece.strip() for piece in _SEPARATOR.split(text) if piece.strip()]
+    for piece, following in pairwise(pieces):
+        whole = re.sub("^[^:@]*[:@]?", "", piece).strip()
         if whole.isdigit() and following.isdigit():
-            advice = f"for a decimal weight, write '{item}.{following}'"
-            if not _CLASSES.fullmatch(following):
-                raise GameError(f"bad range item '{item},{following}': {advice}")
+            advice = f"for a decimal weight, write '{piece}.{following}'"
+            if not _PAIR_OF_DIGITS.fullmatch(following):
+                raise GameError(f"bad range item '{piece},{following}': {advice}")
             if not whole.strip("0"):
-                doubts.append(f"'{item},{following}' is two items: {advice}")
-    return [_read_item(item, doubts) for item in items], doubts
+                doubts.append(f"'{piece},{following}' is two items: {advice}")
+    for piece in pieces:
+        with suppress(GameError):
+            yield _read_item(piece, doubts)
+            continue
+        yield from (_read_item(word, doubts) for word in _BLANKS.split(piece))
 
 
 def _read_item(item: str, doubts: list[str]) -> _Item:
-    hands, colon, weight = item.partition(":")
+    hands, mark, weight = [*re.split("([:@])", item, maxsplit=1), "", ""][:3]
     try:
-        combos = _read_hands("".join(hands.split()), doubts)
-        return _Item(item, combos, _read_weight(weight.strip()) if colon else 1.0)
+        if hands.strip().endswith("%"):
+            raise GameError(
+                "tools rank hands differently, so list those of a top share, or put "
+                "a weight after its hand"
+            )
+        if _WEIGHT.fullmatch(hands.strip()) and mark and not _WEIGHT.fullmatch(weight.strip()):
+            raise GameError("a weight comes after its hand, as in AA:0.5")
+        combos = read_hands(hands, doubts)
+        if not mark:
+            return _Item(item, combos)
+        number, percent = _read_weight(weight.strip())
+        return _Item(item, combos, number, mark + percent * (mark == ":"))
     except GameError as error:
         raise GameError(f"bad range item {item!r}: {error}") from None
 
 
-def _read_weight(text: str) -> float:
-    if not _WEIGHT.fullmatch(text) or float(text) > 1:
-        raise GameError(f"the weight {text!r} is not a number from 0 to 1, such as 0.5")
-    return float(text)
+def _read_weight(text: str) -> tuple[float, str]:
+    """The number, and its `%` if it has one."""
+    if not (match := _WEIGHT.fullmatch(text)) or float(match[1]) > 100:
+        raise GameError(f"the weight {text!r} is not a number from 0 to 1, or a percentage")
+    return float(match[1]), match[2]
 
 
-def _read_hands(text: str, doubts: list[str]) -> Bool:
-    lowered = text.lower()
-    if lowered == "random":
-        return np.ones(COMBOS, np.bool_)
-    if _COMBO.fullmatch(lowered):
-        combo: Bool = np.arange(COMBOS) == COMBO_OF[tuple(parse_cards(text))]
-        return combo
-    match = _CLASSES.fullmatch(lowered)
-    if not match:
+def _as_fractions(items: list[_Item], doubts: list[str]) -> list[_Item]:
+    """A bare weight after a colon is in percent if any other is."""
+    bare = [item for item in items if item.mark == ":"]
+    signs = [item for item in items if item.mark == ":%" or (item.mark == ":" and item.weight > 1)]
+    for item in (item for item in bare if signs and 0 < item.weight < 2):
+        other = next((repr(each.text) for each in signs if each is not item), "a weight over 1")
         raise GameError(
-            "write hands like QQ, AKs, AKo, AK, AhQd, TT+, A9s-A6s or random, with commas between"
+            f"{item.text!r} may be a fraction, and {other} is a percentage: write every weight "
+            "from 0 to 1, or each with its %"
         )
-    first, plus, last = match.groups()
-    high, low, suits = _read_class(first)
-    end = _read_class(last or first)
-    if plus:
-        end = (_ACE, _ACE, suits) if high == low else (high, high - 1, suits)
-        if low + 1 == high < _ACE:
-            name = RANKS[high] + RANKS[low] + suits
-            doubts.append(
-                f"'{name}+' is just {name}, since + climbs only the lower card; "
-                f"postflop-solver climbs connectors there, which is 'AK{suits}-{name}'"
-            )
-    return _span((high, low, suits), end)
-
-
-def _read_class(text: str) -> tuple[int, int, str]:
-    """The higher rank, the lower rank, and `s`, `o` or nothing."""
-    low, high = sorted(RANKS.index(rank) for rank in text[:2].upper())
-    if high == low and text[2:]:
-        raise GameError("a pair is neither suited nor offsuit")
-    return high, low, text[2:]
-
-
-def _span(first: tuple[int, int, str], last: tuple[int, int, str]) -> Bool:
-    (high, low, suits), (top_high, top_low, top_suits) = sorted([first, last])
-    if suits != top_suits:
-        raise GameError("the ends of a span must be both suited, both offsuit or both plain")
-    if high - low == top_high - top_low:
-        on_line = high - low == _HIGH - _LOW
-    elif high == top_high and top_low < top_high:
-        on_line = high == _HIGH
-    else:
-        raise GameError(
-            "the ends of a span must be pairs (QQ-88), share the higher card (A9s-A6s) "
-            "or have equal gaps (T9s-65s)"
-        )
-    combos: Bool = on_line & (low <= _LOW) & (top_low >= _LOW)
-    if suits:
-        combos &= SUITED if suits == "s" else ~SUITED
-    return combos
+    for item in [item for item in bare if item.weight > 1][:1]:
+        doubts.append(f"{item.text!r} is over 1, so every weight is read as a percentage")
+    in_percent = (":%", "@", "[", *[":"] * bool(signs))
+    return [
+        item._replace(weight=float(Decimal(str(item.weight)) / 100))
+        if item.mark in in_percent
+        else item
+        for item in items
+    ]

@@ -11,7 +11,7 @@ from cfrc_formats.pack import Pack
 from cfrc_formats.poker.cards import compatible, swap_cards
 from cfrc_formats.poker.lines import Place, find_place
 from cfrc_formats.poker.program import Lock, Situation, SpotProgram
-from cfrc_formats.poker.sections import program_section, situation_section, summarise
+from cfrc_formats.poker.sections import spot_sections, summarise
 from cfrc_formats.poker.streets import Betting
 from cfrc_formats.solution import LOOKED_UP
 from cfrc_runtime.poker.tables import Cards, StoredTables, Tables
@@ -41,7 +41,8 @@ class Subgame(Tables):
         dealt = [weights / weights.max() for weights in situation.weights]
         reaching = [(dealt[p] * reaches[p])[self._live[p]] for p in (0, 1)]
         # [player] what turns the subgame's values against that player into the whole spot's
-        self._scales = [each.max(initial=0) * program.pot / whole.pot for each in reaching]
+        growth = program.stakes.worth / whole.stakes.worth
+        self._scales = [each.max(initial=0) * growth for each in reaching]
         weights = _meeting(program, reaching, [dealt[p][self._live[p]] for p in (0, 1)])
         self._tables = None
         if weights:
@@ -86,7 +87,8 @@ def _betting_from(entry: Place) -> tuple[list[int], tuple[Betting, ...]]:
         parent = np.maximum(betting.parent[first:end] - first, -1)
         paid = betting.paid[first:end] - entry.paid
         firsts.append(first)
-        streets.append(Betting(parent, betting.kind[first:end], betting.action[first:end], paid))
+        kind, action = betting.kind[first:end], betting.action[first:end]
+        streets.append(Betting(parent, kind, action, paid, betting.cents))
         trees = betting.exits.searchsorted([first, end]).tolist()
     return firsts, tuple(streets)
 
@@ -96,8 +98,7 @@ def _program_from(entry: Place, betting: tuple[Betting, ...], live: list[Int64])
     program = replace(
         whole,
         board=entry.cards,
-        pot=whole.pot + sum(entry.paid),
-        stack=whole.stack - entry.paid[0],
+        stakes=whole.stakes.after(entry.paid[0]),
         hands=(whole.hands[0][live[0]], whole.hands[1][live[1]]),
         symmetries=whole.symmetries[whole.boards[entry.street].kept_by[entry.board]],
         betting=betting,
@@ -131,7 +132,7 @@ def _meeting(
 
 
 def _solved(program: SpotProgram, situation: Situation, percent: float) -> StoredTables:
-    sections = program_section(program), situation_section(situation)
+    sections = spot_sections(program, situation)
     driver = Driver(Pack(summarise(program, "Subgame"), sections), _OPTIONS, 1, Ranks())
     Stopping(driver, f"{percent}%", None, None).run()
     parts = driver.problem.export(driver.engine, 0, None)

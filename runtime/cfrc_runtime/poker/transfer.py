@@ -77,8 +77,10 @@ def _require_same_tree(source: SpotProgram, target: SpotProgram) -> None:
     if sorted(source.board) != sorted(target.board):
         theirs, ours = board_name(source.board), board_name(target.board)
         raise ArgumentError(f"the strategy is for the board {theirs}, not {ours}")
+    if source.stripped != target.stripped:
+        raise ArgumentError("the strategy is for another deck")
     for mine, other in zip(source.betting, target.betting, strict=True):
-        fields = ("parent", "kind", "action")
+        fields = ("parent", "kind", "action", "cents")
         if not all(np.array_equal(getattr(mine, name), getattr(other, name)) for name in fields):
             raise ArgumentError("the strategy is for a betting tree with other actions or sizes")
     if not set(map(bytes, target.symmetries)) <= set(map(bytes, source.symmetries)):

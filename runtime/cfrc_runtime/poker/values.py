@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from cfrc_formats.base import Bool, Float64, Int16
-from cfrc_formats.poker.cards import DECK
 from cfrc_formats.poker.lines import Place
 from cfrc_formats.poker.program import SpotProgram
 from cfrc_formats.public.program import DEAL
@@ -31,23 +30,30 @@ class _Ending(NamedTuple):
 
     action: int  # the first one on the way there
     node: int
-    own: Float64  # [the actor's hands] reach, from after that action
+    own: Float64  # [hands] reach, from after that action
     opponent: Float64  # [the opponent's hands] weight times reach
 
 
 def action_values(
-    policy: HoldemPolicy, place: Place, opponent: Float64, meets: Bool, lead: Float64, exits: Tables
+    policy: HoldemPolicy,
+    place: Place,
+    player: int,
+    opponent: Float64,
+    meets: Bool,
+    lead: Float64,
+    exits: Tables,
 ) -> Float64:
-    """[actions, the actor's hands] counterfactual values in zero-sum chips, in real suits.
+    """[actions, hands] counterfactual values, less the offset; one row if the player does not act.
 
     Each is a sum over the opponent's compatible hands of `opponent`, which is their weight, as a
-    share of the largest, times their reach, times the actor's expected payoff from the spot's root.
+    share of the largest, times their reach, times the player's expected payoff from the root.
     """
-    street, player = policy.program.public.streets[place.street], place.actor
+    street = policy.program.public.streets[place.street]
+    starts = list(map(place.after, place.actions)) if place.actor == player else [place]
     # In the order of `Street.terms`. Only a river has showdowns, and there `lead` is 1, 0 or -1.
     outcomes = lead * meets, meets, meets & (lead == 0)
-    terms, values = street.terms(player), np.zeros((len(place.actions), len(meets)))
-    endings = _endings(policy, place, opponent)
+    terms, values = street.terms(player), np.zeros((len(starts), len(meets)))
+    endings = _endings(policy, starts, player, opponent)
     while batch := list(islice(endings, _ENDINGS_AT_ONCE)):
         actions, nodes, own, reach = map(np.array, zip(*batch, strict=True))
         worth = np.zeros(own.shape)
@@ -57,26 +63,28 @@ def action_values(
         for at in np.flatnonzero(street.tree.kind[nodes] == DEAL):
             worth[at] = exits.exit_values(place.cards, nodes[at], player)
         np.add.at(values, actions, own * worth)
-    return values * policy.program.pot
+    return values * policy.program.public.unit
 
 
-def _endings(policy: HoldemPolicy, place: Place, opponent: Float64) -> Iterator[_Ending]:
-    whole = np.ones(len(policy.program.hands[place.actor]))
-    pending = [(n, place.after(word), whole, opponent) for n, word in enumerate(place.actions)]
+def _endings(
+    policy: HoldemPolicy, starts: list[Place], player: int, opponent: Float64
+) -> Iterator[_Ending]:
+    whole = np.ones(len(policy.program.hands[player]))
+    pending = [(number, start, whole, opponent) for number, start in enumerate(starts)]
     while pending:
         action, at, own, theirs = pending.pop()
         if not (words := at.actions):
             yield _Ending(action, at.node, own, theirs)
             continue
         for word, chosen in zip(words, policy.probability(at).T, strict=True):
-            if at.actor == place.actor:
+            if at.actor == player:
                 pending.append((action, at.after(word), own * chosen, theirs))
             else:
                 pending.append((action, at.after(word), own, theirs * chosen))
 
 
-def worked_out(policy: HoldemPolicy, place: Place) -> Tables:
-    """The actor's values at the exits of the place's board, in float64, from all later streets."""
+def worked_out(policy: HoldemPolicy, place: Place, player: int) -> Tables:
+    """The player's values at the exits of the place's board, in float64, from all later streets."""
     from cfrc_runtime.public.cpu.engine import CpuPublicEngine  # which imports Numba
 
     program, situation = policy.program, policy.situation
@@ -88,12 +96,12 @@ def worked_out(policy: HoldemPolicy, place: Place) -> Tables:
     engine = CpuPublicEngine(public, setup, Host(), window)
     engine.load([PublicInputs.of(public, situation.weights, node_locks(program, situation.locks))])
     engine.import_state(policy.stored.parts)
-    return StoredTables(program, engine.exit_values(0, place.actor, place.street + 1))
+    return StoredTables(program, engine.exit_values(0, player, place.street + 1))
 
 
 def showdown_leads(program: SpotProgram, board: tuple[int, ...], player: int) -> Float64:
     """[hands, the opponent's hands] the chance of a win less a loss's, where the pair can meet."""
-    unseen, to_come = [card for card in range(DECK) if card not in board], 5 - len(board)
+    unseen, to_come = program.unseen(board), 5 - len(board)
     rivers: Int16 = np.array([board + runout for runout in combinations(unseen, to_come)], np.int16)
     own, other = (program.strength_on(rivers, side).T.copy() for side in (player, 1 - player))
     # A hand loses on the runouts that block it. Each blocks as many, so those cancel.

@@ -17,6 +17,7 @@ from cfrc_runtime.solve.problem import UNIFORM, Evaluation, Scored
 from cfrc_runtime.tree.policy import InfosetReport, PlayerArrays, PlayerValues, TreePolicy
 
 if TYPE_CHECKING:
+    from cfrc_runtime.poker.boards_report import BoardsReport
     from cfrc_runtime.poker.line_report import LineReport
     from cfrc_runtime.poker.policy import HoldemPolicy, LineArrays
 
@@ -98,11 +99,33 @@ class Policy:
         """The strategy of every combo at a hold'em line."""
         return self._holdem.arrays(line)
 
-    def line_report(self, line: str = "") -> "LineReport":
-        """Frequencies, the grid, and each combo's equity and EVs."""
+    def line_report(
+        self, line: str = "", player: int | None = None, *, bb: bool = False
+    ) -> "LineReport":
+        """A range's grid, classes and combos: by default the actor's. `bb` counts in big blinds."""
         from cfrc_runtime.poker.line_report import report_line
 
-        return report_line(self._holdem, line)
+        return report_line(
+            self._holdem, line, player if player is None else check_player(player), bb
+        )
+
+    def card_report(
+        self, line: str, *, group: str | None = None, bb: bool = False
+    ) -> "BoardsReport":
+        """A row for each card that may follow the line, or take the place of its `*`."""
+        from cfrc_runtime.poker.boards_report import report_cards
+
+        return report_cards(self._holdem, line, group, bb)
+
+    @classmethod
+    def board_report(
+        cls, folder: PathLike, line: str = "", *, group: str | None = None, bb: bool = False
+    ) -> "BoardsReport":
+        """A row for each spot that `cfrc solve-many` has solved into the folder."""
+        from cfrc_runtime.poker.boards_report import report_boards, solved_in
+
+        solved = ((cls.load(path)._holdem, weight) for path, weight in solved_in(Path(folder)))
+        return report_boards(solved, line, group, bb)
 
     @property
     def _tree(self) -> TreePolicy:

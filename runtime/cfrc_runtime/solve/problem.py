@@ -130,6 +130,10 @@ class Problem(Protocol[AnyInputs]):
     def lock(self, player: int, key: str, strategy: Probabilities, hands: str | None) -> None:
         """In place, so that its cost does not grow with the locks before it."""
 
+    def play_of(self, solved: Strategies, player: int, key: str) -> Any:
+        """What `lock` takes to fix the play as it is in a solution."""
+        return solved.strategy(player, key)
+
     def payoffs(self) -> Float64: ...
 
     def leaf(self, path: Iterable[str]) -> int: ...

@@ -163,10 +163,15 @@ class Solver(Driven):
             driver.change([driver.problem.with_ranges(driver.problem.range_arguments(weights, ip))])
 
     def lock(
-        self, player: int, key: str, strategy: Probabilities, *, hands: str | None = None
+        self, player: int, key: str, strategy: Probabilities | Policy, *, hands: str | None = None
     ) -> None:
-        """Fix the play at an infoset, or at a hold'em line for a range of hands. Resets."""
+        """Fix the play at an infoset, or at a hold'em line for some hands. Resets.
+
+        With a `Policy`, the play is as it is there.
+        """
         with self._driver.turn(reads_engine=False) as driver:
+            if isinstance(strategy, Policy):
+                strategy = driver.problem.play_of(strategy._game, player, key)
             driver.problem.lock(player, key, strategy, hands)
             driver.locks_changed()
 

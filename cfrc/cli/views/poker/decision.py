@@ -8,19 +8,28 @@ from cfrc_runtime.poker.line_report import LineReport
 
 _PASSIVE = {"f": ("fold", "#6fa8dc"), "x": ("check", "#7cc47f"), "c": ("call", "#7cc47f")}
 _RESOLVED = "Re-solved from the ranges that reach this street, which the pack does not store."
+_UNTRAINED = "Untrained: this line is played too seldom for its strategy to be trusted."
 
 
 def headline(report: LineReport) -> list[str]:
     where = f"after {report.line}" if report.line else "at the root"
-    facing = f", {report.to_call:,} to call" if report.to_call else ""
-    title = f"{report.board}: {PLAYERS[report.player]} acts {where}"
-    stakes = f"pot {report.pot:,}{facing}, {report.stack:,} behind"
+    facing = f", {_amount(report.to_call)} to call" if report.to_call else ""
+    does = "acts" if report.actions else "holds"
+    title = f"{report.board}: {PLAYERS[report.player]} {does} {where}"
+    stakes = f"pot {_amount(report.pot)}{facing}, {_amount(report.stack)} behind"
     notes = [_RESOLVED] * report.resolved
     if report.equity is None:
         return [title, stakes, "This line is never played, so no hand has any weight here.", *notes]
-    worth = f"equity {percent(report.equity)}, EV {chips(report.ev)}"
+    unit = {"chips": "", "bb": " bb", "prizes": " in prizes"}[report.unit]
+    worth = f"equity {percent(report.equity)}, EV {chips(report.ev)}{unit}"
+    worth += "" if report.realisation is None else f", EQR {percent(report.realisation)}"
+    notes += [_UNTRAINED] * report.untrained
     played = f"; reach {rarity(report.reach)}" if report.line else ""
     return [title, f"{stakes}; {worth}{played}", *notes]
+
+
+def _amount(amount: float) -> str:
+    return f"{amount:,.2f}".rstrip("0").rstrip(".")
 
 
 def chips(amount: float | None) -> str:

@@ -1,4 +1,4 @@
-"""Show or write the strategy at a line of a spot."""
+"""Show or write a range and its strategy at a line of a spot."""
 
 import csv
 import json
@@ -7,61 +7,90 @@ from pathlib import Path
 from typing import TextIO, cast
 
 from cfrc.cli.common import Output
-from cfrc.cli.views.poker.grid import grid_view, hand_view
-from cfrc_formats import NotFoundError, Pack
+from cfrc.cli.views.poker.boards import show_boards, write_boards
+from cfrc.cli.views.poker.grid import class_view, grid_view, hand_view
+from cfrc.cli.views.view import Look
+from cfrc_formats import ArgumentError, NotFoundError, Pack
 from cfrc_formats.contents import HoldemContents
 from cfrc_formats.poker.cards import combo_name
-from cfrc_formats.poker.lines import find_place
+from cfrc_formats.poker.lines import ANY_CARD, walk
+from cfrc_formats.public.program import DEAL
 from cfrc_runtime.poker.line_report import LineReport
-from cfrc_runtime.poker.policy import require_actor, split_key
+from cfrc_runtime.poker.policy import split_key
 from cfrc_runtime.solve.policy import Policy
 
 _PER_HAND = ("hand", "weight", "share", "equity", "ev")
+_LATER = ("realisation", "made", "draw")  # columns that follow those of the first release
+_PER_CLASS = ("name", "combos", "share", "equity", "ev", "realisation")
 
 
-def show_line(
-    output: Output, pack: Pack, key: str | None, player: int | None, picture: Path | None
-) -> None:
-    policy = Policy(pack)
-    combo, line = split_key(key or "")
-    actor = find_place(cast(HoldemContents, pack.contents).program, line).actor
-    require_actor(actor, actor if player is None else player, line)
+def show_line(output: Output, pack: Pack, look: Look, picture: Path | None) -> None:
+    policy, (combo, line) = Policy(pack), split_key(look.key or "")
     output.progress("Valuing the line", 0, None)
-    report = policy.line_report(line)
+    if combo is None and not picture and _is_over_cards(pack, look):
+        return show_boards(output, policy.card_report(line, bb=look.bb))
+    report = policy.line_report(line, look.player, bb=look.bb)
     if combo is None:
         # Either form of a whole grid takes a while, so only the one that is printed is made.
-        record = asdict(report) if output.as_json else {}
-        view = [] if output.as_json else grid_view(report, output.stdout.width)
+        record, view = asdict(report) if output.as_json else {}, []
+        if not output.as_json:
+            view = class_view(report) if look.classes else grid_view(report, output.stdout.width)
     else:
         name = combo_name(combo)
         hand = next((hand for hand in report.hands if hand.hand == name), None)
         if hand is None:
-            raise NotFoundError(f"{name} is not in the actor's range on {report.board}")
-        record = {"line": report.line, "player": actor, "resolved": report.resolved} | asdict(hand)
-        view = hand_view(report, hand)
+            whose = "the actor's" if report.actions else "that player's"
+            raise NotFoundError(f"{name} is not in {whose} range on {report.board}")
+        where = {key: getattr(report, key) for key in ("line", "player", "resolved", "unit")}
+        record, view = where | asdict(hand), hand_view(report, hand)
     if picture:
         from cfrc.cli.views.poker.picture import save_picture
 
         save_picture(report, picture)
         output.notice(f"Wrote {picture}")
-    output.result(record, *view)
+    return output.result(record, *view)
 
 
-def export_line(output: Output, pack: Pack, form: str, line: str, out: TextIO) -> None:
+def export_line(output: Output, pack: Pack, form: str, look: Look, out: TextIO) -> None:
     output.progress("Valuing the line", 0, None)
-    report = Policy(pack).line_report(line)
-    if form == "json":
-        out.write(json.dumps(asdict(report), allow_nan=False) + "\n")
-    else:
-        _write_csv(report, out)
+    policy, line = Policy(pack), look.key or ""
+    if form != "txt" and _is_over_cards(pack, look):
+        return write_boards(policy.card_report(line, bb=look.bb), form, out)
+    report = policy.line_report(line, look.player, bb=look.bb)
+    if form == "txt" and not report.range:
+        raise ArgumentError(f"no hand gets to {report.line!r}, so there is no range to write")
+    if form == "csv":
+        return (_write_classes if look.classes else _write_combos)(report, out)
+    out.write(report.range if form == "txt" else json.dumps(asdict(report), allow_nan=False))
+    out.write("\n")
+    return None
 
 
-def _write_csv(report: LineReport, out: TextIO) -> None:
-    """A row for each combo."""
+def _is_over_cards(pack: Pack, look: Look) -> bool:
+    if ANY_CARD in (line := look.key or "").split():
+        return True
+    program = cast(HoldemContents, pack.contents).program
+    return look.player is None and walk(program, line)[-1].actor == DEAL
+
+
+def _write_combos(report: LineReport, out: TextIO) -> None:
     writer = csv.writer(out)
     by_action = (f"{action}_{name}" for name in ("probability", "ev") for action in report.actions)
     marks = {"resolved": 1} if report.resolved else {}
-    writer.writerow((*_PER_HAND, *by_action, "locked", *marks))
+    losses = (f"{action}_loss" for action in report.actions)
+    writer.writerow((*_PER_HAND, *by_action, "locked", *marks, *_LATER, "untrained", *losses))
     for hand in report.hands:
-        numbers = *hand.strategy.values(), *hand.action_evs.values(), int(hand.locked)
-        writer.writerow((*(getattr(hand, name) for name in _PER_HAND), *numbers, *marks.values()))
+        first, later = ([getattr(hand, name) for name in names] for names in (_PER_HAND, _LATER))
+        first += *hand.strategy.values(), *hand.action_evs.values(), int(hand.locked)
+        later += int(hand.untrained), *hand.action_losses.values()
+        writer.writerow((*first, *marks.values(), *later))
+
+
+def _write_classes(report: LineReport, out: TextIO) -> None:
+    writer = csv.writer(out)
+    writer.writerow(("kind", *_PER_CLASS, *(f"{action}_probability" for action in report.actions)))
+    for kind, classes in (("made", report.made), ("draw", report.draws)):
+        for each in classes:
+            writer.writerow(
+                (kind, *(getattr(each, n) for n in _PER_CLASS), *each.strategy.values())
+            )

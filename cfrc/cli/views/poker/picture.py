@@ -11,10 +11,12 @@ from matplotlib.patches import Patch, Rectangle
 from cfrc.cli.plots import save_figure
 from cfrc.cli.views.poker.decision import action_colours, action_words, fullest, headline
 from cfrc.cli.views.view import percent
-from cfrc_runtime.poker.line_report import SIDE, Cell, LineReport, cell_name
+from cfrc_formats.poker.cards import SIDE, cell_name
+from cfrc_runtime.poker.line_report import Cell, LineReport
 
 _NOTE = "Widths are the mix of actions. The solid height is how much of the hand gets here."
 _FADED = 0.22
+_HELD = "#b4a7d6"  # for the range of a player who does not act
 
 
 def save_picture(report: LineReport, path: Path) -> None:
@@ -31,7 +33,7 @@ def _draw(report: LineReport) -> Figure:
     figure.suptitle(title, fontsize=15, fontweight="bold", wrap=True)
     axes.set_title("\n".join(details), fontsize=12)
     axes.set_xlabel(_NOTE, color="#555555")
-    colours, full = action_colours(report), fullest(report)
+    colours, full = action_colours(report) | {"": _HELD}, fullest(report)
     for row, cells in enumerate(report.grid):
         for column, cell in enumerate(cells):
             if cell:
@@ -39,8 +41,9 @@ def _draw(report: LineReport) -> Figure:
             else:
                 axes.add_patch(Rectangle((column, row), 1, 1, facecolor="#f3f3f3"))
             axes.add_patch(Rectangle((column, row), 1, 1, fill=False, edgecolor="white", lw=2))
+            name = cell_name(row * SIDE + column) + "?" * bool(cell and cell.untrained)
             ink = "black" if cell else "#b5b5b5"
-            axes.text(column + 0.08, row + 0.1, cell_name(row, column), va="top", color=ink)
+            axes.text(column + 0.08, row + 0.1, name, va="top", color=ink)
     legend = [
         Patch(color=colours[action], label=f"{action_words(report, action)}: {percent(frequency)}")
         for action, frequency in report.frequencies.items()
@@ -53,7 +56,7 @@ def _draw_mix(
     axes: Axes, row: int, column: int, cell: Cell, colours: dict[str, str], solid: float
 ) -> None:
     left = float(column)
-    for action, width in cell.strategy.items():
+    for action, width in (cell.strategy or {"": 1}).items():
         for height, alpha in ((1, _FADED), (solid, 1)):
             corner = left, row + 1 - height
             axes.add_patch(Rectangle(corner, width, height, facecolor=(colours[action], alpha)))

@@ -1,34 +1,48 @@
 """A spot, as the commands present it."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TextIO
 
-from cfrc.cli.views.view import View
+from cfrc.cli.views.view import Look, View, listed
 from cfrc_formats import ArgumentError
 from cfrc_formats.contents import HoldemContents
 from cfrc_formats.poker.solution import street_names
 
 
 class PokerView(View):
-    unit = "chips"
     keys = ("board", "pot", "stack", "hands", "decision_nodes", "boards", "symmetries", "cells")
     announced = ("hands", "decision_nodes")
 
     contents: HoldemContents
 
+    @property
+    def unit(self) -> str:
+        return "prizes" if self.contents.stakes.payouts else "chips"
+
+    def record(self) -> dict[str, object]:
+        return super().record() | {"pot_worth": self.contents.stakes.worth}
+
     def in_mbb(self, payoff: float) -> float | None:
         big_blind = self.contents.program.big_blind
-        return 1000 * payoff / big_blind if big_blind else None
+        return 1000 * payoff / big_blind if big_blind and self.unit == "chips" else None
 
     def last_kept(self) -> str | None:
         kept = self.contents.kept
         return street_names(self.contents.summary)[kept - 1] if kept else None
 
     def facts(self) -> dict[str, str]:
-        spot = self.contents.summary
+        spot, stakes = self.contents.summary, self.contents.stakes
+        cap = f", at most {stakes.rake_cap:g}" if stakes.rake_cap < math.inf else ""
+        unusual = {
+            "Rake": stakes.rake_rate and f"{100 * stakes.rake_rate:g}%{cap}",
+            "Prizes": stakes.payouts and listed(f"{prize:,g}" for prize in stakes.payouts),
+            "Deck": self.contents.stripped and "short",
+        }
         return {
             "Spot": f"{spot.board}, pot {spot.pot:,}, stack {spot.stack:,}",
+            **{name: text for name, text in unusual.items() if text},
             "Hands": "{:,} OOP, {:,} IP".format(*spot.hands),
             "Decision nodes": f"{spot.decision_nodes:,}",
             "Boards by street": ", ".join(f"{count:,}" for count in spot.boards),
@@ -37,22 +51,23 @@ class PokerView(View):
     def result_facts(self, score: Mapping[str, Any]) -> dict[str, str]:
         (oop, ip), gap = score["values"], score["exploitability"]
         percent, mbb = score["exploitability_percent"], self.in_mbb(gap)
+        unit, pot = ("chips", "pot") if self.unit == "chips" else ("in prizes", "pot's worth")
         return {
-            "Value": f"{oop:,.4f} chips for OOP, {ip:,.4f} for IP",
-            "Exploitability": f"{gap:.4g} chips, {percent:.3g}% of the pot"
+            "Value": f"{oop:,.4f} {unit} for OOP, {ip:,.4f} for IP",
+            "Exploitability": f"{gap:.4g} {unit}, {percent:.3g}% of the {pot}"
             + ("" if mbb is None else f", {mbb:,.2f} mbb/g"),
         }
 
-    def show(self, key: str | None, player: int | None, picture: Path | None) -> None:
+    def show(self, look: Look, picture: Path | None) -> None:
         from cfrc.cli.views.poker.lines import show_line
 
-        show_line(self.output, self.pack, key, player, picture)
+        show_line(self.output, self.pack, look, picture)
 
-    def export(self, form: str, line: str | None, out: TextIO) -> None:
-        if form not in ("json", "csv"):
+    def export(self, form: str, look: Look, out: TextIO) -> None:
+        if form not in ("json", "csv", "txt"):
             raise ArgumentError(
                 "a range-against-range pack has no tree to write: compile the spot with --expand"
             )
         from cfrc.cli.views.poker.lines import export_line
 
-        export_line(self.output, self.pack, form, line or "", out)
+        export_line(self.output, self.pack, form, look, out)

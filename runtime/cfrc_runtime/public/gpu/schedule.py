@@ -145,7 +145,10 @@ class Scheduler:
             return [self._job(visit.node, OPPOSES)._replace(row=visit.row)]
         job = self._job(visit.node, DEFERS)
         row = job.first_row + job.ending if job.actions else visit.row
-        return [job._replace(row=row, fold_row=job.first_row + job.folding)] * (job.ending >= 0)
+        job = job._replace(row=row, fold_row=job.first_row + job.folding)
+        if job.ending < 0:  # a lone fold's job has no other result, so that goes to a spent slot
+            return [job._replace(slot=0)] * (job.folding >= 0)
+        return [job]
 
     def _piece(self, visit: _Visit) -> list[Job]:
         own = self._kind[visit.node] == self._player

@@ -1,0 +1,1 @@
+"""Other solvers' spots, each turned into the keys of a spot file."""

@@ -1,0 +1,81 @@
+"""A spot file's amounts, rake and prizes."""
+
+import re
+from dataclasses import replace
+
+from cfrc.frontends.poker.sizes import in_steps
+from cfrc.frontends.poker.tables import (
+    Table,
+    as_written,
+    list_of,
+    read_number,
+    read_positive,
+    read_string,
+)
+from cfrc_formats.base import GameError, naming
+from cfrc_formats.poker.stakes import MOST_ENTRANTS, WHOLE, Stakes
+
+_RATE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*%\s*", re.ASCII)
+
+
+def read_stakes(top: Table) -> Stakes:
+    pot, stacks = top.require("pot", read_positive), top.require("stack", _read_stacks)
+    cents = top.get("chip", _read_chip) or (1 if any(x % 1 for x in (pot, *stacks)) else WHOLE)
+
+    def steps(key: str, amount: float) -> int:
+        with naming(key):
+            return in_steps(as_written(amount), cents, f"{amount:.15g}")
+
+    oop, ip = (steps("stack", stack) for stack in stacks)
+    stakes = Stakes(pot=steps("pot", pot), stack=min(oop, ip), cents=cents)
+    if "rake" in top and "icm" in top:
+        raise GameError("[rake] and [icm] cannot go together: a hand is for cash or for prizes")
+    if "icm" in top:
+        stakes = replace(stakes, surplus=(oop - stakes.stack, ip - stakes.stack))
+        return _with_prizes(stakes, top.table("icm", "payouts", "others"))
+    return _with_rake(stakes, top.table("rake", "rate", "cap")) if "rake" in top else stakes
+
+
+def _with_rake(stakes: Stakes, rake: Table) -> Stakes:
+    rate, cap = rake.require("rate", _read_rate), rake.get("cap", read_number)
+    if rate == 0 or cap == 0:
+        return stakes
+    return replace(stakes, rake_rate=rate, rake_cap=cap or stakes.rake_cap)
+
+
+def _with_prizes(stakes: Stakes, icm: Table) -> Stakes:
+    payouts = icm.require("payouts", list_of(read_number, "prizes, such as [50, 30, 20]"))
+    others = icm.get("others", list_of(read_positive, "stacks, such as [120, 80]")) or ()
+    entrants, written = 2 + len(others), icm.entries["payouts"]
+    if entrants > MOST_ENTRANTS:
+        raise GameError(
+            f"icm.others: that makes {entrants} players, and {MOST_ENTRANTS} is the most"
+        )
+    if len(payouts) > entrants:
+        raise GameError(f"icm.payouts: {written} has more places than the {entrants} players")
+    if list(payouts) != sorted(payouts, reverse=True):
+        raise GameError(f"icm.payouts: {written} rises: put first place first")
+    if len({*payouts, *[0.0] * (entrants - len(payouts))}) == 1:
+        raise GameError(f"icm.payouts: {written} pays every place the same, so nothing is at stake")
+    return replace(stakes, payouts=payouts, others=others)
+
+
+def _read_stacks(value: object) -> tuple[float, ...]:
+    if not isinstance(value, list | tuple):
+        return (read_positive(value),) * 2
+    if len(value) != 2:
+        raise GameError(f"{value!r} is not one amount, or two as [OOP, IP]")
+    return tuple(map(read_positive, value))
+
+
+def _read_chip(value: object) -> int:
+    if (cents := as_written(read_positive(value)) * WHOLE).denominator != 1:
+        raise GameError(f"{value!r} is not a multiple of 0.01")
+    return int(cents)
+
+
+def _read_rate(value: object) -> float:
+    match = _RATE.fullmatch(read_string(value)) if isinstance(value, str) else None
+    if not match or float(match[1]) > 100:
+        raise GameError(f'{value!r} is not a rate from "0%" to "100%", in quotes and with its %')
+    return float(match[1]) / 100

@@ -1,0 +1,71 @@
+"""Write a spot as a spot file that gives the same tree."""
+
+import math
+import os
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from cfrc.frontends.poker.sizes import Sizes
+from cfrc.frontends.poker.spot import STREETS, Spot, SpotLock
+from cfrc_formats.poker.cards import DECKS, board_name
+from cfrc_formats.poker.stakes import Stakes
+from cfrc_runtime.poker.ranges import range_text
+
+_HEADING = "# Written by cfrc convert. Delete this line, and cfrc will not replace the file.\n"
+
+
+def spot_text(spot: Spot, folder: Path) -> str:
+    """Keys at their defaults are left out. The files that it names are relative to `folder`."""
+    tree = {key: float(getattr(spot, key)) for key in ("add_allin", "force_allin", "merge")}
+    edits = {"add": spot.add, "remove": spot.remove}
+    capped = {} if spot.raise_cap is None else {"raise_cap": spot.raise_cap}
+    behind = {"allin_behind": spot.stakes.amount(spot.allin_behind)}
+    document = {
+        "board": board_name(spot.board),
+        **_amounts(spot.stakes),
+        "big_blind": spot.big_blind,
+        "deck": spot.stripped and {cards: name for name, cards in DECKS.items()}[spot.stripped],
+        "ranges": dict(zip(("oop", "ip"), map(range_text, spot.ranges), strict=True)),
+        "tree": _given(tree | behind | edits) | capped,
+        **{street: _street(*own) for street, own in zip(STREETS, spot.sizes, strict=True)},
+        "lock": [_lock(lock, folder) for lock in spot.locks],
+    }
+    return _HEADING + tomli_w.dumps(_given(document))
+
+
+def _amounts(stakes: Stakes) -> dict[str, Any]:
+    pot, stacks = (
+        stakes.amount(stakes.pot),
+        [stakes.amount(stakes.stack + s) for s in stakes.surplus],
+    )
+    usual = 0.01 if any(amount % 1 for amount in (pot, *stacks)) else 1
+    rate = f"{100 * stakes.rake_rate:.10f}".rstrip("0").rstrip(".") + "%"
+    cap = {} if stakes.rake_cap == math.inf else {"cap": stakes.rake_cap}
+    return {
+        "pot": pot,
+        "stack": stacks if any(stakes.surplus) else stacks[0],
+        "chip": stakes.amount(1) != usual and stakes.amount(1),
+        "rake": stakes.rake_rate and {"rate": rate, **cap},
+        "icm": _given({"payouts": stakes.payouts, "others": stakes.others}),
+    }
+
+
+def _street(oop: Sizes, ip: Sizes) -> dict[str, Any]:
+    def lists(sizes: Sizes, shared: bool) -> dict[str, list[str]]:
+        own = (key for key in sizes if (oop.get(key) == ip.get(key)) == shared)
+        needed = (key for key in own if sizes[key] or key not in ("bet", "raise"))
+        return {key: [size.text for size in sizes[key]] for key in needed}
+
+    return lists(oop, True) | _given({"oop": lists(oop, False), "ip": lists(ip, False)})
+
+
+def _lock(lock: SpotLock, folder: Path) -> dict[str, Any]:
+    play = lock.strategy
+    strategy = os.path.relpath(play, folder) if isinstance(play, Path) else dict(play)
+    return {"line": lock.line, **_given({"hands": lock.hands}), "strategy": strategy}
+
+
+def _given(table: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if value}
