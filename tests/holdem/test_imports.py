@@ -147,6 +147,7 @@ def test_texassolvers_own_rules():
     [
         (pio, PIO + "#MergeSimilarBets#True", "#MergeSimilarBets is not applied"),
         (pio, PIO + "#Novel#1", "#Novel is not a key"),
+        (pio, PIO + "#RiverConfig.BetSize 50", "#RiverConfig.BetSize 50 is not a key"),
         (pio, PIO + "#MinimumBetsize#5", "#MinimumBetsize"),
         (pio, PIO.replace("96", "95") + "#RiverConfig.BetSize#50", "half a chip"),
         (pio, PIO + "#Rake.Enabled#True\n#Rake.Fraction#0.05\n#Rake.Cap#0", "no rake"),

@@ -17,7 +17,7 @@ _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?"
 _WEIGHT = re.compile(rf"({_NUMBER})\s*(%?)", re.ASCII)
 _MONKER_ROW = re.compile(rf"({_NUMBER})(;[^;]*)?", re.ASCII)
 _PAIR_OF_DIGITS = re.compile("([2-9]|10){2}")
-_HEADING = re.compile(r"^\s*Hand Range #\d+ *(?:\[(.*)\])? *:", re.MULTILINE)
+_HEADING = re.compile(r"^\s*Hand\s+Range\s*#\d+\s*(?:\[(.*)\])?\s*:", re.MULTILINE)
 _TAG = re.compile(r"\[(/?)([^\[\]]*)\]")
 # A line break ends an item too, unless the item is plainly unfinished.
 _SEPARATOR = re.compile(r"[,;]|(?<![-:@])\n(?![-:@+])")

@@ -21,7 +21,7 @@ from cfrc_formats.base import GameError, naming, warn
 from cfrc_formats.poker.stakes import WHOLE
 from cfrc_runtime.poker.ranges import parse_range
 
-_KEY = re.compile(r"#([^#\s]+)(?:#(.*))?")
+_KEY = re.compile(r"#([^#\s][^#]*)(?:#(.*))?")
 _LISTS = {"BetSize": "bet", "RaiseSize": "raise", "DonkBetSize": "donk"}
 _IGNORED_SWITCH = re.compile(r"CapEnabled|MergeSimilarBets|UseUnified\w*|\w+Config\.Dont3bet")
 _SILENT = re.compile(r"TreeBuilding|Cap\w*|MergeSimilarBets\w+|Unified\w*|(Rake|ICM)\..*")

@@ -30,9 +30,9 @@ SUM = 7  # at the opponent's node, add up the actions' values
 JOIN = 8  # at the player's node, join the actions' values, and learn
 LEAVE = 9  # store the value at a root
 # A showdown pays STAKE * (WEAKER * the reach of weaker hands + NOT_STRONGER * that of those not
-# stronger - ALL * that of all). A fold pays STAKE * that of all + SAME * that of the same hand.
-STAKE, WEAKER, NOT_STRONGER, ALL, PAYOFF_FIELDS = range(5)
-SAME = 1
+# stronger - ALL * that of all). A fold pays STAKE * that of all. Both add SAME * that of the same
+# hand, which holds both blockers, and so was taken away twice.
+STAKE, WEAKER, NOT_STRONGER, ALL, SAME, PAYOFF_FIELDS = range(6)
 
 _Row = int  # before it has a place in the scratch
 _IDLE: _Row = 0  # what the idle lanes of a tile read and write
@@ -71,7 +71,6 @@ class _Walk:
         self._rows = count(_IDLE + 1)
         self._value = [next(self._rows) for _ in self._kind]  # [nodes]
         self._missing = [len(below) for below in self._tree.children]  # [nodes] values to come
-        self._terms_of: dict[int, list[_Row]] = {}  # a terminal that takes a lane in each tile
         self._first_run, self._last_run = _cut(street, runs)
         self.tiles: list[list[tuple[float, ...]]] = []
         self._above_cuts: list[_Step] = []
@@ -109,15 +108,10 @@ class _Walk:
             self._end(node)
 
     def _end(self, node: int) -> None:
-        lanes = _lane_payoffs(*self._terms[node])
-        rows = [self._value[node]]
-        if len(lanes) > 1:
-            rows = self._terms_of[node] = [next(self._rows) for _ in lanes]
-        self._missing[node] = len(lanes)
-        for (code, payoffs), row in zip(lanes.items(), rows, strict=True):
-            self._waiting[code].append(_Terminal(node, row, payoffs))
-            if len(self._waiting[code]) == LANES:
-                self._fill_tile(code)
+        code, payoffs = _lane_payoffs(*self._terms[node])
+        self._waiting[code].append(_Terminal(node, self._value[node], payoffs))
+        if len(self._waiting[code]) == LANES:
+            self._fill_tile(code)
 
     def _fill_tile(self, code: int) -> None:
         terminals, self._waiting[code] = self._waiting[code], []
@@ -129,7 +123,6 @@ class _Walk:
         self._steps.append(_Step(code, len(self.tiles), reads, writes))
         self.tiles.append([each.payoffs for each in terminals] + [(0,) * PAYOFF_FIELDS] * idle)
         for terminal in terminals:
-            self._missing[terminal.node] -= 1
             self._ascend(terminal.node)
 
     def _ascend(self, node: int) -> None:
@@ -137,8 +130,7 @@ class _Walk:
         while not self._missing[node]:
             whole = self._first_run[node] == self._last_run[node]
             steps, value = self._steps if whole else self._above_cuts, [self._value[node]]
-            below = [self._value[child] for child in self._tree.children[node]]
-            if below := self._terms_of.get(node, below):
+            if below := [self._value[child] for child in self._tree.children[node]]:
                 code = JOIN if self._kind[node] == self._player else SUM
                 steps.append(_Step(code, node, below, value))
             if node in self._entry:
@@ -181,15 +173,13 @@ def _cut(street: Street, runs: int) -> tuple[list[int], list[int]]:
     return first, last
 
 
-def _lane_payoffs(stake: float, flat: float, tie: float) -> dict[int, tuple[float, ...]]:
-    """A terminal's `Street.terms`, by the kinds of tile in which it takes a lane."""
-    lanes: dict[int, tuple[float, ...]] = {}
-    if stake or tie:
-        scale = stake or 1  # so that where ties split, the next three are exact
-        lanes[SHOWDOWNS] = scale, (stake - tie) / scale, (stake + tie) / scale, stake / scale
-    if flat or tie or not lanes:
-        lanes[FOLDS] = flat, flat + tie, 0, 0
-    return lanes
+def _lane_payoffs(stake: float, flat: float, tie: float) -> tuple[int, tuple[float, ...]]:
+    """A terminal's kind of tile, and its `Street.terms` in the form that those take."""
+    if not (stake or tie):
+        return FOLDS, (flat, 0, 0, 0, flat)
+    scale = stake or 1  # so that without rake or prizes, the next three are exact
+    shares = (stake - tie) / scale, (stake + tie) / scale, (stake - flat) / scale
+    return SHOWDOWNS, (scale, *shares, flat + tie)
 
 
 def _place_rows(parts: list[list[_Step]]) -> tuple[dict[_Row, int], int]:

@@ -49,7 +49,7 @@ def place_sums(own: Lanes, other: Lanes, last_street: bool) -> Slots:
     held = other.blockers.astype(dtype) + BLOCKERS
     for table in adds, reads, held, folds:
         table *= LANES
-    size = max(int(adds.max(initial=0)) + LANES, (first_lane + width) * LANES)
+    size = 2 * max(int(adds.max(initial=0)) + LANES, (first_lane + width) * LANES)
     return Slots(adds, reads, held, folds, first_lane, size)
 
 

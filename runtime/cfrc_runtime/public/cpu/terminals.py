@@ -30,6 +30,11 @@ def value_showdowns(
     adds, reads, sums, square = slots.adds[board], slots.reads[board], scratch.sums, scratch.square
     total = zero = zeros(sums, LANES)
     store(sums, ZERO * LANES, zero)
+    # Where the same hand counts, the second half of the sums has each lane's reach, as for folds.
+    counts_same, lanes, folds = False, sums[len(sums) // 2 :], slots.folds[board]
+    for lane in range(LANES):
+        counts_same |= payoffs[codes.SAME, lane] != 0
+    store(lanes, ZERO * LANES, zero)
     for first in range(0, len(adds), LANES):
         transpose(scratch.rows, first, rows, load(scratch.weight, first, zero), square, 0, None)
         for lane in range(LANES):
@@ -38,9 +43,12 @@ def value_showdowns(
             store(sums, entry(adds, at), total)
             store(sums, entry(adds, at + 2), _sum(sums, adds, at + 1, zero) + reach)
             store(sums, entry(adds, at + 4), _sum(sums, adds, at + 3, zero) + reach)
+            if counts_same:
+                store(lanes, (slots.first_lane + first + lane) * LANES, reach)
 
     stake, of_all = load(payoffs, codes.STAKE * LANES, zero), load(payoffs, codes.ALL * LANES, zero)
     weaker = load(payoffs, codes.WEAKER * LANES, zero)
+    same = load(payoffs, codes.SAME * LANES, zero)
     not_stronger = load(payoffs, codes.NOT_STRONGER * LANES, zero)
     for first in range(0, len(reads), LANES):
         for lane in range(LANES):
@@ -50,7 +58,10 @@ def value_showdowns(
                 + not_stronger * _unblocked(_sum(sums, reads, at + 3, zero), sums, reads, at + 4)
                 - of_all * _unblocked(total, sums, reads, at + 6)
             )
-            store(square, lane * LANES, stake * margin)
+            value = stake * margin
+            if counts_same:
+                value += same * _sum(lanes, folds, (first + lane) * FOLD_FIELDS + 2, zero)
+            store(square, lane * LANES, value)
         transpose(square, 0, None, None, scratch.rows, first, rows[LANES:])
 
 
@@ -76,7 +87,6 @@ def value_folds(rows: Int32, payoffs: Array, slots: Slots, board: int, scratch: 
     for first in range(0, len(folds), LANES):
         for lane in range(LANES):
             at = (first + lane) * FOLD_FIELDS
-            # The same hand holds both blockers, so it was taken away twice.
             again = same * _sum(sums, folds, at + 2, zero)
             store(square, lane * LANES, stake * _unblocked(total, sums, folds, at) + again)
         transpose(square, 0, None, None, scratch.rows, first, rows[LANES:])
