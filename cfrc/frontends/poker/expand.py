@@ -6,6 +6,7 @@ import numpy as np
 
 from cfrc.frontends.poker.labels import infoset_block, join_blocks, name_actions, sum_along_lines
 from cfrc.frontends.poker.layout import count_nodes, lay_out
+from cfrc.frontends.poker.prune import prune
 from cfrc_formats.base.arrays import Array, Bool, Bytes, Float64, Int16, Int32, Record
 from cfrc_formats.base.errors import ArgumentError
 from cfrc_formats.base.game import CHANCE, LEAF, GameSpec
@@ -14,13 +15,13 @@ from cfrc_formats.base.reporting import Progress, no_progress
 from cfrc_formats.base.strings import Strings
 from cfrc_formats.poker.cards import COMBO_BITS, COMBO_CARDS, DECK, board_name, compatible
 from cfrc_formats.poker.lines import Place, find_place
-from cfrc_formats.poker.program import PLAYERS, Situation, SpotProgram
+from cfrc_formats.poker.program import FORBIDDEN, PLAYERS, Lock, Situation, SpotProgram
 from cfrc_formats.poker.streets import ENTER
 from cfrc_formats.public.program import DEAL, FOLDED, SHOWDOWN
 
 # [boards, hands] of each player: whether some deal has the hand together with the board.
 _Held = tuple[Bool, Bool]
-_Locks = list[tuple[Place, Float64]]  # each with its [hands, actions] strategy
+_Locks = list[tuple[Place, Lock]]
 
 
 class _Forest(Record):
@@ -68,11 +69,11 @@ def expand(
     progress("expanding deals", 1, 3)
     payoffs = _payoffs(forest, actor[1 : 1 + size] == LEAF)
     progress("expanding deals", 2, 3)
-    locks = [(find_place(program, lock.line), lock.strategy) for lock in situation.locks]
+    locks = [(find_place(program, lock.line), lock) for lock in situation.locks]
     infoset, infoset_labels = _infosets(forest, held, locks)
-    _turn_locks_to_chance(forest, locks, actor, probability)
+    forbidden = _apply_locks(forest, locks, actor, probability)
     progress("expanding deals", 3, 3)
-    return GameSpec(
+    game = GameSpec(
         parent=parent,
         actor=actor,
         infoset=infoset,
@@ -85,6 +86,7 @@ def expand(
         title=f"Hold'em on {board_name(program.board)}",
         players=PLAYERS,
     )
+    return prune(game, forbidden) if len(forbidden) else game
 
 
 def _held(program: SpotProgram, pairs: Bool, street: int) -> _Held:
@@ -173,8 +175,8 @@ def _infosets(forest: _Forest, held: list[_Held], locks: _Locks) -> tuple[Int32,
     """Numbered by street, betting node, board and hand. A locked hand has none."""
     program = forest.program
     locked = defaultdict(list)  # by street and node: each board, with its [hands] mask
-    for place, strategy in locks:
-        locked[place.street, place.node].append((place.board, strategy.any(axis=1)))
+    for place, lock in locks:
+        locked[place.street, place.node].append((place.board, lock.fixed))
     infoset, by_deal = forest.repeated(np.full(forest.size, -1, np.int32), -1)
     blocks: list[Bytes] = []
     count = 0
@@ -196,14 +198,16 @@ def _infosets(forest: _Forest, held: list[_Held], locks: _Locks) -> tuple[Int32,
     return infoset, join_blocks(blocks)
 
 
-def _turn_locks_to_chance(
-    forest: _Forest, locks: _Locks, actor: Int16, probability: Float64
-) -> None:
-    for place, strategy in locks:
-        hands, position = forest.hands[place.actor], forest.positions[place.street]
-        locked = strategy[hands].any(axis=1, keepdims=True)
-        deals, runouts = np.nonzero(locked & (forest.boards[place.street] == place.board))
-        roots = 1 + deals * forest.size
-        actor[roots + position[place.node, runouts]] = CHANCE
+def _apply_locks(forest: _Forest, locks: _Locks, actor: Int16, probability: Float64) -> Array:
+    """A fixed hand moves by chance. Gives the nodes that forbidden actions lead to."""
+    forbidden = [np.zeros(0, np.intp)]
+    for place, lock in locks:
+        deals, runouts = np.nonzero(forest.boards[place.street] == place.board)
+        hands, position = forest.hands[place.actor][deals], forest.positions[place.street]
+        roots, fixed = 1 + deals * forest.size, lock.fixed[hands]
+        actor[(roots + position[place.node, runouts])[fixed]] = CHANCE
         for action, child in enumerate(forest.program.betting[place.street].children[place.node]):
-            probability[roots + position[child, runouts]] = strategy[hands[deals], action]
+            nodes, shares = roots + position[child, runouts], lock.strategy[hands, action]
+            probability[nodes[fixed]] = shares[fixed]
+            forbidden.append(nodes[shares == FORBIDDEN])
+    return np.concatenate(forbidden)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cfrc.frontends.poker.spot import Spot
+from cfrc.frontends.poker.spot import Spot, SpotLock
 from cfrc.frontends.poker.strength import rank_hands
 from cfrc.frontends.poker.tree import grow_betting
 from cfrc_formats.base import GameError, Int16, Limits, naming
@@ -16,7 +16,7 @@ from cfrc_formats.poker.cards import blocked_by, swap_cards
 from cfrc_formats.poker.lines import every_decision, find_place
 from cfrc_formats.poker.program import PLAYERS, Lock, Situation, SpotProgram
 from cfrc_formats.poker.situation import moved_cards
-from cfrc_runtime.poker.changes import Play, add_lock
+from cfrc_runtime.poker.changes import Play, add_lock, forbidding
 from cfrc_runtime.poker.ranges import parse_range
 
 _PERMUTATIONS: Int16 = np.array(list(permutations(range(4))), np.int16)  # [24, 4] identity first
@@ -71,10 +71,15 @@ def _situate(spot: Spot, program: SpotProgram) -> Situation:
     locks: dict[str, Lock] = {}
     for number, lock in enumerate(spot.locks, 1):
         with naming(f"lock[{number}]"):
-            play = _play_in(lock.strategy) if isinstance(lock.strategy, Path) else lock.strategy
-            add_lock(locks, every_decision(program, lock.line), lock.hands, play)
+            add_lock(locks, every_decision(program, lock.line), lock.hands, _play_of(lock))
     weights = spot.ranges[0][program.hands[0]], spot.ranges[1][program.hands[1]]
     return Situation(weights, tuple(locks.values()))
+
+
+def _play_of(lock: SpotLock) -> Play:
+    if isinstance(lock.strategy, tuple):
+        return forbidding(lock.strategy)
+    return _play_in(lock.strategy) if isinstance(lock.strategy, Path) else lock.strategy
 
 
 def _play_in(solved: Path) -> Play:

@@ -19,7 +19,8 @@ STREETS = ("flop", "turn", "river")
 class SpotLock:
     line: str
     hands: str | None  # range text and classes; None for all hands
-    strategy: Mapping[str, float] | Path  # or the solved pack whose play it takes
+    # A mix; or the solved pack whose play it takes; or the actions that it forbids.
+    strategy: Mapping[str, float] | Path | tuple[str, ...]
 
 
 class Spot(Record, kw_only=True):

@@ -139,17 +139,25 @@ def _read_locks(value: object, folder: Path) -> tuple[SpotLock, ...]:
     if not isinstance(value, list | tuple):
         raise GameError("lock: start each lock with [[lock]], in double brackets")
     tables = [
-        Table(f"lock[{number}]", entries, "line", "hands", "strategy")
+        Table(f"lock[{number}]", entries, "line", "hands", "strategy", "forbid")
         for number, entries in enumerate(value, 1)
     ]
     return tuple(
         SpotLock(
             line=table.require("line", read_string),
             hands=table.get("hands", lambda hands: check_hands(read_string(hands))),
-            strategy=table.require("strategy", partial(_read_strategy, folder)),
+            strategy=_read_play(table, folder),
         )
         for table in tables
     )
+
+
+def _read_play(lock: Table, folder: Path) -> dict[str, float] | Path | tuple[str, ...]:
+    if "forbid" not in lock:
+        return lock.require("strategy", partial(_read_strategy, folder))
+    if "strategy" in lock:
+        raise GameError(f"{lock.prefix}forbid cannot go with strategy: write two locks")
+    return lock.require("forbid", list_of(read_string, 'actions, such as ["b45"]'))
 
 
 def _read_strategy(folder: Path, value: object) -> dict[str, float] | Path:

@@ -62,9 +62,11 @@ def _street(oop: Sizes, ip: Sizes) -> dict[str, Any]:
 
 
 def _lock(lock: SpotLock, folder: Path) -> dict[str, Any]:
-    play = lock.strategy
+    play, where = lock.strategy, {"line": lock.line, **_given({"hands": lock.hands})}
+    if isinstance(play, tuple):
+        return where | {"forbid": list(play)}
     strategy = os.path.relpath(play, folder) if isinstance(play, Path) else dict(play)
-    return {"line": lock.line, **_given({"hands": lock.hands}), "strategy": strategy}
+    return where | {"strategy": strategy}
 
 
 def _given(table: dict[str, Any]) -> dict[str, Any]:

@@ -12,11 +12,26 @@ from cfrc_formats.poker.streets import Betting, CardBoards, deal_boards
 from cfrc_formats.public.program import Hands, PublicProgram, Street
 
 PLAYERS = ("OOP", "IP")
+FORBIDDEN = -1.0
 
 
 class Lock(Record):
     line: str  # as `find_place` spells it
-    strategy: Float64  # [the actor's hands, actions]; a row of zeros leaves that hand free
+    # [the actor's hands, actions]: a row of probabilities, or of zeros for a hand that is free,
+    # with FORBIDDEN at the actions that it may not take.
+    strategy: Float64
+
+    @property
+    def fixed(self) -> Bool:
+        """[hands]"""
+        fixed: Bool = self.strategy.max(axis=1) > 0
+        return fixed
+
+    @property
+    def imposed(self) -> Float64:
+        """[hands, actions] each probability that the lock sets, and -1 where it sets none."""
+        free = np.where(self.strategy == FORBIDDEN, 0.0, -1.0)
+        return np.where(self.fixed[:, None], self.strategy, free)
 
 
 class Situation(Record):

@@ -7,7 +7,7 @@ import numpy as np
 from cfrc_formats.base import Array, CfrcError, PackError
 from cfrc_formats.container.section import Section
 from cfrc_formats.poker.cards import COMBOS, DECK, board_name, swap_cards
-from cfrc_formats.poker.program import Lock, Situation, SpotProgram
+from cfrc_formats.poker.program import FORBIDDEN, Lock, Situation, SpotProgram
 from cfrc_formats.poker.situation import check_situation
 from cfrc_formats.poker.stakes import Stakes
 from cfrc_formats.poker.stakes_section import stakes_section
@@ -164,7 +164,7 @@ def read_situation(section: Section, program: SpotProgram) -> Situation:
     hands = enumerate(map(len, program.hands))
     oop, ip = (section.numbers(f"weights.{p}", count, within=(0, 1e308)) for p, count in hands)
     locks = tuple(
-        Lock(line, section.numbers(f"lock.{number}", None, None, within=(0, 1)))
+        Lock(line, section.numbers(f"lock.{number}", None, None, within=(FORBIDDEN, 1)))
         for number, line in enumerate(section.value("lines", tuple[str, ...]))
     )
     situation = Situation((oop, ip), locks)

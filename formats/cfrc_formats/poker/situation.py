@@ -5,7 +5,7 @@ import numpy as np
 from cfrc_formats.base import ArgumentError, Array, Bool, Float64, Int16
 from cfrc_formats.poker.cards import any_compatible, card_name, combo_name
 from cfrc_formats.poker.lines import Place, find_place
-from cfrc_formats.poker.program import PLAYERS, Lock, Situation, SpotProgram
+from cfrc_formats.poker.program import FORBIDDEN, PLAYERS, Lock, Situation, SpotProgram
 
 SUM_TOLERANCE = 1e-5
 _NO_ISOMORPHISM = "but the pack merges those suits: recompile with --no-isomorphism"
@@ -53,10 +53,12 @@ def check_lock(program: SpotProgram, lock: Lock) -> None:
         raise ArgumentError(f"the locked line {lock.line!r} must be spelled {place.line!r}")
     player, name = place.actor, f"the lock {place.where}"
     shape = len(program.hands[player]), len(place.actions)
-    check_numbers(f"the probabilities of {name}", lock.strategy, shape)
-    totals = lock.strategy.sum(axis=1)
-    if ((totals != 0) & (abs(totals - 1) > SUM_TOLERANCE)).any():
+    forbidden = lock.strategy == FORBIDDEN
+    check_numbers(f"the probabilities of {name}", lock.strategy * ~forbidden, shape)
+    if (lock.fixed & (forbidden.any(1) | (abs(lock.strategy.sum(1) - 1) > SUM_TOLERANCE))).any():
         raise ArgumentError(f"the probabilities of {name} do not sum to 1 for every locked hand")
+    for hand in program.hands[player][forbidden.all(axis=1)][:1]:
+        raise ArgumentError(f"{name} leaves {combo_name(hand)} no action: forbid fewer")
     moved = moved_cards(place, program.symmetries).any(axis=0)
     if moved.any():
         card = card_name(place.cards[len(program.board) + moved.argmax()])

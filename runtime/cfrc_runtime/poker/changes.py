@@ -8,14 +8,14 @@ import numpy as np
 from cfrc_formats.base import ArgumentError, Bool, Float64, GameError
 from cfrc_formats.poker.cards import COMBOS, combo_name
 from cfrc_formats.poker.lines import Place, find_place
-from cfrc_formats.poker.program import PLAYERS, Lock, SpotProgram
+from cfrc_formats.poker.program import FORBIDDEN, PLAYERS, Lock, SpotProgram
 from cfrc_formats.poker.situation import SUM_TOLERANCE, check_lock, check_numbers, check_ranges
 from cfrc_runtime.devices.arrays import on_host
 from cfrc_runtime.poker.classes import CLASSES, in_classes
 from cfrc_runtime.poker.ranges import check_range, named_combos, parse_range
 from cfrc_runtime.public.engine import NodeLock
 
-# One mix for all hands, or a call that gives [the actor's hands, actions], with 0 for free hands.
+# One mix for all hands, or a call that gives rows as a `Lock` has them: one, or one for each hand.
 Play = Mapping[str, float] | Callable[[Place], Float64]
 
 
@@ -29,13 +29,15 @@ def range_weights(program: SpotProgram, oop: object, ip: object) -> tuple[Float6
 def add_lock(
     locks: dict[str, Lock], places: list[Place], hands: str | None, strategy: Play
 ) -> None:
-    """Fix the play of some hands (None for all) at each place, over any earlier lock."""
+    """Fix the play of some hands (None for all) at each place. Of earlier locks, bans add up."""
     wanted, added = _wanted_hands(hands), {}
     for place in places:
         rows = strategy(place) if callable(strategy) else _action_probabilities(place, strategy)
         chosen = wanted(place)[place.program.hands[place.actor]] & place.live(place.actor)
         if (chosen := chosen & rows.any(axis=-1)).any():
             earlier = locks[place.line].strategy if place.line in locks else 0.0
+            if rows.min() == FORBIDDEN:
+                rows = np.minimum(rows, earlier)
             added[place.line] = Lock(place.line, np.where(chosen[:, None], rows, earlier))
             check_lock(place.program, added[place.line])
     if not added:
@@ -47,6 +49,26 @@ def add_lock(
     locks |= added
 
 
+def forbidding(actions: Iterable[str]) -> Play:
+    if isinstance(actions, str):
+        actions = actions.replace(",", " ").split()
+    if not (isinstance(actions, Iterable) and (names := list(actions))):
+        raise ArgumentError("name the actions to forbid, as in ['b45']")
+
+    def row(place: Place) -> Float64:
+        banned = np.zeros(len(place.actions))
+        banned[list(map(place.action_number, names))] = FORBIDDEN
+        return banned
+
+    return row
+
+
+def obeying(imposed: Float64, weights: Float64) -> Float64:
+    """[hands, actions] weights under `Lock.imposed`. No hand's are all 0."""
+    weights = np.where(imposed < 0, weights, imposed)
+    return np.where(weights.any(axis=1, keepdims=True), weights, imposed < 0)
+
+
 def check_hands(hands: str) -> str:
     """Refuse bad text, and leave any warning to the lock."""
     classes, text = _split_classes(hands)
@@ -56,8 +78,8 @@ def check_hands(hands: str) -> str:
 
 
 def node_locks(program: SpotProgram, locks: Iterable[Lock]) -> tuple[NodeLock, ...]:
-    places = ((find_place(program, lock.line), lock.strategy) for lock in locks)
-    return tuple(NodeLock(at.street, at.board, at.node, strategy) for at, strategy in places)
+    places = ((find_place(program, lock.line), lock.imposed) for lock in locks)
+    return tuple(NodeLock(at.street, at.board, at.node, imposed) for at, imposed in places)
 
 
 def _hand_weights(program: SpotProgram, player: int, given: object) -> Float64:

@@ -13,6 +13,7 @@ from cfrc_formats.poker.cards import COMBO_OF, blocked_by, board_name, combo_nam
 from cfrc_formats.poker.lines import Place, decisions, find_place, walk
 from cfrc_formats.poker.program import PLAYERS
 from cfrc_formats.solution import Outcome
+from cfrc_runtime.poker.changes import obeying
 from cfrc_runtime.poker.tables import StoredTables, Tables
 
 _LINES_REMEMBERED = 256
@@ -35,7 +36,7 @@ class HoldemPolicy:
         self.dtype = pack.sections["strategy"].value("dtype", str)
         gap = Outcome.from_section(pack.sections["strategy"]).exploitability
         self.error = gap / contents.stakes.worth  # the exploitability, in starting pots
-        self._locks = {lock.line: lock.strategy for lock in self.situation.locks}
+        self._locks = {lock.line: lock for lock in self.situation.locks}
         self._at = lru_cache(_LINES_REMEMBERED)(self._read)
         entered = contents.summary.sizes[self.kept or 0]
         cells = contents.summary.cells / (entered.boards * entered.roots)  # of a typical subgame
@@ -82,9 +83,8 @@ class HoldemPolicy:
 
     def locked(self, place: Place) -> Bool:
         """[the actor's hands]"""
-        hands = len(self.program.hands[place.actor])
-        locked: Bool = self._locks.get(place.line, np.zeros((hands, 1))).sum(axis=1) > 0
-        return locked
+        lock = self._locks.get(place.line)
+        return lock.fixed if lock else np.zeros(len(self.program.hands[place.actor]), np.bool_)
 
     def reaches(self, places: list[Place]) -> list[Float64]:
         """[player][hands] the product of each hand's own probabilities along a line."""
@@ -99,7 +99,7 @@ class HoldemPolicy:
         """[the actor's hands, actions], with zeros for a hand that the board blocks."""
         weights = self.tables(place).weights(place.cards, place.node).T
         if place.line in self._locks:
-            weights = np.where(self.locked(place)[:, None], self._locks[place.line], weights)
+            weights = obeying(self._locks[place.line].imposed, weights)
         weights[~weights.any(axis=1)] = 1
         shares: Float64 = weights / weights.sum(axis=1)[:, None]
         return shares * place.live(place.actor)[:, None]

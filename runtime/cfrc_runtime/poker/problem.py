@@ -19,7 +19,7 @@ from cfrc_formats.poker.sections import situation_section
 from cfrc_formats.poker.solution import streets_through
 from cfrc_runtime.devices.choose import has_gpu
 from cfrc_runtime.devices.device import Device, MemoryPlan
-from cfrc_runtime.poker.changes import Play, add_lock, node_locks, range_weights
+from cfrc_runtime.poker.changes import Play, add_lock, forbidding, node_locks, range_weights
 from cfrc_runtime.poker.policy import HoldemPolicy
 from cfrc_runtime.poker.transfer import Transfer
 from cfrc_runtime.public.engine import NodeLock, PublicEngine, PublicInputs
@@ -125,6 +125,9 @@ class HoldemProblem(Problem[PublicInputs]):
             strategy = dict(zip(actions, numbers.tolist(), strict=True))
         add_lock(self._locks, places, hands, strategy)
         self._node_locks = None
+
+    def forbid(self, player: int, key: str, actions: Iterable[str], hands: str | None) -> None:
+        self.lock(player, key, forbidding(actions), hands)
 
     def streets_kept(self, keep: str) -> int | None:
         streets = streets_through(self._summary, keep)

@@ -9,7 +9,7 @@ from cfrc_formats.container.section import LazyArray
 from cfrc_formats.contents import HoldemContents
 from cfrc_formats.poker.cards import COMBOS, board_name, combo_name, swap_combos
 from cfrc_formats.poker.program import PLAYERS, SpotProgram
-from cfrc_runtime.poker.changes import node_locks
+from cfrc_runtime.poker.changes import node_locks, obeying
 from cfrc_runtime.poker.policy import HoldemPolicy
 from cfrc_runtime.solve.ranks import State
 
@@ -49,11 +49,11 @@ class Transfer:
         if not here:
             return part
         rows = np.require(part.whole(), requirements="W")
-        for _, board, node, strategy in here:
+        for _, board, node, imposed in here:
             (hands,) = program.lanes(street, player, slice(board, board + 1))
-            lanes = np.flatnonzero((hands >= 0) & strategy[hands].any(axis=1))
-            first = tree.first_row[node]
-            rows[board, first : first + strategy.shape[1], lanes] = strategy[hands[lanes]]
+            lanes, first = np.flatnonzero(hands >= 0), tree.first_row[node]
+            cells = board, slice(first, first + imposed.shape[1]), lanes
+            rows[cells] = obeying(imposed[hands[lanes]], rows[cells])
         return LazyArray.of(rows)
 
     def _moved(self, part: LazyArray, street: int, player: int) -> LazyArray:

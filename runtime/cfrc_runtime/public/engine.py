@@ -42,7 +42,9 @@ class NodeLock(NamedTuple):
     street: int
     board: int
     node: int
-    strategy: Float64  # [the actor's hands, actions]; a row of zeros leaves that hand free
+    # [the actor's hands, actions] a probability, or -1 where the action is free. A hand with a free
+    # action has 0 at the others. A rule takes an action that is not free to be worth the mean.
+    imposed: Float64
 
 
 class PublicInputs(Inputs, kw_only=True):
@@ -285,13 +287,12 @@ class PublicEngine(Engine[PublicInputs]):
         streets = zip(self._window, self._program.streets, strict=True)
         lock_at = [np.full((len(boards), len(s.tree.kind)), -1, np.int32) for boards, s in streets]
         rows, used = [np.zeros(16)], 16
-        for street, board, node, strategy in locks:
+        for street, board, node, imposed in locks:
             if board in self._window[street]:
                 held = board - self._window[street].start
                 actor = self._program.streets[street].tree.kind[node]
                 hand = self._lanes[street][actor].hand[held]
-                fixed = (hand >= 0) & strategy[hand].any(axis=1)
-                rows.append(np.where(fixed, strategy[hand].T, -1).ravel())
+                rows.append(np.where(hand >= 0, imposed[hand].T, -1).ravel())
                 lock_at[street][held, node], used = used, used + len(rows[-1])
         return lock_at, np.concatenate(rows)
 

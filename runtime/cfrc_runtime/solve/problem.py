@@ -130,6 +130,12 @@ class Problem(Protocol[AnyInputs]):
     def lock(self, player: int, key: str, strategy: Probabilities, hands: str | None) -> None:
         """In place, so that its cost does not grow with the locks before it."""
 
+    def forbid(self, player: int, key: str, actions: Iterable[str], hands: str | None) -> None:
+        raise ArgumentError(
+            "an explicit game cannot forbid an action once it is compiled: leave the action out of "
+            "its source, or put a lock with `forbid` in its spot file"
+        )
+
     def play_of(self, solved: Strategies, player: int, key: str) -> Any:
         """What `lock` takes to fix the play as it is in a solution."""
         return solved.strategy(player, key)

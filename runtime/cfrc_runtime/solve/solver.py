@@ -175,6 +175,14 @@ class Solver(Driven):
             driver.problem.lock(player, key, strategy, hands)
             driver.locks_changed()
 
+    def forbid(
+        self, player: int, key: str, actions: Iterable[str], *, hands: str | None = None
+    ) -> None:
+        """Bar some hands from these actions at a hold'em line, and leave the rest free. Resets."""
+        with self._driver.turn(reads_engine=False) as driver:
+            driver.problem.forbid(player, key, actions, hands)
+            driver.locks_changed()
+
     def lock_all(self, player: int, strategy: ArrayLike, infosets: ArrayLike | None = None) -> None:
         """Fix a flat strategy at the player's infosets: all, or by a mask or indices. Resets."""
         with self._driver.turn(reads_engine=False) as driver:

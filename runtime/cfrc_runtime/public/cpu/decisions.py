@@ -70,12 +70,13 @@ class Choice(NamedTuple):
     uniform: Vector
 
     @inlined
-    def value(self, action: int, like: Vector) -> Vector:
-        return load(self.node.scratch, entry(self.node.rows, action) + self.lane, like)
+    def value(self, action: int, mean: Vector) -> Vector:
+        value = load(self.node.scratch, entry(self.node.rows, action) + self.lane, mean)
+        return _if_free(self.node, self.lock, _cell(self, action), value, mean)
 
     @inlined
     def strategy(self, action: int, like: Vector) -> Vector:
-        return _weight(self.node, self.lock, _cell(self, action), like) * self.scale + self.uniform
+        return _probability(self.node, self.lock, _cell(self, action), self.scale, self.uniform)
 
     @inlined
     def plan(self, action: int, like: Vector) -> Vector:
@@ -107,7 +108,7 @@ def split(node: Node, actions: int, lock: int, average: Average) -> None:
         for action in range(actions):
             cell, ahead = action * width + lane, _AHEAD + lane * actions + action * LANES
             prefetch(node.played, ahead)
-            reach = above * (_weight(node, lock, cell, zero) * scale + uniform)
+            reach = above * _probability(node, lock, cell, scale, uniform)
             store(node.scratch, entry(node.rows, 1 + action) + lane, reach)
             if average.wanted:
                 prefetch(average.sums, ahead)
@@ -126,12 +127,12 @@ def join(
             scale, uniform = _matching(node, actions, lock, lane, zero)
             for action in range(actions):
                 prefetch(node.played, _AHEAD + lane * actions + action * LANES)
-                share = _weight(node, lock, action * width + lane, zero) * scale + uniform
+                share = _probability(node, lock, action * width + lane, scale, uniform)
                 mean += share * load(node.scratch, entry(node.rows, action) + lane, zero)
         at = Choice(node, learning, lock, lane, scale, uniform)
         result, _ = apply(rule, at, actions, mean, splat(node.threshold, zero), learning.factors)
         if lock != FREE:
-            result = where_above(zero, load(node.locks, lock + lane, zero), result, mean)
+            result = where_above(_free_actions(node, actions, lock, lane, zero), zero, result, mean)
         store(node.scratch, entry(node.rows, actions) + lane, result)
 
 
@@ -148,21 +149,43 @@ def add_up(scratch: Array, rows: Int32, actions: int, width: int) -> None:
 def _matching(
     node: Node, actions: int, lock: int, lane: int, zero: Vector
 ) -> tuple[Vector, Vector]:
-    """An action's probability is its weight * the first + the second."""
+    """A free action's probability is its weight * the first + the second."""
     total, threshold = _weight(node, lock, lane, zero), splat(node.threshold, zero)
     for action in range(1, actions):
         total += _weight(node, lock, action * len(node.played) + lane, zero)
-    share = splat(1, zero) / where_above(total, threshold, total, splat(actions, zero))
+    free = _free_actions(node, actions, lock, lane, zero)
+    share = splat(1, zero) / where_above(total, threshold, total, free)
     return where_above(total, threshold, share, zero), where_above(total, threshold, zero, share)
+
+
+@inlined
+def _free_actions(node: Node, actions: int, lock: int, lane: int, zero: Vector) -> Vector:
+    count, one = splat(actions, zero), splat(1, zero)
+    if lock != FREE:
+        for action in range(actions):
+            count = count - _if_free(node, lock, action * len(node.played) + lane, zero, one)
+    return count
+
+
+@inlined
+def _probability(node: Node, lock: int, cell: int, scale: Vector, uniform: Vector) -> Vector:
+    even = _if_free(node, lock, cell, uniform, splat(0, scale))
+    return _weight(node, lock, cell, scale) * scale + even
 
 
 @inlined
 def _weight(node: Node, lock: int, cell: int, like: Vector) -> Vector:
     weight = larger(load_state(node.played, cell, like), splat(0, like))
     if lock != FREE:
-        fixed = load(node.locks, lock + cell, like)
-        weight = where_above(splat(0, like), fixed, weight, fixed)
+        weight = _if_free(node, lock, cell, weight, load(node.locks, lock + cell, like))
     return weight
+
+
+@inlined
+def _if_free(node: Node, lock: int, cell: int, free: Vector, otherwise: Vector) -> Vector:
+    if lock != FREE:
+        free = where_above(splat(0, free), load(node.locks, lock + cell, free), free, otherwise)
+    return free
 
 
 @inlined

@@ -33,7 +33,7 @@ KERNELS = KernelFiles(
         "from_child": "const int*",  # [boards, deals, width] child board << 16 | lane, or -1
         "parent_board": "const int*",  # [boards]
         "lock_at": "const int*",  # [boards, street_nodes] -> locks, or -1; null without locks
-        "locks": "const real*",  # rows of probabilities, with -1 in lanes that are free
+        "locks": "const real*",  # rows of probabilities, with -1 where an action is free
         "factors": "const TableRow*",  # [instances or 1, iterations of the rule's window]
         "child_values": "const real*",  # the next street's `values`
         "direct": "real*",  # [tasks, rows, width] the values of the top's actions; null without one

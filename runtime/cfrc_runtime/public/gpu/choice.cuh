@@ -23,6 +23,7 @@ struct Choice {
   unsigned dither;
   real tied;
   Quad mean, values[N ? N : 1];
+  bool has_mean;
 
   INLINE int actions() const { return strategy.actions(); }
 
@@ -31,7 +32,8 @@ struct Choice {
     const size_t stride = size_t(a.tasks) * a.rows * a.width;
     UNROLL(k, actions()) {
       const auto row = [&](auto* buffer) { return p.in(buffer, a.rows, first_row) + k * a.width; };
-      const Quad value = N ? values[k] : value_of(k);
+      Quad value = N ? values[k] : value_of(k);
+      if (has_mean) value = strategy.if_free(k, value, mean);
       Action<Quad> action = {value, strategy.probability(k), load(row(a.plan))};
       EACH_STATE action.state[s] =
           s == IMPLYING_STATE ? strategy.rows[k] : load(row(a.state + s * stride));
@@ -49,8 +51,9 @@ INLINE Quad decide(const Arguments& a, const Place& p, const Strategy<N>& strate
   Choice<N, Values> at = {a, p, strategy, value_of, first_row, now.dither, real(a.threshold)};
   UNROLL(action, N) at.values[action] = value_of(action);
   at.template each<false>([&](auto& action) { at.mean = at.mean + action.strategy * action.value; });
+  at.has_mean = true;
   const Quad result = a.mode == PLAY   ? play(at, now.factors)
                       : a.mode == BEST ? best_response(at, now.factors)
                                        : update(at, now.factors);
-  return strategy.lock ? where_above(Quad{}, load(strategy.lock), result, at.mean) : result;
+  return strategy.lock ? where_above(strategy.free_actions(), Quad{}, result, at.mean) : result;
 }

@@ -84,7 +84,7 @@ template <int N>
 struct Strategy {
   static constexpr int HELD = N;
   Rows<N> rows;
-  const real* lock;  // null, or laid out as the rows
+  const real* lock;  // null, or laid out as the rows: see NodeLock in ../engine.py
   int count;
   Quad scale, uniform;
 
@@ -97,24 +97,33 @@ struct Strategy {
   INLINE void match(real threshold) {
     Quad total = weight(0);
     UNROLL(action, actions() - 1) total = total + weight(action + 1);
+    const Quad free = free_actions();
     EACH_LANE {
       const bool matches = total.at[k] > threshold;
-      const real share = reciprocal(matches ? total.at[k] : real(actions()));
+      const real share = reciprocal(matches ? total.at[k] : free.at[k]);
       scale.at[k] = matches ? share : 0;
       uniform.at[k] = matches ? 0 : share;
     }
   }
 
-  INLINE Quad weight(int action) const {
-    Quad weights = larger(rows[action], Quad{});
-    if (lock) {
-      const Quad fixed = load(lock + action * rows.width);
-      EACH_LANE if (fixed.at[k] >= 0) weights.at[k] = fixed.at[k];
-    }
-    return weights;
+  INLINE Quad if_free(int action, Quad free, Quad otherwise) const {
+    return lock ? where_above(Quad{}, load(lock + action * rows.width), free, otherwise) : free;
   }
 
-  INLINE Quad probability(int action) const { return weight(action) * scale + uniform; }
+  INLINE Quad free_actions() const {
+    Quad free = spread<Quad>(actions());
+    if (lock) UNROLL(action, actions()) free = free - if_free(action, Quad{}, spread<Quad>(1));
+    return free;
+  }
+
+  INLINE Quad weight(int action) const {
+    const Quad own = larger(rows[action], Quad{});
+    return lock ? if_free(action, own, load(lock + action * rows.width)) : own;
+  }
+
+  INLINE Quad probability(int action) const {
+    return weight(action) * scale + if_free(action, uniform, Quad{});
+  }
 };
 
 // A thread's lanes of one task, which is one board of one instance. A thread beyond the width
