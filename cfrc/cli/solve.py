@@ -16,7 +16,6 @@ from cfrc.cli.solving import Convergence, check_keep, open_solver, solve_and_sav
 from cfrc.cli.torchrun import agreed, joined
 from cfrc.cli.views import view_of
 from cfrc.cli.views.view import View, listed
-from cfrc.frontends.sources import is_spot, read_named_spot
 from cfrc_formats.base import ArgumentError, PackError, size_text
 from cfrc_formats.pack import Pack
 from cfrc_formats.solution import Outcome
@@ -115,8 +114,12 @@ def _open(source: str, flags: CompileFlags, starting: str, output: Output) -> Pa
     """A GPU that is asked for, or that a flop is likely to take, starts meanwhile."""
     if starting == "cuda":
         start_gpu("cuda")
-    if starting != "auto" or not is_spot(source) or is_pack(source):
+    if starting != "auto" or is_pack(source):
         return open_pack(source, flags, output.progress)
+    from cfrc.frontends.sources import is_spot, read_named_spot  # which a pack does not wait for
+
+    if not is_spot(source):
+        return compile_source(source, flags, output.progress)
     if len((spot := read_named_spot(source, "solve")).board) == 3:
         start_gpu("cuda")
     return compile_source(spot, flags, output.progress)

@@ -121,6 +121,7 @@ with contextlib.suppress(OSError):
     solver.save("absent/s.cfrpack")
     raise SystemExit("saved nowhere")
 solver.save("s.cfrpack")
+torch.distributed.destroy_process_group()  # or gloo's threads may abort the exit
 """
     for rank in bare_ranks(2, program=("-c", script)):
         rank.finish()
