@@ -25,7 +25,7 @@ def rank_hands(
 ) -> tuple[Int16, Int16]:
     """[rivers, hands] for each player: from 0, higher wins; -1 where the board blocks the hand."""
     combos = np.concatenate(hands)
-    unsuited, suited = (partial(_short, f) if is_short else f for f in (_unsuited, _suited))
+    unsuited, suited = (partial(_of_tally, rank, is_short) for rank in (_unsuited, _suited))
     held = COMBO_CARDS[combos]
     on_board, in_hand = (1 << _COUNT_BITS * (c.astype(np.int64) // 4) for c in (rivers, held))
     strength = _by_tally(unsuited, on_board.sum(axis=1), in_hand.sum(axis=1))
@@ -40,17 +40,22 @@ def rank_hands(
     return oop, ip
 
 
-def _by_tally(rank: Callable[[list[int]], int], boards: Int64, hands: Int64) -> Int16:
-    """[boards, hands] from the tallies of each. `rank` gets the rising ranks of both."""
+def _by_tally(rank: Callable[[int], int], boards: Int64, hands: Int64) -> Int16:
+    """[boards, hands] from the tallies of each. `rank` gets the sum of both."""
     (boards, board_of), (hands, hand_of) = (
         np.unique(tallies, return_inverse=True) for tallies in (boards, hands)
     )
     tallies, tally_of = np.unique(boards[:, None] + hands, return_inverse=True)
-    ranks = np.arange(len(RANKS))
-    counts = tallies[:, None] >> _COUNT_BITS * ranks & 2**_COUNT_BITS - 1
-    strength = np.array([rank(ranks.repeat(each).tolist()) for each in counts], np.int16)
+    strength = np.array(list(map(rank, tallies.tolist())), np.int16)
     table: Int16 = strength[tally_of.reshape(len(boards), len(hands))]
     return table.take(hand_of, axis=1)[board_of]
+
+
+@cache  # for the next flop; there are under 200,000 of them
+def _of_tally(rank: Callable[[list[int]], int], is_short: bool, tally: int) -> int:
+    counts = (tally >> _COUNT_BITS * each & 2**_COUNT_BITS - 1 for each in range(len(RANKS)))
+    rising = [each for each, count in enumerate(counts) for _ in range(count)]
+    return _short(rank, rising) if is_short else rank(rising)
 
 
 def _short(rank: Callable[[list[int]], int], ranks: list[int]) -> int:
@@ -72,7 +77,6 @@ def _suited(ranks: list[int]) -> int:
     return _strength(*(4 * rank for rank in ranks))
 
 
-@cache  # for the next flop; there are under 100,000 of them
 def _strength(*cards: int) -> int:
     is_hand = len(set(cards)) == len(cards) >= 5
     return int(_WORST_RANK - evaluate_cards(*cards)) if is_hand else _NOTHING

@@ -98,7 +98,7 @@ class Boards(Record):
 
     def block(self, blockers: Int16, boards: slice = slice(None)) -> Bool:
         """[boards, hands] from [hands, blockers a hand]."""
-        return np.asarray(self.holds[boards][:, blockers.T].any(axis=1))
+        return np.asarray(self.holds[boards].take(blockers.T, axis=1).any(axis=1))
 
 
 class Street(Record):
@@ -170,6 +170,6 @@ class PublicProgram(Record, kw_only=True):
         blocked = self.streets[street].boards.block(self.hands[player].blockers, boards)
         rank = self.strength[player][boards] if street == len(self.streets) - 1 else np.int16(0)
         order = np.argsort(np.where(blocked, np.iinfo(np.int16).max, rank), axis=1, kind="stable")
-        order[np.take_along_axis(blocked, order, axis=1)] = -1
-        padded = np.pad(order, ((0, 0), (0, LANE_MULTIPLE)), constant_values=-1)
-        return padded[:, : self.sizes[street].widths[player]].astype(np.int16)
+        width, live = self.sizes[street].widths[player], (~blocked).sum(axis=1, keepdims=True)
+        lanes = np.pad(order.astype(np.int16), ((0, 0), (0, LANE_MULTIPLE)))[:, :width]
+        return np.where(np.arange(width) < live, lanes, np.int16(-1))

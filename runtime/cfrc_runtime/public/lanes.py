@@ -59,31 +59,34 @@ def build_lanes(program: PublicProgram, window: Window) -> list[tuple[Lanes, Lan
         swapped = program.hands[player].swapped
         last = street == len(window) - 1
 
-        lowest = np.full((len(hand), swapped.shape[1]), NO_STRENGTH)
-        for kept, image in zip(boards.kept_by[span].T, swapped, strict=True):
-            lowest[kept] = np.minimum(lowest[kept], image)
-        twin = _pick(lane_of[street][player], _pick(lowest, hand))
+        # Few boards keep a symmetry but the identity, and on the others no hand has a twin.
+        twin = np.tile(np.arange(hand.shape[1], dtype=np.int16), (len(hand), 1))
+        alike = np.flatnonzero(boards.kept_by[span, 1:].any(axis=1))
+        lowest = np.where(boards.kept_by[span][alike, :, None], swapped, NO_STRENGTH).min(axis=1)
+        lowest = _pick(lane_of[street][player][alike], _pick(lowest, hand[alike]))
+        twin[alike] = np.where(lowest >= 0, lowest, twin[alike])
         parent_lane = np.minimum(hand, 0)
         if street:
             parents = boards.parent[span] - window[street - 1].start
             parent_lane = _pick(lane_of[street - 1][player][parents], hand)
-        theirs = _same_hands(pairs[player], pairs[1 - player])[hand]
+        theirs = _same_hands(pairs[player], pairs[1 - player]).take(hand)
         strength = _pick(program.strength[player][span], hand) if last else 0
         from_child = np.empty((len(hand), 0, hand.shape[1]), np.int32)
         if not last:
             child = boards.child[span] - window[street + 1].start
             child[(child < 0) | (child >= len(window[street + 1]))] = -1
-            dealt = swapped[boards.swap[span][:, :, None], hand[:, None, :]]
+            images = np.where(hand >= 0, swapped[:, hand], -1)  # [symmetries, boards, width]
+            dealt = images[boards.swap[span], np.arange(len(hand))[:, None]]
             below = np.pad(lane_of[street + 1][player], ((0, 1), (0, 0)), constant_values=-1)
-            lane = np.where(hand[:, None, :] >= 0, below[child[:, :, None], dealt], -1)
+            lane = _pick(below[child.ravel()], dealt.reshape(child.size, -1)).reshape(dealt.shape)
             from_child = np.where(lane >= 0, child[:, :, None] << CHILD_SHIFT | lane, -1)
         return Lanes(
             hand=hand,
-            twin=np.where(hand >= 0, twin, np.arange(hand.shape[1])).astype(np.int16),
+            twin=twin,
             parent_lane=parent_lane,
             same=_pick(lane_of[street][1 - player], theirs),
             strength=np.where(hand >= 0, strength, NO_STRENGTH).astype(np.int16),
-            blockers=pairs[player][hand] * (hand >= 0)[:, :, None],
+            blockers=np.pad(pairs[player], ((0, 1), (0, 0))).take(hand, axis=0),
             from_child=from_child.astype(np.int32),
         )
 
@@ -103,7 +106,7 @@ def _same_hands(own: Int16, theirs: Int16) -> Array:
     """[hands + 1] -> the opponent's hand with the same pair, or -1; then -1 for padding."""
     hand_of = np.full((max(own.max(), theirs.max()) + 1,) * 2, -1)
     hand_of[tuple(theirs.T)] = hand_of[tuple(theirs.T[::-1])] = np.arange(len(theirs))
-    return np.append(hand_of[tuple(own.T)], -1)
+    return np.append(hand_of[tuple(own.T)], -1).astype(np.int16)
 
 
 def _inverse(hand: Int16, hands: int) -> Int16:
@@ -115,4 +118,7 @@ def _inverse(hand: Int16, hands: int) -> Int16:
 
 def _pick(table: Array, index: Array) -> Int16:
     """table[board, index[board, lane]], and -1 where the index is."""
-    return np.where(index >= 0, np.take_along_axis(table, index, axis=1), -1).astype(np.int16)
+    padded = np.full((len(table), 1 + table.shape[1]), -1, np.int16)
+    padded[:, 1:] = table
+    starts = np.arange(1, padded.size, padded.shape[1])
+    return padded.take(index + starts[:, None], mode="clip")  # several times as fast as indexing
