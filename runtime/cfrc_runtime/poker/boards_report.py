@@ -1,14 +1,15 @@
 """One line over many boards: the cards that may come in a spot, or the flops of a folder."""
 
 import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cfrc_formats.base import ArgumentError, read_text, warn
+from cfrc_formats.base import ArgumentError, read_text, usable_cores, warn
 from cfrc_formats.poker.cards import board_name, parse_cards
 from cfrc_formats.poker.lines import ANY_CARD, Place, every_place, walk
 from cfrc_formats.public.program import DEAL
@@ -17,6 +18,7 @@ from cfrc_runtime.poker.standing import Standing, Units
 from cfrc_runtime.poker.textures import Texture, find_texture
 
 Pair = list[float | None]  # [players]
+_MOST_THREADS = 4  # over boards; more would only wait for the interpreter
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,21 @@ class BoardsReport:
     groups: list[BoardRow]
 
 
+class _Heading(NamedTuple):
+    """What a report says of its line. Unlike a Place, it keeps no program in memory."""
+
+    line: str
+    actor: int
+    actions: list[str]
+    pot: float
+    stripped: int
+    units: Units
+
+    @classmethod
+    def of(cls, place: Place, units: Units) -> "_Heading":
+        return cls(place.line, place.actor, place.actions, place.pot, place.program.stripped, units)
+
+
 def report_cards(policy: HoldemPolicy, line: str, group: str | None, in_bb: bool) -> BoardsReport:
     """The line stops before a card, or has `*` for one."""
     program, grouping = policy.program, find_texture(group)
@@ -57,27 +74,36 @@ def report_cards(policy: HoldemPolicy, line: str, group: str | None, in_bb: bool
     rows = [_row(policy, place, units, None) for place in places]
     total = sum(row.weight for row in rows) or 1
     rows = [replace(row, weight=row.weight / total) for row in rows]
-    return _report(line, places[0], units, rows[::-1], grouping)
+    return _report(_Heading.of(places[0], units)._replace(line=line), rows[::-1], grouping)
 
 
 def report_boards(
-    solved: Iterable[tuple[HoldemPolicy, float]], line: str, group: str | None, in_bb: bool
+    folder: Path, load: Callable[[Path], HoldemPolicy], line: str, group: str | None, in_bb: bool
 ) -> BoardsReport:
-    """Solutions of one tree on several boards, each with its weight."""
-    rows, first, grouping = [], None, find_texture(group)
-    for policy, weight in solved:
+    """Of the solutions of one tree on several boards."""
+
+    def read(path: Path, weight: float) -> tuple[_Heading, BoardRow]:
+        policy = load(path)
         place, units = walk(policy.program, line)[-1], Units.of(policy.program, in_bb)
-        first = first or (place, units)
-        if (place.actions, place.pot, units) != (first[0].actions, first[0].pot, first[1]):
-            boards = " and ".join(board_name(each.program.board) for each in (first[0], place))
-            raise ArgumentError(f"{boards} differ in their pot or their actions {place.where}")
-        rows.append(_row(policy, place, units, weight))
-    if first is None:
+        return _Heading.of(place, units), _row(policy, place, units, weight)
+
+    grouping = find_texture(group)
+    if not (solved := _solved_in(folder)):
         raise ArgumentError("there is no solved spot to report on")
-    return _report(first[0].line, *first, rows, grouping)
+    with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as pool:
+        headings, rows = zip(*pool.map(read, *zip(*solved, strict=True)), strict=True)
+    first = headings[0]
+    for heading, row in zip(headings, rows, strict=True):
+        if (heading.actions, heading.pot, heading.units) != (first.actions, first.pot, first.units):
+            boards, where = (
+                f"{rows[0].board} and {row.board}",
+                f"after {line!r}" if line else "at the root",
+            )
+            raise ArgumentError(f"{boards} differ in their pot or their actions {where}")
+    return _report(first, list(rows), grouping)
 
 
-def solved_in(folder: Path) -> list[tuple[Path, float]]:
+def _solved_in(folder: Path) -> list[tuple[Path, float]]:
     """The packs that its summary lists, with their weights; without a summary, all of them."""
     if not (summary := folder / "summary.csv").exists():
         return [(path, 1) for path in sorted(folder.iterdir()) if path.suffix == ".cfrpack"]
@@ -106,18 +132,17 @@ def _row(policy: HoldemPolicy, place: Place, units: Units, weight: float | None)
     )
 
 
-def _report(
-    line: str, place: Place, units: Units, rows: list[BoardRow], group: Texture | None
-) -> BoardsReport:
+def _report(heading: _Heading, rows: list[BoardRow], group: Texture | None) -> BoardsReport:
+    line, actor, actions, chips, stripped, units = heading
     groups: dict[str, list[BoardRow]] = {}
     if group:
         for row in rows:
-            groups.setdefault(group(parse_cards(row.board), place.program.stripped), []).append(row)
-    pot = None if units.name == "prizes" else units.shown(place.pot)
+            groups.setdefault(group(parse_cards(row.board), stripped), []).append(row)
+    pot = None if units.name == "prizes" else units.shown(chips)
     return BoardsReport(
         line=line,
-        player=place.actor if place.actions else None,
-        actions=place.actions,
+        player=actor if actions else None,
+        actions=actions,
         unit=units.name,
         rows=rows,
         mean=_mean("all", rows, pot),

@@ -1,7 +1,7 @@
 """The strategy of a hold'em spot, read one public node at a time."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +14,7 @@ from cfrc_formats.poker.lines import Place, decisions, find_place, walk
 from cfrc_formats.poker.program import PLAYERS
 from cfrc_formats.solution import Outcome
 from cfrc_runtime.poker.changes import obeying
+from cfrc_runtime.poker.equity import showdown_leads
 from cfrc_runtime.poker.tables import StoredTables, Tables
 
 _LINES_REMEMBERED = 256
@@ -38,6 +39,7 @@ class HoldemPolicy:
         self.error = gap / contents.stakes.worth  # the exploitability, in starting pots
         self._locks = {lock.line: lock for lock in self.situation.locks}
         self._at = lru_cache(_LINES_REMEMBERED)(self._read)
+        self._leads = lru_cache(1)(partial(showdown_leads, self.program))  # for a whole street
         entered = contents.summary.sizes[self.kept or 0]
         cells = contents.summary.cells / (entered.boards * entered.roots)  # of a typical subgame
         self._subgame = lru_cache(1 + int(_CELLS_REMEMBERED / (cells + _OVERHEAD_CELLS)))(
@@ -103,6 +105,10 @@ class HoldemPolicy:
         weights[~weights.any(axis=1)] = 1
         shares: Float64 = weights / weights.sum(axis=1)[:, None]
         return shares * place.live(place.actor)[:, None]
+
+    def leads(self, place: Place, player: int) -> Float64:
+        """[the player's hands, the opponent's] as `showdown_leads` has them for OOP."""
+        return -self._leads(place.cards).T if player else self._leads(place.cards)
 
     def is_resolved(self, place: Place) -> bool:
         return self.kept is not None and place.street >= self.kept

@@ -10,7 +10,7 @@ from cfrc_formats.poker.lines import Place
 from cfrc_formats.poker.program import SpotProgram
 from cfrc_runtime.poker.policy import HoldemPolicy
 from cfrc_runtime.poker.tables import Tables
-from cfrc_runtime.poker.values import action_values, showdown_leads, worked_out
+from cfrc_runtime.poker.values import action_values, worked_out
 
 # Blocked hands are subtracted from totals, so a smaller remainder gives an EV of rounding noise.
 # By type: as a share of the opponent's weight, and outright.
@@ -74,7 +74,7 @@ class Standing:
         self.untrained = (reaches[player] * _ratio(against, at_root) <= rare) & ~self.locked
         self.untrained &= bool(place.words)
 
-        lead = showdown_leads(program, place.cards, player)
+        lead = policy.leads(place, player)
         self.equity = _ratio(((1 + lead) / 2 * meets) @ opponent, against, np.nan)
         exits, least = _exits(policy, place, player, against[dealt[player] > 0], opponent.sum())
         values = action_values(policy, place, player, opponent, meets, lead, exits).T

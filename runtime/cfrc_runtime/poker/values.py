@@ -1,15 +1,13 @@
-"""What hands are worth at one public node of a solved spot: as played, and if checked down."""
+"""What hands are worth at one public node of a solved spot, as played."""
 
-import math
 from collections.abc import Iterator
-from itertools import combinations, islice
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.base import Bool, Float64, Int16
+from cfrc_formats.base import Bool, Float64
 from cfrc_formats.poker.lines import Place
-from cfrc_formats.poker.program import SpotProgram
 from cfrc_formats.public.program import DEAL
 from cfrc_runtime.devices.device import Host, MemoryPlan
 from cfrc_runtime.poker.changes import node_locks
@@ -97,13 +95,3 @@ def worked_out(policy: HoldemPolicy, place: Place, player: int) -> Tables:
     engine.load([PublicInputs.of(public, situation.weights, node_locks(program, situation.locks))])
     engine.import_state(policy.stored.parts)
     return StoredTables(program, engine.exit_values(0, player, place.street + 1))
-
-
-def showdown_leads(program: SpotProgram, board: tuple[int, ...], player: int) -> Float64:
-    """[hands, the opponent's hands] the chance of a win less a loss's, where the pair can meet."""
-    unseen, to_come = program.unseen(board), 5 - len(board)
-    rivers: Int16 = np.array([board + runout for runout in combinations(unseen, to_come)], np.int16)
-    own, other = (program.strength_on(rivers, side).T.copy() for side in (player, 1 - player))
-    # A hand loses on the runouts that block it. Each blocks as many, so those cancel.
-    leads: Float64 = np.array([np.einsum("hr->h", np.sign(each - other)) for each in own], float)
-    return leads / math.comb(len(unseen) - 4, to_come)

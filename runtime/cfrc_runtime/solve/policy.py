@@ -122,10 +122,9 @@ class Policy:
         cls, folder: PathLike, line: str = "", *, group: str | None = None, bb: bool = False
     ) -> "BoardsReport":
         """A row for each spot that `cfrc solve-many` has solved into the folder."""
-        from cfrc_runtime.poker.boards_report import report_boards, solved_in
+        from cfrc_runtime.poker.boards_report import report_boards
 
-        solved = ((cls.load(path)._holdem, weight) for path, weight in solved_in(Path(folder)))
-        return report_boards(solved, line, group, bb)
+        return report_boards(Path(folder), lambda path: cls.load(path)._holdem, line, group, bb)
 
     @property
     def _tree(self) -> TreePolicy:
