@@ -5,6 +5,7 @@ import json
 import logging
 import signal
 import sys
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
@@ -62,7 +63,8 @@ class Output:
 
     def progress(self, task: str, done: int, total: int | None) -> None:
         """A `Progress` callback, which draws a bar if stderr is a terminal."""
-        if self.rank or not (self.stderr.is_styled and self.stderr.console.is_interactive):
+        leads = not self.rank and threading.current_thread() is threading.main_thread()
+        if not (leads and self.stderr.is_styled and self.stderr.console.is_interactive):
             return
         count = f"{done:,} of {total:,}" if total else f"{done:,}" if done else ""
         task = printable(self.stage + task)

@@ -6,8 +6,10 @@ import hashlib
 import json
 import sys
 import warnings
-from contextlib import ExitStack, suppress
+from collections.abc import Generator
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,17 +19,19 @@ from cfrc.cli.common import PATH, Output, command, printable, refusal
 from cfrc.cli.files import PACK, SUMMARY, check_outputs, files_of
 from cfrc.cli.flags import CompileFlags, SolveFlags, flags
 from cfrc.cli.jobs import Job, claimed, list_jobs
+from cfrc.cli.overlap import Turns, overlapped
 from cfrc.cli.packs import compile_source, fingerprint, open_pack, with_solution_of
 from cfrc.cli.signals import INTERRUPTED, stop_requests
 from cfrc.cli.solving import check_keep, open_solver, solve_and_save
 from cfrc.cli.torchrun import agreed, gather, joined
 from cfrc.cli.views import view_of
-from cfrc.frontends.sources import read_named_spot
+from cfrc.frontends.sources import is_spot, read_named_spot
 from cfrc_formats.base import ArgumentError, CfrcError, replacing_text
 from cfrc_formats.container.writer import canonical
 from cfrc_formats.pack import SOLUTION, Pack
 from cfrc_formats.poker.cards import parse_cards
-from cfrc_runtime.solve.choose import check_method, method_for, open_problem
+from cfrc_runtime.solve.choose import check_method, choose_setup, method_for, open_problem
+from cfrc_runtime.solve.ranks import Ranks
 from cfrc_runtime.solve.stopping import parse_target
 from cfrc_runtime.tree.files import as_text
 
@@ -79,11 +83,9 @@ def solve_many(
 
     with ExitStack() as held, joined(output, solving.device, sharded=False) as ranks:
         jobs = agreed(ranks, prepare, lambda jobs: tuple(job.solved.name for job in jobs))
-        finished = {}
+        finished: dict[int, Row] = {}
         with suppress(KeyboardInterrupt):
-            for number in range(ranks.rank, len(jobs), ranks.count):
-                output.stage = f"{number + 1} of {len(jobs)}: "
-                finished[number] = _attempt(jobs[number], solving, compiling, output)
+            _work_through(jobs, ranks, solving, compiling, output, finished)
         with stop_requests():
             for share in gather(ranks, finished):
                 finished |= share
@@ -104,18 +106,55 @@ def _list_boards(name: str, sources: tuple[str, ...]) -> dict[str, float]:
     return list_boards(name, *decks)
 
 
-def _attempt(job: Job, solving: SolveFlags, compiling: CompileFlags, output: Output) -> Row:
+def _work_through(
+    jobs: list[Job],
+    ranks: Ranks,
+    solving: SolveFlags,
+    compiling: CompileFlags,
+    output: Output,
+    finished: dict[int, Row],
+) -> None:
+    """Once a job has taken a GPU, spots overlap: other sources compile too slowly to interrupt."""
+    numbers = range(ranks.rank, len(jobs), ranks.count)
+    attempts = [partial(_attempt, jobs[n], solving, compiling, output) for n in numbers]
+    may_overlap = not compiling.expand and all(is_spot(job.source) for job in jobs)
+
+    def rows() -> Generator[Row, None, None]:
+        for done, attempt in enumerate(attempts, 1):
+            yield (row := attempt(Turns()))
+            if may_overlap and row["status"] == "solved" and row["device"] != "cpu":
+                yield from overlapped(attempts[done:], row["device"])
+                return
+
+    with closing(rows()) as coming:
+        for number in numbers:
+            output.stage = f"{number + 1} of {len(jobs)}: "
+            output.progress("Solving", 0, None)
+            finished[number] = row = next(coming)
+            percent = row.get("exploitability_percent")
+            outcome = row["status"] + (
+                "" if percent is None else f", exploitability {percent:.3g}%"
+            )
+            output.tell(printable(f"{output.stage}{jobs[number]}: {outcome}"))
+
+
+def _attempt(
+    job: Job, solving: SolveFlags, compiling: CompileFlags, output: Output, turns: Turns
+) -> Row:
     """Only an interruption or a bug raises."""
     try:
-        row = _solve(job, _open(job, compiling, output), solving, output)
-        outcome = f"{row['status']}, exploitability {row['exploitability_percent']:.3g}%"
+        pack = _open(job, compiling, output)
+        check_keep(pack, solving)
+        request = _request(pack, solving)
+        if result := job.result_of(request):
+            return result | {"status": "skipped", "output": str(job.solved)}
+        with turns.room(partial(_bytes_needed, pack, solving)):
+            result = _solve(job, pack, request, solving, output, turns)
+        return result | {"status": "solved", "output": str(job.solved)}
     except Exception as error:
         if (reason := refusal(error)) is None:
             raise
-        row = {"status": "failed", "error_kind": reason["kind"], "error": reason["message"]}
-        outcome = "failed"
-    output.tell(printable(f"{output.stage}{job}: {outcome}"))
-    return row
+        return {"status": "failed", "error_kind": reason["kind"], "error": reason["message"]}
 
 
 def _open(job: Job, flags: CompileFlags, output: Output) -> Pack:
@@ -125,24 +164,28 @@ def _open(job: Job, flags: CompileFlags, output: Output) -> Pack:
     return compile_source(spot, flags, output.progress)
 
 
-def _solve(job: Job, pack: Pack, flags: SolveFlags, output: Output) -> Row:
-    check_keep(pack, flags)
-    request = _request(pack, flags)
-    if result := job.result_of(request):
-        return result | {"status": "skipped", "output": str(job.solved)}
+def _solve(
+    job: Job, pack: Pack, request: str, flags: SolveFlags, output: Output, turns: Turns
+) -> Row:
     PACK.check_output(job.solved)
     job.begin(request)
     if resume := job.partial.exists():
         pack = with_solution_of(Pack.load(job.partial), pack)
     gc.collect()  # the last solver's buffers must be free before this one's are planned
     solver = open_solver(pack, flags, resume)
-    with stop_requests() as stop:
-        result = solve_and_save(solver, view_of(pack, output), flags, stop, job.solved, job.partial)
+    with turns.stops() as stop:
+        view, paths = view_of(pack, output), (job.solved, job.partial)
+        result = solve_and_save(solver, view, flags, stop, *paths, turn=turns.iterating)
         if result["stopped_by"] != "interrupted":
             job.finish(request, result)
         if stop():
             raise KeyboardInterrupt
-    return result | {"status": "solved", "output": str(job.solved)}
+    return result
+
+
+def _bytes_needed(pack: Pack, flags: SolveFlags) -> int:
+    problem = open_problem(pack)
+    return problem.plan_memory(choose_setup(problem, flags.options(), 1, Ranks(), False)).total
 
 
 def _request(pack: Pack, flags: SolveFlags) -> str:

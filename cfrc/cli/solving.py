@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -35,20 +36,22 @@ def solve_and_save(
     finished: Path | None,
     unfinished: Path | None,
     on_check: Callable[[int, float, float], None] | None = None,
+    turn: Callable[[], AbstractContextManager[object]] = nullcontext,
 ) -> dict[str, Any]:
     """Gives the result's JSON keys. An unfinished solve is always saved whole."""
-    result = solver.solve(
-        flags.target,
-        iterations=flags.iterations,
-        seconds=flags.seconds,
-        progress=view.output.progress,
-        stop=stop,
-        on_check=on_check,
-        checkpoint=None if flags.save_every is None else unfinished,
-        checkpoint_seconds=flags.save_every or 0,
-        gap=flags.target_gap,
-        check_every=flags.check_every,
-    )
+    with turn():
+        result = solver.solve(
+            flags.target,
+            iterations=flags.iterations,
+            seconds=flags.seconds,
+            progress=view.output.progress,
+            stop=stop,
+            on_check=on_check,
+            checkpoint=None if flags.save_every is None else unfinished,
+            checkpoint_seconds=flags.save_every or 0,
+            gap=flags.target_gap,
+            check_every=flags.check_every,
+        )
     interrupted = result.stopped_by == "interrupted"
     if path := unfinished if interrupted else finished:
         view.output.progress("Saving", 0, None)

@@ -8,6 +8,7 @@ import cfrc
 from cfrc.bench import peers, timing
 from cfrc.bench.studies import (
     batch,
+    boards,
     commands,
     discounts,
     flops,
@@ -198,6 +199,15 @@ def test_commands_are_timed_whole(measure, spot, monkeypatch):
     assert compiling["output_bytes"] > 0 and first["seconds"] > 0
     assert solve["output_bytes"] is show["output_bytes"] is None
     assert show["peak_resident_bytes"] > 2**20
+
+
+def test_boards_are_solved_and_reported_whole(measure, spot, monkeypatch, tmp_path):
+    (listed := tmp_path / "boards.txt").write_text("Ks Js Th 7d\nKs Js Th 2c\n")
+    monkeypatch.setattr(boards, "_BOARDS", listed)
+    betting = spot(board=TURN, rest='[turn]\nbet = ["50%"]')
+    (row,) = measure(betting, "--study", "boards")["game"]
+    assert row["boards"] == 2 and 0 < row["report_seconds"] < row["seconds"]
+    assert 0 < row["iterating_share"] < 1
 
 
 def test_discounts_count_the_iterations_to_each_target(measure, monkeypatch):

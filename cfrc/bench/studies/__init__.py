@@ -7,6 +7,7 @@ which it measures in place of the user's.
 STUDIES = (
     "suite",
     "commands",
+    "boards",
     "speed",
     "threads",
     "batch",

@@ -9,6 +9,7 @@ import numpy as np
 from cfrc_runtime.devices.cuda.driver import CU, SIGNATURES, LaunchConfig
 
 ERRORS = {2: b"CUDA_ERROR_OUT_OF_MEMORY", 200: b"CUDA_ERROR_INVALID_IMAGE"}
+ONE_AT_A_TIME = threading.RLock()  # a library's fibers are global; a collection may call again
 
 
 def _give(address, value, kind=c_void_p):
@@ -42,7 +43,8 @@ class EmulatedDriver:
             converted = []
             receive = ctypes.CFUNCTYPE(None, *SIGNATURES[name])(lambda *got: converted.extend(got))
             receive(*arguments)
-            return getattr(self, name.removesuffix("_v2"))(*converted) or 0
+            with ONE_AT_A_TIME:
+                return getattr(self, name.removesuffix("_v2"))(*converted) or 0
 
         return call
 
