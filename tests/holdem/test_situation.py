@@ -69,7 +69,8 @@ def test_ranges_that_the_program_cannot_hold(spot, oop, ip, words):
 
 def test_a_later_lock_on_a_line_replaces_only_its_own_hands(spot):
     program, situation = spot
-    situation = with_lock(program, situation, "b50", "22,KK:0", {"f": 0.75, "c": 0.25})
+    with pytest.warns(UserWarning, match="'KK:0' is locked all the same"):
+        situation = with_lock(program, situation, "b50", "22,KK:0", {"f": 0.75, "c": 0.25})
     situation = with_lock(program, situation, " B50 ", "KdKc,AsAh", {"C": 1})
     (lock,) = situation.locks
     assert lock.line == "b50"
@@ -125,7 +126,8 @@ EVEN = np.full((10, 2), 0.5)
         (np.ones(10), (Lock(" ", EVEN),), "spelled"),
         (np.ones(10), (Lock("x", EVEN),), "shape"),
         (np.ones(10), (Lock("", EVEN / 2),), "sum to 1"),
-        (np.ones(10), (Lock("", EVEN * [4, -2]),), "not negative"),
+        (np.ones(10), (Lock("", EVEN * [3, -1]),), "not negative"),
+        (np.ones(10), (Lock("", EVEN * [4, -2]),), "sum to 1"),  # -1 forbids, in a free row only
     ],
 )
 def test_a_damaged_situation(spot, oop, locks, words):
