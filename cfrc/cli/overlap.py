@@ -6,14 +6,12 @@ import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import TypeVar
 
 from cfrc.cli.signals import stop_requests
 from cfrc_runtime.devices.choose import gpu_named, open_device
 from cfrc_runtime.devices.cuda.stream import use_own_stream
 
 Stop = Callable[[], bool]
-Outcome = TypeVar("Outcome")
 
 _AT_ONCE = 4  # a flop's work on the host takes about twice as long as its iterations
 _SWITCH_SECONDS = 1e-4  # how long the thread that feeds the GPU may wait for the interpreter
@@ -74,10 +72,8 @@ class _SharedTurns(Turns):
             raise KeyboardInterrupt
 
 
-def overlapped(
-    jobs: Iterable[Callable[[Turns], Outcome]], device: str
-) -> Generator[Outcome, None, None]:
-    """Their outcomes, in order. When it ends, for whatever reason, no job is still running."""
+def overlapped(jobs: Iterable[Callable[[Turns], None]], device: str) -> Generator[None, None, None]:
+    """Yields as each job is done, in order. However it ends, no job is still running then."""
     ended = threading.Event()
     with (
         stop_requests() as asked,

@@ -83,15 +83,15 @@ def solve_many(
 
     with ExitStack() as held, joined(output, solving.device, sharded=False) as ranks:
         jobs = agreed(ranks, prepare, lambda jobs: tuple(job.solved.name for job in jobs))
-        finished: dict[int, Row] = {}
+        rows: dict[int, Row] = {number: {} for number in range(ranks.rank, len(jobs), ranks.count)}
         with suppress(KeyboardInterrupt):
-            _work_through(jobs, ranks, solving, compiling, output, finished)
+            _work_through(jobs, rows, solving, compiling, output)
         with stop_requests():
-            for share in gather(ranks, finished):
-                finished |= share
+            for share in gather(ranks, rows):
+                rows |= share
             # torchrun ends all ranks when one fails, so only the one that reports may fail.
             if ranks.rank == 0:
-                _report(output, {job: finished.get(n, {}) for n, job in enumerate(jobs)}, summary)
+                _report(output, {job: rows[n] for n, job in enumerate(jobs)}, summary)
 
 
 def _list_boards(name: str, sources: tuple[str, ...]) -> dict[str, float]:
@@ -108,29 +108,28 @@ def _list_boards(name: str, sources: tuple[str, ...]) -> dict[str, float]:
 
 def _work_through(
     jobs: list[Job],
-    ranks: Ranks,
+    rows: dict[int, Row],
     solving: SolveFlags,
     compiling: CompileFlags,
     output: Output,
-    finished: dict[int, Row],
 ) -> None:
     """Once a job has taken a GPU, spots overlap: other sources compile too slowly to interrupt."""
-    numbers = range(ranks.rank, len(jobs), ranks.count)
-    attempts = [partial(_attempt, jobs[n], solving, compiling, output) for n in numbers]
+    attempts = [partial(_attempt, jobs[n], rows[n], solving, compiling, output) for n in rows]
     may_overlap = not compiling.expand and all(is_spot(job.source) for job in jobs)
 
-    def rows() -> Generator[Row, None, None]:
-        for done, attempt in enumerate(attempts, 1):
-            yield (row := attempt(Turns()))
+    def in_order() -> Generator[None, None, None]:
+        for done, (attempt, row) in enumerate(zip(attempts, rows.values(), strict=True), 1):
+            attempt(Turns())
+            yield
             if may_overlap and row["status"] == "solved" and row["device"] != "cpu":
                 yield from overlapped(attempts[done:], row["device"])
                 return
 
-    with closing(rows()) as coming:
-        for number in numbers:
+    with closing(in_order()) as ends:
+        for number, row in rows.items():
             output.stage = f"{number + 1} of {len(jobs)}: "
             output.progress("Solving", 0, None)
-            finished[number] = row = next(coming)
+            next(ends)
             percent = row.get("exploitability_percent")
             outcome = row["status"] + (
                 "" if percent is None else f", exploitability {percent:.3g}%"
@@ -139,22 +138,22 @@ def _work_through(
 
 
 def _attempt(
-    job: Job, solving: SolveFlags, compiling: CompileFlags, output: Output, turns: Turns
-) -> Row:
-    """Only an interruption or a bug raises."""
+    job: Job, row: Row, solving: SolveFlags, compiling: CompileFlags, output: Output, turns: Turns
+) -> None:
+    """Only an interruption or a bug raises, and then the row is filled if the job was finished."""
     try:
         pack = _open(job, compiling, output)
         check_keep(pack, solving)
         request = _request(pack, solving)
         if result := job.result_of(request):
-            return result | {"status": "skipped", "output": str(job.solved)}
+            row |= result | {"status": "skipped", "output": str(job.solved)}
+            return
         with turns.room(partial(_bytes_needed, pack, solving)):
-            result = _solve(job, pack, request, solving, output, turns)
-        return result | {"status": "solved", "output": str(job.solved)}
+            _solve(job, row, pack, request, solving, output, turns)
     except Exception as error:
         if (reason := refusal(error)) is None:
             raise
-        return {"status": "failed", "error_kind": reason["kind"], "error": reason["message"]}
+        row |= {"status": "failed", "error_kind": reason["kind"], "error": reason["message"]}
 
 
 def _open(job: Job, flags: CompileFlags, output: Output) -> Pack:
@@ -165,8 +164,8 @@ def _open(job: Job, flags: CompileFlags, output: Output) -> Pack:
 
 
 def _solve(
-    job: Job, pack: Pack, request: str, flags: SolveFlags, output: Output, turns: Turns
-) -> Row:
+    job: Job, row: Row, pack: Pack, request: str, flags: SolveFlags, output: Output, turns: Turns
+) -> None:
     PACK.check_output(job.solved)
     job.begin(request)
     if resume := job.partial.exists():
@@ -178,9 +177,9 @@ def _solve(
         result = solve_and_save(solver, view, flags, stop, *paths, turn=turns.iterating)
         if result["stopped_by"] != "interrupted":
             job.finish(request, result)
+            row |= result | {"status": "solved", "output": str(job.solved)}
         if stop():
             raise KeyboardInterrupt
-    return result
 
 
 def _bytes_needed(pack: Pack, flags: SolveFlags) -> int:

@@ -92,7 +92,7 @@ def test_an_interruption_keeps_the_solve_in_hand_and_starts_no_other(ask, monkey
     with monkeypatch.context() as patch:
         patch.setattr(overlap, "stop_requests", lambda: nullcontext(asked.is_set))
         before(patch, Solver, "solve", lambda call: call == 3 and asked.set())
-        assert statuses(ask(*MANY, status=130)).count("pending") >= 4
+        assert sorted(statuses(ask(*MANY, status=130))) == [*["pending"] * 4, *["solved"] * 2]
     assert len(list(Path("out").glob("*.cfrpack"))) == 2
     assert len(list(Path("out/.progress").glob("*.cfrpack"))) == 1
     assert sorted(statuses(ask(*MANY))) == [*["skipped"] * 2, *["solved"] * 4]
