@@ -11,6 +11,7 @@ import cfrc
 from cfrc.cli.common import Output
 from cfrc.cli.files import files_of, is_pack
 from cfrc.cli.flags import BenchFlags
+from cfrc.frontends.sources import is_spot
 from cfrc_formats.base import ArgumentError, GameError, Record
 from cfrc_formats.pack import Pack
 from cfrc_formats.summary import TreeSummary
@@ -84,6 +85,12 @@ def tree_counts(pack: Pack) -> TreeSummary:
     if pack.summary.payers or pack.summary.dense:
         raise UnsuitedError("it needs a tree, of two players with a constant sum")
     return pack.summary
+
+
+def spot_source(game: Game) -> str:
+    if not (game.source and is_spot(game.source)):
+        raise UnsuitedError("it needs a spot file")
+    return game.source
 
 
 def run_study(name: str, games: dict[str, Game], setup: Setup, output: Output) -> Rows:

@@ -12,7 +12,7 @@ from cfrc.cli.files import CONVERGENCE, PACK, PLOT, check_outputs, is_pack
 from cfrc.cli.flags import CompileFlags, SolveFlags, flags
 from cfrc.cli.packs import compile_source, fingerprint, open_pack, with_solution_of
 from cfrc.cli.signals import INTERRUPTED, stop_requests
-from cfrc.cli.solving import Convergence, check_keep, open_solver, solve_and_save
+from cfrc.cli.solving import Convergence, bytes_needed, check_keep, open_solver, solve_and_save
 from cfrc.cli.torchrun import agreed, joined
 from cfrc.cli.views import view_of
 from cfrc.cli.views.view import View, listed
@@ -21,7 +21,6 @@ from cfrc_formats.pack import Pack
 from cfrc_formats.solution import Outcome
 from cfrc_runtime.devices.choose import start_gpu
 from cfrc_runtime.rules.builtin import BUILTIN
-from cfrc_runtime.solve.choose import choose_setup, open_problem
 from cfrc_runtime.solve.method import read_record
 from cfrc_runtime.solve.options import Options
 from cfrc_runtime.solve.ranks import Ranks
@@ -98,7 +97,7 @@ def solve(
         if view.announced:
             chosen = solving.options() | Options(storage=solver.storage)
             run |= {key: view.record()[key] for key in view.announced}
-            run["memory_bytes"] = _needed(pack, chosen, ranks, resume)
+            run["memory_bytes"] = bytes_needed(pack, chosen, ranks, resume)
         on_check = curve.add if convergence or plot else None
         with stop_requests() as stop:
             record = solve_and_save(solver, view, solving, stop, path, path, on_check)
@@ -184,14 +183,9 @@ def _iterations(pack: Pack) -> int:
 
 def _announce(view: View, flags: SolveFlags, ranks: Ranks, resume: bool) -> None:
     """Say how large a game is before anything is allocated."""
-    memory = size_text(_needed(view.pack, flags.options(), ranks, resume))
+    memory = size_text(bytes_needed(view.pack, flags.options(), ranks, resume))
     memory += " on each rank" if ranks.count > 1 else ""
     view.output.say(facts(view.facts() | {"Memory needed": memory}), "")
-
-
-def _needed(pack: Pack, options: Options, ranks: Ranks, resume: bool) -> int:
-    problem = open_problem(pack)
-    return problem.plan_memory(choose_setup(problem, options, 1, ranks, resume)).total
 
 
 def _report(view: View, record: dict[str, Any]) -> None:

@@ -22,7 +22,7 @@ from cfrc.cli.jobs import Job, claimed, list_jobs
 from cfrc.cli.overlap import Turns, overlapped
 from cfrc.cli.packs import compile_source, fingerprint, open_pack, with_solution_of
 from cfrc.cli.signals import INTERRUPTED, stop_requests
-from cfrc.cli.solving import check_keep, open_solver, solve_and_save
+from cfrc.cli.solving import bytes_needed, check_keep, open_solver, solve_and_save
 from cfrc.cli.torchrun import agreed, gather, joined
 from cfrc.cli.views import view_of
 from cfrc.frontends.sources import is_spot, read_named_spot
@@ -30,7 +30,7 @@ from cfrc_formats.base import ArgumentError, CfrcError, replacing_text
 from cfrc_formats.container.writer import canonical
 from cfrc_formats.pack import SOLUTION, Pack
 from cfrc_formats.poker.cards import parse_cards
-from cfrc_runtime.solve.choose import check_method, choose_setup, method_for, open_problem
+from cfrc_runtime.solve.choose import check_method, method_for, open_problem
 from cfrc_runtime.solve.ranks import Ranks
 from cfrc_runtime.solve.stopping import parse_target
 from cfrc_runtime.tree.files import as_text
@@ -148,7 +148,7 @@ def _attempt(
         if result := job.result_of(request):
             row |= result | {"status": "skipped", "output": str(job.solved)}
             return
-        with turns.room(partial(_bytes_needed, pack, solving)):
+        with turns.room(lambda: bytes_needed(pack, solving.options(), Ranks(), resume=False)):
             _solve(job, row, pack, request, solving, output, turns)
     except Exception as error:
         if (reason := refusal(error)) is None:
@@ -180,11 +180,6 @@ def _solve(
             row |= result | {"status": "solved", "output": str(job.solved)}
         if stop():
             raise KeyboardInterrupt
-
-
-def _bytes_needed(pack: Pack, flags: SolveFlags) -> int:
-    problem = open_problem(pack)
-    return problem.plan_memory(choose_setup(problem, flags.options(), 1, Ranks(), False)).total
 
 
 def _request(pack: Pack, flags: SolveFlags) -> str:

@@ -10,7 +10,9 @@ from cfrc.cli.flags import SolveFlags
 from cfrc.cli.views.view import View
 from cfrc_formats.base import ArgumentError, read_text, replacing_text
 from cfrc_formats.pack import Pack
-from cfrc_runtime.solve.choose import open_problem
+from cfrc_runtime.solve.choose import choose_setup, open_problem
+from cfrc_runtime.solve.options import Options
+from cfrc_runtime.solve.ranks import Ranks
 from cfrc_runtime.solve.solver import Solver
 
 
@@ -18,6 +20,11 @@ def check_keep(pack: Pack, flags: SolveFlags) -> None:
     """Refuse before the solve what saving would refuse after it."""
     if flags.keep:
         open_problem(pack).streets_kept(flags.keep)
+
+
+def bytes_needed(pack: Pack, options: Options, ranks: Ranks, resume: bool) -> int:
+    problem = open_problem(pack)
+    return problem.plan_memory(choose_setup(problem, options, 1, ranks, resume)).total
 
 
 def open_solver(pack: Pack, flags: SolveFlags, resume: bool, distributed: bool = False) -> Solver:

@@ -80,7 +80,7 @@ def test_solvers_that_fit_only_alone_keep_their_storage(ask, monkeypatch):
     before(monkeypatch, Solver, "save", lambda _: used.append(emulated.used))
     ask("solve", *SOLVE, "-o", "alone.cfrpack")
     emulated.memory = used[0]
-    monkeypatch.setattr(solve_many, "_bytes_needed", lambda *_: used[0])  # with its whole slab
+    monkeypatch.setattr(solve_many, "bytes_needed", lambda *_, **__: used[0])  # its whole slab
     assert [(row["status"], row["storage"]) for row in ask(*MANY)["results"]] == [
         ("solved", 32)
     ] * 6

@@ -4,8 +4,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from cfrc.bench.commands import ask_cfrc
-from cfrc.bench.study import Game, Rows, Setup, UnsuitedError
-from cfrc.frontends.sources import is_spot
+from cfrc.bench.study import Game, Rows, Setup, spot_source
 
 _BOARDS = "100"
 _TARGET = "0.3%"
@@ -13,14 +12,13 @@ _TARGET = "0.3%"
 
 def measure(game: Game, setup: Setup) -> Rows:
     """The iterating leaves out the checks of the target."""
-    if not (game.source and is_spot(game.source)):
-        raise UnsuitedError("it needs a spot file")
+    source = spot_source(game)
     flags = "--device", setup.device, "--keep", "turn"
     first = "--iterations", 1, "-o", Path(mkdtemp(dir=game.scratch), "first.cfrpack")
-    ask_cfrc("solve", *flags, *first, "--", game.source)  # which fills the caches
+    ask_cfrc("solve", *flags, *first, "--", source)  # which fills the caches
     folder = mkdtemp(dir=game.scratch)
     limits = "--boards", _BOARDS, "--target", setup.target or _TARGET
-    solved, solving = ask_cfrc("solve-many", *flags, *limits, "-o", folder, "--", game.source)
+    solved, solving = ask_cfrc("solve-many", *flags, *limits, "-o", folder, "--", source)
     seconds = solving.seconds + (reporting := ask_cfrc("report", folder).run.seconds)
     yield {
         "boards": solved["solved"],

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 import cfrc
-from cfrc.bench.study import Game, Rows, Setup, UnsuitedError
+from cfrc.bench.study import Game, Rows, Setup, spot_source
 from cfrc.frontends.poker.boards import list_boards
-from cfrc.frontends.sources import is_spot, read_named_spot
+from cfrc.frontends.sources import read_named_spot
 from cfrc_formats.poker.cards import parse_cards
 from cfrc_runtime import Solver
 
@@ -18,9 +18,7 @@ _MEASURES = "ev", "equity", "first_action"  # OOP's at the root, in percent of t
 
 def measure(game: Game, setup: Setup) -> Rows:
     """`random` is the root mean square error of as many flops that are dealt by chance."""
-    if not (game.source and is_spot(game.source)):
-        raise UnsuitedError("it needs a spot file")
-    spot, found = read_named_spot(game.source, "the study"), {}
+    spot, found = read_named_spot(spot_source(game), "the study"), {}
     flops = list_boards("all", spot.stripped)
     for flop in flops:
         pack = cfrc.compile(replace(spot, board=tuple(parse_cards(flop))))

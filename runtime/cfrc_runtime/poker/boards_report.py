@@ -50,6 +50,7 @@ class _Heading(NamedTuple):
     """What a report says of its line. Unlike a Place, it keeps no program in memory."""
 
     line: str
+    where: str
     actor: int
     actions: list[str]
     pot: float
@@ -58,7 +59,8 @@ class _Heading(NamedTuple):
 
     @classmethod
     def of(cls, place: Place, units: Units) -> "_Heading":
-        return cls(place.line, place.actor, place.actions, place.pot, place.program.stripped, units)
+        stripped = place.program.stripped
+        return cls(place.line, place.where, place.actor, place.actions, place.pot, stripped, units)
 
 
 def report_cards(policy: HoldemPolicy, line: str, group: str | None, in_bb: bool) -> BoardsReport:
@@ -95,11 +97,8 @@ def report_boards(
     first = headings[0]
     for heading, row in zip(headings, rows, strict=True):
         if (heading.actions, heading.pot, heading.units) != (first.actions, first.pot, first.units):
-            boards, where = (
-                f"{rows[0].board} and {row.board}",
-                f"after {line!r}" if line else "at the root",
-            )
-            raise ArgumentError(f"{boards} differ in their pot or their actions {where}")
+            boards = f"{rows[0].board} and {row.board}"
+            raise ArgumentError(f"{boards} differ in their pot or their actions {heading.where}")
     return _report(first, list(rows), grouping)
 
 
@@ -133,7 +132,7 @@ def _row(policy: HoldemPolicy, place: Place, units: Units, weight: float | None)
 
 
 def _report(heading: _Heading, rows: list[BoardRow], group: Texture | None) -> BoardsReport:
-    line, actor, actions, chips, stripped, units = heading
+    line, _, actor, actions, chips, stripped, units = heading
     groups: dict[str, list[BoardRow]] = {}
     if group:
         for row in rows:
