@@ -16,6 +16,7 @@ from cfrc.bench.studies import (
     research,
     rules,
     speed,
+    stakes,
     suite,
     walk,
 )
@@ -208,6 +209,16 @@ def test_boards_are_solved_and_reported_whole(measure, spot, monkeypatch, tmp_pa
     (row,) = measure(betting, "--study", "boards")["game"]
     assert row["boards"] == 2 and 0 < row["report_seconds"] < row["seconds"]
     assert 0 < row["iterating_share"] < 1
+
+
+def test_stakes_time_one_tree_for_chips_with_a_rake_and_for_prizes(measure, spot, monkeypatch):
+    packs, warmed = [], stakes.warmed
+    monkeypatch.setattr(stakes, "warmed", lambda pack, how: packs.append(pack) or warmed(pack, how))
+    (row,) = measure(spot(rest='[river]\nbet = ["50%"]'), "--study", "stakes")["game"]
+    played = [(bool(p.contents.stakes.rake_rate), bool(p.contents.stakes.payouts)) for p in packs]
+    assert played == [(False, False), (True, False), (False, True)]
+    assert len({pack.summary.cells for pack in packs}) == 1
+    assert row["icm_ratio"] == pytest.approx(row["icm_us"] / row["chips_us"])
 
 
 def test_discounts_count_the_iterations_to_each_target(measure, monkeypatch):

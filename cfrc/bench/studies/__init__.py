@@ -9,6 +9,7 @@ STUDIES = (
     "commands",
     "boards",
     "speed",
+    "stakes",
     "threads",
     "batch",
     "rules",
