@@ -5,7 +5,6 @@ import json
 import logging
 import signal
 import sys
-import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
@@ -63,8 +62,7 @@ class Output:
 
     def progress(self, task: str, done: int, total: int | None) -> None:
         """A `Progress` callback, which draws a bar if stderr is a terminal."""
-        leads = not self.rank and threading.current_thread() is threading.main_thread()
-        if not (leads and self.stderr.is_styled and self.stderr.console.is_interactive):
+        if self.rank or not (self.stderr.is_styled and self.stderr.console.is_interactive):
             return
         count = f"{done:,} of {total:,}" if total else f"{done:,}" if done else ""
         task = printable(self.stage + task)
@@ -91,7 +89,7 @@ def command(function: Callable[..., None]) -> click.Command:
         output = Output(as_json)
         try:
             with (
-                _notices(output),
+                notices(output),
                 redirect_stdout(sys.stderr),  # what a user's game prints is no part of the result
                 handling_stops(signal.default_int_handler),  # so that scratch files get removed
             ):
@@ -154,7 +152,9 @@ def _plain(value: Any) -> Any:
 
 
 @contextmanager
-def _notices(output: Output) -> Iterator[None]:
+def notices(output: Output) -> Iterator[None]:
+    """Warnings, and what cfrc logs, go to the user."""
+
     def warn(message: Warning | str, *_: Any, **__: Any) -> None:
         output.notice(f"warning: {' '.join(str(message).split())}", "yellow")
 

@@ -162,6 +162,10 @@ class SolveFlags(Record):
         if len(dict(self.param)) < len(self.param):
             raise click.UsageError("--param names one parameter twice")
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process finds a user's rule for itself."""
+        return {key: value for key, value in vars(self).items() if key != "_found_rule"}
+
     def options(self) -> Options:
         given = vars(self) | {
             "planned_iterations": self.iterations or None,

@@ -1,25 +1,32 @@
-"""Keep a GPU busy over a list: while one job iterates, the next ones start and the last saves."""
+"""Keep a GPU busy over a list: while one job iterates, the next ones start and the last saves.
 
-import gc
-import sys
-import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+The jobs run in processes, since threads would spend the GPU's time waiting for the interpreter.
+"""
 
-from cfrc.cli.signals import stop_requests
-from cfrc_runtime.devices.choose import gpu_named, open_device
-from cfrc_runtime.devices.cuda.stream import use_own_stream
+import multiprocessing
+import signal
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from multiprocessing.connection import Connection, wait
+from typing import Any, cast
+
+from cfrc.cli.common import Output, notices
+from cfrc.cli.signals import handling_stops, stop_requests
+from cfrc_formats.base import DeviceError
+from cfrc_runtime.devices.choose import start_gpu
 
 Stop = Callable[[], bool]
+Row = dict[str, Any]
+Attempt = Callable[[Row, Output, "Turns"], None]  # which fills the row
 
 _AT_ONCE = 4  # a flop's work on the host takes about twice as long as its iterations
-_SWITCH_SECONDS = 1e-4  # how long the thread that feeds the GPU may wait for the interpreter
-_POLL_SECONDS = 0.2  # on Windows, a wait hears no signal
+_START_METHOD = "spawn"  # CUDA does not survive a fork
+_POLL_SECONDS = 0.05
 
 
 class Turns:
-    """What a job waits for. This one runs alone, on the main thread, and waits for nothing."""
+    """What a job waits for. This one runs alone, and waits for nothing."""
 
     def room(self, needed: Callable[[], int]) -> AbstractContextManager[object]:
         """Held while the job has a solver of so many bytes."""
@@ -35,73 +42,128 @@ class Turns:
 class _SharedTurns(Turns):
     """One job iterates at a time, so that its seconds and its time limit are its own.
 
-    Solvers together take at most half of the free memory, and a larger one runs alone. So no job
-    gets a narrower storage or another device for the others' sake.
+    Solvers together take at most `most` bytes, and a larger one runs alone. Every wait looks up
+    now and then, as the process that it waits for may have been killed.
     """
 
-    def __init__(self, device: str, stop: Stop) -> None:
-        self._stop, self._device = stop, threading.Lock()
-        self._freed, self._taken = threading.Condition(), 0
-        self._most = open_device(gpu_named(device, distributed=False)).free_bytes() // 2
+    def __init__(self, context: Any, most: int) -> None:
+        self._device, self._counts, self._most = context.Lock(), context.Lock(), most
+        self._taken, self._claimed, self._ended = (context.RawValue("q") for _ in range(3))
+
+    def end(self, *_: object) -> None:
+        self._ended.value = 1
+
+    def has_ended(self) -> bool:
+        parent = multiprocessing.parent_process()
+        return bool(self._ended.value or (parent and not parent.is_alive()))
+
+    def claim(self) -> int:
+        """The number of the next job."""
+        with self._holding(self._counts):
+            self._claimed.value += 1
+            return int(self._claimed.value) - 1
 
     @contextmanager
     def room(self, needed: Callable[[], int]) -> Iterator[None]:
         size = needed()
-        with self._freed:
-            self._freed.wait_for(lambda: not self._taken or self._taken + size <= self._most)
-            self._check_stop()
-            self._taken += size
+        while not self._take(size):
+            time.sleep(_POLL_SECONDS)
         try:
             yield
         finally:
-            with self._freed:
-                self._taken -= size
-                self._freed.notify_all()
+            with suppress(KeyboardInterrupt):
+                self._take(-size)
 
-    @contextmanager
-    def iterating(self) -> Iterator[None]:
-        with self._device:
-            self._check_stop()
-            yield
+    def iterating(self) -> AbstractContextManager[object]:
+        return self._holding(self._device)
 
     def stops(self) -> AbstractContextManager[Stop]:
-        return nullcontext(self._stop)
+        return nullcontext(self.has_ended)
+
+    def _take(self, size: int) -> bool:
+        with self._holding(self._counts):
+            fits = size < 0 or not self._taken.value or self._taken.value + size <= self._most
+            self._taken.value += size * fits
+            return bool(fits)
+
+    @contextmanager
+    def _holding(self, lock: Any) -> Iterator[None]:
+        while not lock.acquire(timeout=_POLL_SECONDS):
+            self._check_stop()
+        try:
+            self._check_stop()
+            yield
+        finally:
+            lock.release()
 
     def _check_stop(self) -> None:
-        if self._stop():
+        if self.has_ended():
             raise KeyboardInterrupt
 
 
-def overlapped(jobs: Iterable[Callable[[Turns], None]], device: str) -> Generator[None, None, None]:
-    """Yields as each job is done, in order. However it ends, no job is still running then."""
-    ended = threading.Event()
-    with (
-        stop_requests() as asked,
-        _responsive(),
-        ThreadPoolExecutor(_AT_ONCE, initializer=use_own_stream) as pool,
-    ):
-        turns = _SharedTurns(device, lambda: asked() or ended.is_set())
-        try:
-            for future in [pool.submit(job, turns) for job in jobs]:
-                while not wait([future], _POLL_SECONDS).done:
-                    pass
-                yield future.result()
-                if asked():
-                    raise KeyboardInterrupt
-        finally:
-            ended.set()
-            pool.shutdown(cancel_futures=True)
+class _Relay(Output):
+    """A worker's: the parent speaks for it."""
+
+    def __init__(self, sender: Connection) -> None:
+        super().__init__(as_json=True)
+        self._sender = sender
+
+    def tell(self, text: str, style: str | None = None) -> None:
+        self._sender.send((text, style))
+
+    def progress(self, task: str, done: int, total: int | None) -> None:
+        pass
 
 
-@contextmanager
-def _responsive() -> Iterator[None]:
-    """No thread holds the interpreter for long, nor does a collection, with less to look at."""
-    before = sys.getswitchinterval()
-    sys.setswitchinterval(_SWITCH_SECONDS)
-    gc.collect()
-    gc.freeze()
-    try:
-        yield
-    finally:
-        gc.unfreeze()
-        sys.setswitchinterval(before)
+def overlap(
+    attempts: Sequence[Attempt], device: str, most: int, output: Output
+) -> Generator[tuple[int, Row], None, None]:
+    """Each job's number and row, as it is finished. However this ends, no job runs on."""
+    context: Any = multiprocessing.get_context(_START_METHOD)
+    turns, workers = _SharedTurns(context, most), dict[Connection, Any]()
+    with handling_stops(turns.end), ExitStack() as cleanup:
+        with handling_stops(signal.SIG_IGN):  # which a worker inherits, until it can note them
+            for _ in attempts[:_AT_ONCE]:
+                receiver, sender = context.Pipe(duplex=False)
+                worker = context.Process(target=_work, args=(attempts, turns, device, sender))
+                with sender:
+                    worker.start()
+                workers[receiver] = worker
+                for step in (worker.join, receiver.close, turns.end):
+                    cleanup.callback(step)
+        yield from _listen(workers, turns, output)
+        if turns.has_ended():
+            raise KeyboardInterrupt
+
+
+def _listen(
+    workers: dict[Connection, Any], turns: _SharedTurns, output: Output
+) -> Iterator[tuple[int, Row]]:
+    status = 0
+    while workers:
+        for receiver in cast(list[Connection], wait(list(workers), _POLL_SECONDS)):
+            try:
+                first, second = receiver.recv()
+            except (EOFError, OSError):
+                (worker := workers.pop(receiver)).join()
+                if status := status or worker.exitcode:
+                    turns.end()
+                continue
+            if isinstance(first, str):
+                output.notice(first, second)
+            else:
+                yield first, second
+    if status:
+        raise DeviceError(f"a process that solved ended with status {status}; run this again")
+
+
+def _work(attempts: Sequence[Attempt], turns: _SharedTurns, device: str, out: Connection) -> None:
+    output = _Relay(out)
+    with handling_stops(turns.end), notices(output), suppress(KeyboardInterrupt, BrokenPipeError):
+        start_gpu(device)
+        while (number := turns.claim()) < len(attempts):
+            try:
+                attempts[number](row := {}, output, turns)
+            finally:
+                if row:
+                    out.send((number, row))

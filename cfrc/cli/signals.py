@@ -18,7 +18,7 @@ def stop_requests() -> Iterator[Callable[[], bool]]:
 
 
 @contextmanager
-def handling_stops(handler: Callable[[int, FrameType | None], object]) -> Iterator[None]:
+def handling_stops(handler: Callable[[int, FrameType | None], object] | int) -> Iterator[None]:
     numbers = [number for number in signal.Signals if number.name in _STOPS]
     # Under nohup, the work must outlive its terminal.
     numbers = [n for n in numbers if n.name != "SIGHUP" or signal.getsignal(n) != signal.SIG_IGN]

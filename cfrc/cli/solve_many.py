@@ -19,24 +19,24 @@ from cfrc.cli.common import PATH, Output, command, printable, refusal
 from cfrc.cli.files import PACK, SUMMARY, check_outputs, files_of
 from cfrc.cli.flags import CompileFlags, SolveFlags, flags
 from cfrc.cli.jobs import Job, claimed, list_jobs
-from cfrc.cli.overlap import Turns, overlapped
+from cfrc.cli.overlap import Row, Turns, overlap
 from cfrc.cli.packs import compile_source, fingerprint, open_pack, with_solution_of
 from cfrc.cli.signals import INTERRUPTED, stop_requests
 from cfrc.cli.solving import bytes_needed, check_keep, open_solver, solve_and_save
 from cfrc.cli.torchrun import agreed, gather, joined
 from cfrc.cli.views import view_of
 from cfrc.frontends.sources import is_spot, read_named_spot
-from cfrc_formats.base import ArgumentError, CfrcError, replacing_text
+from cfrc_formats.base import ArgumentError, CfrcError, Progress, no_progress, replacing_text
 from cfrc_formats.container.writer import canonical
 from cfrc_formats.pack import SOLUTION, Pack
 from cfrc_formats.poker.cards import parse_cards
-from cfrc_runtime.solve.choose import check_method, method_for, open_problem
+from cfrc_runtime.devices.choose import shareable_bytes
+from cfrc_runtime.solve.choose import check_method, choose_setup, method_for, open_problem
 from cfrc_runtime.solve.ranks import Ranks
 from cfrc_runtime.solve.stopping import parse_target
 from cfrc_runtime.tree.files import as_text
 
-Row = dict[str, Any]
-
+_MOST_ALONE = 3  # jobs; so few would not repay the start of more processes
 _STATUSES = ("solved", "skipped", "failed", "pending")
 _COLUMNS = (
     *("source", "board", "status", "output", "value", "exploitability", "exploitability_percent"),
@@ -113,36 +113,55 @@ def _work_through(
     compiling: CompileFlags,
     output: Output,
 ) -> None:
-    """Once a job has taken a GPU, spots overlap: other sources compile too slowly to interrupt."""
-    attempts = [partial(_attempt, jobs[n], rows[n], solving, compiling, output) for n in rows]
-    may_overlap = not compiling.expand and all(is_spot(job.source) for job in jobs)
+    numbers, own = list(rows), [jobs[number] for number in rows]
+    if shared := _gpu_to_share(own, solving, compiling):
+        solving = replace(solving, device=shared[0])  # which other processes might not choose
+    attempts = [partial(_attempt, job, solving, compiling) for job in own]
 
-    def in_order() -> Generator[None, None, None]:
-        for done, (attempt, row) in enumerate(zip(attempts, rows.values(), strict=True), 1):
-            attempt(Turns())
-            yield
-            if may_overlap and row["status"] == "solved" and row["device"] != "cpu":
-                yield from overlapped(attempts[done:], row["device"])
-                return
+    def announce(done: int) -> None:
+        output.stage = f"{numbers[min(done, len(numbers) - 1)] + 1} of {len(jobs)}: "
+        output.progress("Solving", 0, None)
 
-    with closing(in_order()) as ends:
-        for number, row in rows.items():
-            output.stage = f"{number + 1} of {len(jobs)}: "
-            output.progress("Solving", 0, None)
-            next(ends)
+    def one_by_one() -> Generator[tuple[int, Row], None, None]:
+        for at, attempt in enumerate(attempts):
+            attempt(rows[numbers[at]], output, Turns())
+            yield at, {}
+
+    if not numbers:
+        return
+    announce(0)
+    with closing(overlap(attempts, *shared, output) if shared else one_by_one()) as ends:
+        for done, (at, filled) in enumerate(ends, 1):
+            (row := rows[numbers[at]]).update(filled)
             percent = row.get("exploitability_percent")
-            outcome = row["status"] + (
-                "" if percent is None else f", exploitability {percent:.3g}%"
-            )
-            output.tell(printable(f"{output.stage}{jobs[number]}: {outcome}"))
+            reached = "" if percent is None else f", exploitability {percent:.3g}%"
+            output.tell(printable(f"{output.stage}{own[at]}: {row['status']}{reached}"))
+            announce(done)
+
+
+def _gpu_to_share(
+    jobs: list[Job], solving: SolveFlags, compiling: CompileFlags
+) -> tuple[str, int] | None:
+    """The one that the first sound job takes, and half its free bytes, if two such fit in those.
+
+    Only spots overlap: other sources compile too slowly to interrupt.
+    """
+    alone = len(jobs) <= _MOST_ALONE or solving.device == "cpu" or compiling.expand
+    for job in () if alone or not all(is_spot(job.source) for job in jobs) else jobs:
+        with suppress(CfrcError, OSError), warnings.catch_warnings(action="ignore"):  # its row says
+            problem = open_problem(_open(job, compiling, no_progress))
+            setup = choose_setup(problem, solving.options(), 1, Ranks(), resume=False)
+            half = shareable_bytes(setup.device) // 2
+            return (setup.device, half) if 2 * problem.plan_memory(setup).total <= half else None
+    return None
 
 
 def _attempt(
-    job: Job, row: Row, solving: SolveFlags, compiling: CompileFlags, output: Output, turns: Turns
+    job: Job, solving: SolveFlags, compiling: CompileFlags, row: Row, output: Output, turns: Turns
 ) -> None:
     """Only an interruption or a bug raises, and then the row is filled if the job was finished."""
     try:
-        pack = _open(job, compiling, output)
+        pack = _open(job, compiling, output.progress)
         check_keep(pack, solving)
         request = _request(pack, solving)
         if result := job.result_of(request):
@@ -156,11 +175,11 @@ def _attempt(
         row |= {"status": "failed", "error_kind": reason["kind"], "error": reason["message"]}
 
 
-def _open(job: Job, flags: CompileFlags, output: Output) -> Pack:
+def _open(job: Job, flags: CompileFlags, progress: Progress) -> Pack:
     if job.board is None:
-        return open_pack(job.source, flags, output.progress)
+        return open_pack(job.source, flags, progress)
     spot = replace(read_named_spot(job.source, "--boards"), board=tuple(parse_cards(job.board)))
-    return compile_source(spot, flags, output.progress)
+    return compile_source(spot, flags, progress)
 
 
 def _solve(

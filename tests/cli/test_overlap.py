@@ -1,19 +1,21 @@
 """On a GPU, spots of a list start and save while another iterates. One at a time is the oracle."""
 
-import gc
-import threading
-from contextlib import nullcontext
+import multiprocessing
+import os
+import signal
+import sys
 from pathlib import Path
 
 import pytest
 
 from cfrc.cli import overlap, solve_many
 from cfrc_runtime import Solver
-from cfrc_runtime.devices.cuda import gpu
-from cfrc_runtime.devices.cuda.stream import nothing_collected
+from cfrc_runtime.devices.cuda import driver, gpu
 from support.emulator import emulate_gpu
+from support.paths import EXAMPLES
 from support.spots import spot_text
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 PATIENCE = 90  # seconds; only a hang takes this long
 BOARDS = [f"Ks Js 8h 7d {river}" for river in ("2c", "3c", "4c", "Ac", "Qh", "9h")]
 SOLVE = "spot.toml", "--device", "cuda", "--iterations", 5
@@ -27,36 +29,38 @@ def _inputs(_in_scratch_folder):
     Path("boards.txt").write_text("\n".join(BOARDS))
 
 
-def emulate(monkeypatch):
-    """Under a GPU's own name, since the jobs of a CPU do not overlap."""
-    named, emulated = gpu.Gpu, emulate_gpu(monkeypatch)
+@pytest.fixture
+def emulated(monkeypatch):
+    """Under a GPU's own name. Workers are forked, so that they inherit it, and any hooks."""
+    if sys.platform != "linux":
+        pytest.skip("it forks")
+    named, driver = gpu.Gpu, emulate_gpu(monkeypatch)
     monkeypatch.setattr(gpu, "Gpu", named)
-    return emulated
+    monkeypatch.setattr(overlap, "_START_METHOD", "fork")
+    return driver
 
 
-@pytest.fixture(params=["emulated", pytest.param("cuda", marks=pytest.mark.gpu)])
-def _gpu(request, monkeypatch):
-    if request.param == "emulated":
-        emulate(monkeypatch)
-
-
-def before(monkeypatch, owner, name, hook):
-    """Call the hook with the call's number, from 1."""
-    original, calls = getattr(owner, name), iter(range(1, 1000))
+def before(monkeypatch, name, hook):
+    """Call the hook with the number of the solver's call, from 1, in whichever process."""
+    original, calls = getattr(Solver, name), multiprocessing.Value("i")
 
     def hooked(*arguments, **named):
-        hook(next(calls))
+        with calls.get_lock():
+            calls.value = call = calls.value + 1
+        hook(call)
         return original(*arguments, **named)
 
-    monkeypatch.setattr(owner, name, hooked)
+    monkeypatch.setattr(Solver, name, hooked)
 
 
 def statuses(found):
     return [row["status"] for row in found["results"]]
 
 
-@pytest.mark.usefixtures("_gpu")
-def test_each_pack_is_that_of_a_lone_solve(ask):
+@pytest.mark.parametrize("device", ["emulated", pytest.param("cuda", marks=pytest.mark.gpu)])
+def test_each_pack_is_that_of_a_lone_solve(ask, device, request):
+    if device == "emulated":
+        request.getfixturevalue("emulated")
     Path("boards.txt").write_text("\n".join([*BOARDS[:3], "Ks Ks Ks", *BOARDS[3:]]))
     found = ask(*MANY, status=1)
     assert statuses(found) == [*["solved"] * 3, "failed", *["solved"] * 3]
@@ -66,51 +70,50 @@ def test_each_pack_is_that_of_a_lone_solve(ask):
         assert Path(row["output"]).read_bytes() == Path("alone.cfrpack").read_bytes()
 
 
-@pytest.mark.usefixtures("_gpu")
-def test_one_saves_and_another_starts_while_a_third_has_the_device(ask, monkeypatch):
-    """The third solve, the save before it and the fourth start all wait for one another."""
-    meeting = threading.Barrier(3, timeout=PATIENCE)
-    for owner, name, at in ((Solver, "save", 2), (Solver, "solve", 3), (Solver, "__init__", 4)):
-        before(monkeypatch, owner, name, lambda call, at=at: call == at and meeting.wait())
+def test_new_processes_find_a_users_rule_and_pass_their_warnings_on(run, monkeypatch):
+    monkeypatch.setattr(solve_many, "_gpu_to_share", lambda *_: ("cpu", 2**30))
+    Path("spot.toml").write_text(spot_text(SIZES + '\n[flop]\nbet = ["50%"]'))
+    rule = f"{EXAMPLES / 'new_rule.py'}:apcfr_plus"
+    said = run(*MANY, "--rule", rule).stderr
+    assert said.count(": solved") == len(BOARDS) and "warning" in said
+
+
+def test_one_saves_and_another_starts_while_a_third_has_the_device(ask, emulated, monkeypatch):
+    """The second solve, the first save and the fourth start all wait for one another."""
+    meeting = multiprocessing.Barrier(3, timeout=PATIENCE)
+    for name, at in (("save", 1), ("solve", 2), ("__init__", 4)):
+        before(monkeypatch, name, lambda call, at=at: call == at and meeting.wait())
     assert ask(*MANY)["solved"] == len(BOARDS)
 
 
-def test_solvers_that_fit_only_alone_keep_their_storage(ask, monkeypatch):
-    emulated, used = emulate(monkeypatch), []
-    before(monkeypatch, Solver, "save", lambda _: used.append(emulated.used))
-    ask("solve", *SOLVE, "-o", "alone.cfrpack")
-    emulated.memory = used[0]
-    monkeypatch.setattr(solve_many, "bytes_needed", lambda *_, **__: used[0])  # its whole slab
-    assert [(row["status"], row["storage"]) for row in ask(*MANY)["results"]] == [
-        ("solved", 32)
-    ] * 6
+def test_solvers_beyond_the_room_wait_for_one_another(ask, emulated, monkeypatch):
+    alive = multiprocessing.Semaphore(1)
+    monkeypatch.setattr(solve_many, "bytes_needed", lambda *_, **__: emulated.memory)
+    before(monkeypatch, "__init__", lambda _: 1 / alive.acquire(block=False))
+    before(monkeypatch, "save", lambda _: alive.release())
+    assert ask(*MANY)["solved"] == len(BOARDS)
 
 
-@pytest.mark.usefixtures("_gpu")
-def test_an_interruption_keeps_the_solve_in_hand_and_starts_no_other(ask, monkeypatch):
-    asked = threading.Event()
+def test_a_gpu_that_admits_one_process_gets_one(ask, emulated, monkeypatch):
+    emulated.attributes[driver.CU.DEVICE_ATTRIBUTE_COMPUTE_MODE], here = 3, os.getpid()
+    before(monkeypatch, "solve", lambda _: 1 / (os.getpid() == here))
+    assert ask(*MANY)["solved"] == len(BOARDS)
+
+
+def test_an_interruption_keeps_the_solve_in_hand_and_starts_no_other(ask, emulated, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(overlap, "stop_requests", lambda: nullcontext(asked.is_set))
-        before(patch, Solver, "solve", lambda call: call == 3 and asked.set())
+        before(patch, "solve", lambda call: call == 3 and signal.raise_signal(signal.SIGINT))
         assert sorted(statuses(ask(*MANY, status=130))) == [*["pending"] * 4, *["solved"] * 2]
     assert len(list(Path("out").glob("*.cfrpack"))) == 2
     assert len(list(Path("out/.progress").glob("*.cfrpack"))) == 1
     assert sorted(statuses(ask(*MANY))) == [*["skipped"] * 2, *["solved"] * 4]
 
 
-def test_a_bug_in_one_job_ends_the_others(run, monkeypatch):
-    emulate(monkeypatch)
-    threads = threading.active_count()
-    before(monkeypatch, Solver, "solve", lambda call: 1 / (call - 3))
-    with pytest.raises(ZeroDivisionError):
-        run(*MANY)
-    assert threading.active_count() == threads
-
-
-def test_the_collector_rests_until_the_last_recording_ends():
-    first, second = nothing_collected(), nothing_collected()
-    first.__enter__(), second.__enter__()
-    first.__exit__(None, None, None)
-    assert not gc.isenabled()
-    second.__exit__(None, None, None)
-    assert gc.isenabled()
+def test_a_worker_that_is_killed_with_the_device_ends_the_others(
+    ask, refused, emulated, monkeypatch
+):
+    with monkeypatch.context() as patch:
+        before(patch, "solve", lambda call: call == 3 and signal.raise_signal(signal.SIGKILL))
+        assert "ended with status -9" in refused("device", *MANY)
+    assert not multiprocessing.active_children()
+    assert sorted(statuses(ask(*MANY))) == [*["skipped"] * 2, *["solved"] * 4]

@@ -41,6 +41,15 @@ def start_gpu(wanted: str) -> None:
     threading.Thread(target=start, name="starting the GPU").start()
 
 
+def shareable_bytes(name: str) -> int:
+    """Those free for several processes at once: none of the host's, or of an exclusive GPU."""
+    if name == "cpu":
+        return 0
+    context = driver.context_of(int(name.partition(":")[2]))
+    is_exclusive = context.attribute(driver.CU.DEVICE_ATTRIBUTE_COMPUTE_MODE)
+    return 0 if is_exclusive else open_device(name).free_bytes()
+
+
 def has_gpu() -> bool:
     """Whether there is one, and either extra is installed, so that kernels can be compiled."""
     with suppress(CfrcError):

@@ -9,7 +9,6 @@ import numpy as np
 from cfrc_runtime.devices.cuda.driver import CU, SIGNATURES, LaunchConfig
 
 ERRORS = {2: b"CUDA_ERROR_OUT_OF_MEMORY", 200: b"CUDA_ERROR_INVALID_IMAGE"}
-ONE_AT_A_TIME = threading.RLock()  # a library's fibers are global; a collection may call again
 
 
 def _give(address, value, kind=c_void_p):
@@ -22,6 +21,7 @@ class EmulatedDriver:
     def __init__(self, multiprocessors, shared_bytes, architecture=90, memory=2**32, gpus=1):
         self.attributes = {
             CU.DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: multiprocessors,
+            CU.DEVICE_ATTRIBUTE_COMPUTE_MODE: 0,
             CU.DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: architecture // 10,
             CU.DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: architecture % 10,
             CU.DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: shared_bytes,
@@ -43,8 +43,7 @@ class EmulatedDriver:
             converted = []
             receive = ctypes.CFUNCTYPE(None, *SIGNATURES[name])(lambda *got: converted.extend(got))
             receive(*arguments)
-            with ONE_AT_A_TIME:
-                return getattr(self, name.removesuffix("_v2"))(*converted) or 0
+            return getattr(self, name.removesuffix("_v2"))(*converted) or 0
 
         return call
 

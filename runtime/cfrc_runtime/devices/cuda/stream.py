@@ -6,20 +6,9 @@ import threading
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
 
 from cfrc_formats.base import DeviceError
 from cfrc_runtime.devices.cuda.driver import CU, Context
-
-_PER_THREAD = 2  # CU_STREAM_PER_THREAD
-_default = ContextVar("stream", default=0)  # 0 is the device's default stream, and torch's too
-_recorders: list[bool] = []  # for each recording under way, whether the collector was on before all
-_counting = threading.Lock()
-
-
-def use_own_stream() -> None:
-    """Engines that this thread makes from now on work beside others', and must stay with it."""
-    _default.set(_PER_THREAD)
 
 
 class Resource:
@@ -39,7 +28,7 @@ class Stream:
     """All threads' work on one engine's buffers runs in the order in which it is asked for."""
 
     def __init__(self, context: Context) -> None:
-        self.context, self._handle = context, _default.get()
+        self.context, self._handle = context, 0  # the default stream, which is torch's too
         self._recording: dict[int, int] = {}  # by thread, the stream that takes its work instead
 
     @property
@@ -81,12 +70,10 @@ class Stream:
 @contextmanager
 def nothing_collected() -> Iterator[None]:
     """Freeing memory or an old graph in the middle of a recording would spoil it."""
-    with _counting:
-        _recorders.append(_recorders[0] if _recorders else gc.isenabled())
-        gc.disable()
+    collecting = gc.isenabled()
+    gc.disable()
     try:
         yield
     finally:
-        with _counting:
-            if _recorders.pop() and not _recorders:
-                gc.enable()
+        if collecting:
+            gc.enable()
