@@ -114,3 +114,12 @@ def test_a_bad_ban_is_named(rest, message):
 def test_an_explicit_game_says_how_to_do_without():
     with pytest.raises(ArgumentError, match="leave the action out"):
         Solver(cfrc.compile("builtin:kuhn")).forbid(0, "0", ["p"])
+
+
+def test_a_ban_leaves_a_mix_that_obeys_it():
+    solver = Solver(cfrc.compile(turn()), device="cpu")
+    solver.lock(0, "", {"x": 0.25, "b60": 0.75}, hands="AA")
+    solver.forbid(0, "", ["b300"])
+    solver.step(5)
+    assert solver.policy()[0, "AsAh"] == {"x": 0.25, "b60": 0.75, "b300": 0}
+    assert solver.policy()[0, "9h8h"]["b300"] == 0

@@ -6,7 +6,8 @@ from functools import cache
 import pytest
 
 import cfrc
-from cfrc_formats import ArgumentError
+from cfrc_formats import ArgumentError, GameError
+from cfrc_formats.poker.cards import parse_cards
 from cfrc_runtime import Policy, Solver
 from support.paths import DATA
 from support.spots import make_spot
@@ -75,10 +76,10 @@ def test_the_cards_sum_to_the_line_before_them(stakes, line):
         policy.card_report(line, group="suits"),
         [policy.line_report(line, p) for p in (0, 1)],
     )
-    assert len(cards.rows) == 48 and cards.mean.weight == pytest.approx(1)
+    assert len(cards.rows) == 48 and cards.mean.share == pytest.approx(1)
     assert cards.mean.ev == pytest.approx([each.ev for each in both])
     assert cards.mean.equity == pytest.approx([each.equity for each in both])
-    assert sum(g.weight * g.ev[0] for g in cards.groups) == pytest.approx(both[0].ev)
+    assert sum(g.share * g.ev[0] for g in cards.groups) == pytest.approx(both[0].ev)
 
 
 @each_stakes
@@ -148,3 +149,114 @@ def test_a_node_locks_to_a_solution(tmp_path):
 def test_a_card_report_needs_a_card():
     with pytest.raises(ArgumentError, match="no card comes after 'x'"):
         solved("chips")[2].card_report("x")
+
+
+@pytest.mark.parametrize("line", ["x x", "x b60 c"])
+def test_the_cards_reach_is_that_of_the_line_before_them(line):
+    policy = solved("chips")[2]
+    cards, before = policy.card_report(line), policy.line_report(line, 0)
+    assert cards.mean.reach == pytest.approx(before.reach)
+    later = policy.card_report(f"{line} * x").mean
+    assert later.reach == pytest.approx(before.reach * cards.mean.frequencies["x"])
+
+
+def solve_into(folder, *spots):
+    for number, each in enumerate(spots):
+        solver = Solver(cfrc.compile(each), device="cpu", dtype="float64")
+        solver.step(20), solver.save(folder / f"{number}.cfrpack")
+
+
+def on_board(board, **changes):
+    return replace(spot(), board=tuple(parse_cards(board)), **changes)
+
+
+def test_a_folders_lines_sum_to_the_line_before_them(tmp_path):
+    solve_into(tmp_path, spot(), on_board("Ah Qd 8c 8d"), on_board("Js Ts 5s 3h"))
+    before = Policy.board_report(tmp_path, "x", group="suits")
+    after = {action: Policy.board_report(tmp_path, f"x {action}").mean for action in before.actions}
+    chances = {action: mean.reach / before.mean.reach for action, mean in after.items()}
+    assert chances == pytest.approx(before.mean.frequencies)
+    for field in ("ev", "equity"):  # of OOP, who pays nothing for IP's action
+        whole = getattr(before.mean, field)[0]
+        assert sum(chances[a] * getattr(after[a], field)[0] for a in after) == pytest.approx(whole)
+        for parts in (before.rows, before.groups):
+            assert sum(p.share * getattr(p, field)[0] for p in parts) == pytest.approx(whole)
+
+
+def test_a_board_that_has_the_lines_card_is_left_out(tmp_path):
+    solve_into(tmp_path, spot(), on_board("Ah Qd 8c 7d"))
+    with pytest.warns(UserWarning, match="1 of the 2 boards have a card of the line"):
+        assert [row.board for row in Policy.board_report(tmp_path, "x x 2C").rows] == [
+            "Ah Qd 8c 7d 2c"
+        ]
+    for line, message in (("x x 7d", "every board"), ("x x *", "name a card")):
+        with pytest.raises(ArgumentError, match=message):
+            Policy.board_report(tmp_path, line)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"remove": ("b300",)}, "differ in their betting"),
+        ({"remove": ("x x x b50",)}, "differ in their betting"),  # far from the line
+        ({"stakes": spot(STAKES["rake"]).stakes}, "differ in their betting, stakes"),
+        ({"big_blind": 2}, "differ in their betting, stakes"),
+        ({"board": spot().board[::-1]}, "Ks 9s 7d 2c more than once"),
+    ],
+)
+def test_a_folder_holds_one_spot(changes, message, tmp_path):
+    solve_into(tmp_path, spot(), replace(on_board("Ah Qd 8c 8d"), **changes))
+    with pytest.raises(ArgumentError, match=message):
+        Policy.board_report(tmp_path)
+
+
+def test_a_folder_with_other_ranges_draws_a_warning(tmp_path):
+    solve_into(tmp_path, spot(), on_board("Ah Qd 8c 8d", ranges=spot().ranges[::-1]))
+    with pytest.warns(UserWarning, match="different ranges"):
+        Policy.board_report(tmp_path)
+
+
+def test_a_player_who_has_folded_has_nothing_to_come():
+    report = solved("rake")[2].line_report("b60 f", 1)
+    assert {(each.ev, each.realisation) for each in (report, *report.made) if each.equity} == {
+        (0, 0)
+    }
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\n", " ,\r\n"])
+def test_classes_are_separated_as_any_items(separator):
+    policy = locked("", {"x": 1}, separator.join(["Top  Pair", "A5s", "set", ""]))
+    assert {h.hand[::2] for h in policy.line_report().hands if h.locked} == {"KQ", "A5", "77"}
+
+
+@pytest.mark.parametrize(
+    ("lock", "message"),
+    [
+        ("hands = 'top pairs'\nstrategy = { x = 1 }", r"lock\[1\].hands: .* top pair, second"),
+        ("strategy = { b3.25 = 1 }", '"b3.25" = 1'),
+        ("strategy = 'none.cfrpack'", r"lock\[1\]: strategy: cannot read .*none.cfrpack"),
+    ],
+)
+def test_a_mistyped_lock_says_what_to_write(lock, message):
+    with pytest.raises(GameError, match=message):
+        cfrc.compile(spot(f"[[lock]]\nline = ''\n{lock}"))
+
+
+@each_stakes
+def test_a_combos_numbers_are_those_of_the_explicit_tree(stakes):
+    hands = {"oop": "AsAh:0.7,9h8h:0.9,Ac5c:0.6", "ip": "TcTd:0.55,AdKd,AhQh:0.8,Ad5d:0.65"}
+    game = make_spot(BETS + STAKES[stakes], board="Ks Js Th 7d", stack=[300, 450], **hands)
+    options = {"device": "cpu", "rule": "dcfr", "dtype": "float64"}
+    both = [Solver(cfrc.compile(game, expand=expand), **options) for expand in (False, True)]
+    for solver in both:
+        solver.step(3)
+    ours, explicit = (solver.policy() for solver in both)
+    for line, paid in (("x", 0), ("x b60", 0), ("b60 c 2h b110", 60), ("x x Qd b50 b300", 50)):
+        report = ours.line_report(line)
+        for hand in report.hands:
+            values = explicit.report(report.player, f"{hand.hand} {line}").values
+            sunk = 0 if stakes == "icm" else paid
+            assert hand.action_evs == pytest.approx({a: x + sunk for a, x in values.items()})
+            assert hand.action_losses == pytest.approx(
+                {action: max(values.values()) - x for action, x in values.items()}, abs=1e-9
+            )

@@ -9,7 +9,7 @@ import numpy as np
 from cfrc.frontends.poker.spot import Spot, SpotLock
 from cfrc.frontends.poker.strength import rank_hands
 from cfrc.frontends.poker.tree import grow_betting
-from cfrc_formats.base import GameError, Int16, Limits, naming
+from cfrc_formats.base import GameError, Int16, Limits, PackError, naming
 from cfrc_formats.contents import HoldemContents
 from cfrc_formats.pack import Pack
 from cfrc_formats.poker.cards import blocked_by, swap_cards
@@ -85,7 +85,11 @@ def _play_of(lock: SpotLock) -> Play:
 def _play_in(solved: Path) -> Play:
     from cfrc_runtime.poker.policy import HoldemPolicy
 
-    if not isinstance(contents := (pack := Pack.load(solved)).contents, HoldemContents):
+    try:
+        pack = Pack.load(solved)
+    except (OSError, PackError) as error:
+        raise GameError(f"strategy: cannot read {solved}: {error}") from None
+    if not isinstance(contents := pack.contents, HoldemContents):
         raise GameError(f"{solved} is not the solution of a spot")
     return HoldemPolicy(pack, contents).play_at
 

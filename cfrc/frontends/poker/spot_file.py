@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import partial
+from numbers import Real
 from pathlib import Path
 
 import numpy as np
@@ -93,6 +94,8 @@ def _read_ranges(table: Table, folder: Path, board: tuple[int, ...]) -> tuple[Fl
 def _read_range(folder: Path, value: object) -> Float64:
     if isinstance(value, Mapping):
         return Table("", value, "file").require("file", partial(_read_file, folder, parse_range))
+    if isinstance(value, list | tuple) and all(isinstance(each, Real) for each in value):
+        value = np.array(value, np.float64)
     if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
         check_numbers("the weights", weights := value.astype(np.float64), (COMBOS,))
         return weights
@@ -100,8 +103,8 @@ def _read_range(folder: Path, value: object) -> Float64:
 
 
 def _read_file(folder: Path, parse: Callable[[str], Value], name: object) -> Value:
-    path = folder / read_string(name)
-    with naming(repr(name)):
+    path = folder / (name if isinstance(name, Path) else read_string(name))
+    with naming(repr(str(name))):
         try:
             text = read_text(path)
         except (OSError, ValueError) as error:
@@ -161,12 +164,13 @@ def _read_play(lock: Table, folder: Path) -> dict[str, float] | Path | tuple[str
 
 
 def _read_strategy(folder: Path, value: object) -> dict[str, float] | Path:
-    if isinstance(value, str) and value.lower().endswith(".cfrpack"):
+    if isinstance(value, str | Path) and str(value).lower().endswith(".cfrpack"):
         return folder / value
     if not isinstance(value, Mapping):
         raise GameError(f"{value!r} is not a table such as {{ f = 0.75, c = 0.25 }}, or a .cfrpack")
-    for action in (key for key, each in value.items() if isinstance(each, Mapping)):
-        raise GameError(f'put a bet with a decimal point in quotes, as in "{action}.5" = 1')
+    for whole, inner in (pair for pair in value.items() if isinstance(pair[1], Mapping)):
+        action = ".".join(map(str, [whole, *inner][:2]))
+        raise GameError(f'put a bet with a decimal point in quotes, as in "{action}" = 1')
     return {action: read_number(probability) for action, probability in value.items()}
 
 

@@ -1,17 +1,18 @@
 """One line over many boards: the cards that may come in a spot, or the flops of a folder."""
 
 import csv
+from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from cfrc_formats.base import ArgumentError, read_text, usable_cores, warn
-from cfrc_formats.poker.cards import board_name, parse_cards
+from cfrc_formats.base import ArgumentError, naming, read_text, usable_cores, warn
+from cfrc_formats.poker.cards import COMBOS, board_name, card_name, parse_cards
 from cfrc_formats.poker.lines import ANY_CARD, Place, every_place, walk
+from cfrc_formats.poker.program import SpotProgram
 from cfrc_formats.public.program import DEAL
 from cfrc_runtime.poker.policy import HoldemPolicy
 from cfrc_runtime.poker.standing import Standing, Units
@@ -23,11 +24,12 @@ _MOST_THREADS = 4  # over boards; more would only wait for the interpreter
 
 @dataclass(frozen=True)
 class BoardRow:
-    """Of one board, or the weighted mean of several."""
+    """Of one board, or the mean of several by their shares."""
 
     board: str  # or the name of a group
-    weight: float  # as listed; of a card, its chance at the line
+    weight: float  # as listed; of a card, its chance given both ranges, before any action
     reach: float
+    share: float  # its chance at the line: weight times reach, over the sum of those
     equity: Pair
     ev: Pair
     realisation: Pair
@@ -46,23 +48,6 @@ class BoardsReport:
     groups: list[BoardRow]
 
 
-class _Heading(NamedTuple):
-    """What a report says of its line. Unlike a Place, it keeps no program in memory."""
-
-    line: str
-    where: str
-    actor: int
-    actions: list[str]
-    pot: float
-    stripped: int
-    units: Units
-
-    @classmethod
-    def of(cls, place: Place, units: Units) -> "_Heading":
-        stripped = place.program.stripped
-        return cls(place.line, place.where, place.actor, place.actions, place.pot, stripped, units)
-
-
 def report_cards(policy: HoldemPolicy, line: str, group: str | None, in_bb: bool) -> BoardsReport:
     """The line stops before a card, or has `*` for one."""
     program, grouping = policy.program, find_texture(group)
@@ -76,30 +61,76 @@ def report_cards(policy: HoldemPolicy, line: str, group: str | None, in_bb: bool
     rows = [_row(policy, place, units, None) for place in places]
     total = sum(row.weight for row in rows) or 1
     rows = [replace(row, weight=row.weight / total) for row in rows]
-    return _report(_Heading.of(places[0], units)._replace(line=line), rows[::-1], grouping)
+    return _report(places[0], line, units, rows[::-1], grouping)
 
 
 def report_boards(
     folder: Path, load: Callable[[Path], HoldemPolicy], line: str, group: str | None, in_bb: bool
 ) -> BoardsReport:
     """Of the solutions of one tree on several boards."""
-
-    def read(path: Path, weight: float) -> tuple[_Heading, BoardRow]:
-        policy = load(path)
-        place, units = walk(policy.program, line)[-1], Units.of(policy.program, in_bb)
-        return _Heading.of(place, units), _row(policy, place, units, weight)
-
-    grouping = find_texture(group)
+    grouping, named = find_texture(group), set(line.lower().split())
+    if ANY_CARD in named:
+        raise ArgumentError(f"a folder's report has a row a board: name a card for {ANY_CARD}")
     if not (solved := _solved_in(folder)):
-        raise ArgumentError("there is no solved spot to report on")
+        raise ArgumentError(f"{folder} has no solved spot to report on")
+
+    def opened(path: Path) -> HoldemPolicy | None:
+        """None if the line deals a card of its board."""
+        with naming(str(path)):
+            policy = load(path)
+        return None if named & {card_name(c).lower() for c in policy.program.board} else policy
+
+    if not (first := next(filter(None, (opened(path) for path, _ in solved)), None)):
+        raise ArgumentError(f"every board of {folder} already has a card of {line!r}")
+    place, units = walk(first.program, line)[-1], Units.of(first.program, in_bb)
+
+    def read(path: Path, weight: float) -> tuple[BoardRow, bool] | None:
+        if not (policy := opened(path)):
+            return None
+        _require_one_tree(first.program, policy.program)
+        row = _row(policy, walk(policy.program, line)[-1], units, weight)
+        return row, _ranges_agree(first, policy)
+
     with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as pool:
-        headings, rows = zip(*pool.map(read, *zip(*solved, strict=True)), strict=True)
-    first = headings[0]
-    for heading, row in zip(headings, rows, strict=True):
-        if (heading.actions, heading.pot, heading.units) != (first.actions, first.pot, first.units):
-            boards = f"{rows[0].board} and {row.board}"
-            raise ArgumentError(f"{boards} differ in their pot or their actions {heading.where}")
-    return _report(first, list(rows), grouping)
+        found = list(filter(None, pool.map(read, *zip(*solved, strict=True))))
+    rows = [row for row, _ in found]
+    boards = Counter(board_name(sorted(parse_cards(row.board), reverse=True)) for row in rows)
+    for board in (board for board, count in boards.items() if count > 1):
+        raise ArgumentError(f"{folder} has {board} more than once: give each spot its own folder")
+    for row in [row for row, agree in found if not agree][:1]:
+        warn(
+            f"{rows[0].board} and {row.board} have different ranges, so the mean is of no one spot"
+        )
+    if left_out := len(solved) - len(rows):
+        warn(
+            f"{left_out:,} of the {len(solved):,} boards have a card of the line, and are left out"
+        )
+    return _report(place, place.line, units, rows, grouping)
+
+
+def _require_one_tree(one: SpotProgram, other: SpotProgram) -> None:
+    def game(program: SpotProgram) -> object:
+        tree = [(street.parent.tobytes(), street.action.tobytes()) for street in program.betting]
+        return tree, program.stakes, program.big_blind, program.stripped
+
+    if game(one) != game(other):
+        raise ArgumentError(
+            f"{board_name(one.board)} and {board_name(other.board)} differ in their betting, "
+            "stakes or deck: give each spot its own folder"
+        )
+
+
+def _ranges_agree(*both: HoldemPolicy) -> bool:
+    """In the combos that both boards leave."""
+    left = both[0].program.possible(both[0].program.board + both[1].program.board)
+    one, other = (
+        [
+            np.bincount(*own, COMBOS)[left]
+            for own in zip(x.program.hands, x.situation.weights, strict=True)
+        ]
+        for x in both
+    )
+    return np.array_equal(one, other)
 
 
 def _solved_in(folder: Path) -> list[tuple[Path, float]]:
@@ -121,8 +152,9 @@ def _row(policy: HoldemPolicy, place: Place, units: Units, weight: float | None)
     oop, ip = (standing.mean() for standing in both)
     return BoardRow(
         board=board_name(place.cards),
-        weight=both[0].mass if weight is None else weight,
+        weight=both[0].pairs if weight is None else weight,
         reach=both[0].reach,
+        share=0,  # until all rows are known
         equity=[oop.equity, ip.equity],
         ev=[oop.ev, ip.ev],
         realisation=[oop.realisation, ip.realisation],
@@ -131,17 +163,21 @@ def _row(policy: HoldemPolicy, place: Place, units: Units, weight: float | None)
     )
 
 
-def _report(heading: _Heading, rows: list[BoardRow], group: Texture | None) -> BoardsReport:
-    line, _, actor, actions, chips, stripped, units = heading
+def _report(
+    place: Place, line: str, units: Units, rows: list[BoardRow], group: Texture | None
+) -> BoardsReport:
+    """`place` is where the line leads on any one of the boards."""
+    total = sum(row.weight * row.reach for row in rows) or 1
+    rows = [replace(row, share=row.weight * row.reach / total) for row in rows]
     groups: dict[str, list[BoardRow]] = {}
     if group:
         for row in rows:
-            groups.setdefault(group(parse_cards(row.board), stripped), []).append(row)
-    pot = None if units.name == "prizes" else units.shown(chips)
+            groups.setdefault(group(parse_cards(row.board), place.program.stripped), []).append(row)
+    pot = None if units.name == "prizes" else units.shown(place.pot)
     return BoardsReport(
         line=line,
-        player=actor if actions else None,
-        actions=actions,
+        player=place.actor if place.actions else None,
+        actions=place.actions,
         unit=units.name,
         rows=rows,
         mean=_mean("all", rows, pot),
@@ -150,9 +186,8 @@ def _report(heading: _Heading, rows: list[BoardRow], group: Texture | None) -> B
 
 
 def _mean(name: str, rows: Sequence[BoardRow], pot: float | None) -> BoardRow:
-    def mean(field: str, key: Any = None) -> Any:
-        numbers = ((getattr(row, field), row.weight) for row in rows if row.weight)
-        given = [(x if key is None else x[key], weight) for x, weight in numbers]
+    def mean(field: str, key: int | str) -> float | None:
+        given = [(getattr(row, field)[key], row.share) for row in rows if row.share]
         if not (given := [pair for pair in given if pair[0] is not None]):
             return None
         values, weights = zip(*given, strict=True)
@@ -162,8 +197,9 @@ def _mean(name: str, rows: Sequence[BoardRow], pot: float | None) -> BoardRow:
     owed = (pot and share and pot * share for share in equity)
     return BoardRow(
         board=name,
-        weight=sum(row.weight for row in rows),
-        reach=mean("reach") or 0,
+        weight=(weight := sum(row.weight for row in rows)),
+        reach=sum(row.weight * row.reach for row in rows) / (weight or 1),
+        share=sum(row.share for row in rows),
         equity=equity,
         ev=ev,
         realisation=[

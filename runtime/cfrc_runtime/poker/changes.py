@@ -1,7 +1,9 @@
 """Turn the ranges and locks that users write into those of a program."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from cfrc_runtime.public.engine import NodeLock
 
 # One mix for all hands, or a call that gives rows as a `Lock` has them: one, or one for each hand.
 Play = Mapping[str, float] | Callable[[Place], Float64]
+_Read = TypeVar("_Read")
 
 
 def range_weights(program: SpotProgram, oop: object, ip: object) -> tuple[Float64, Float64]:
@@ -37,7 +40,10 @@ def add_lock(
         if (chosen := chosen & rows.any(axis=-1)).any():
             earlier = locks[place.line].strategy if place.line in locks else 0.0
             if rows.min() == FORBIDDEN:
-                rows = np.minimum(rows, earlier)
+                # A fixed mix that already obeys the ban stays.
+                mix = np.maximum(earlier, np.zeros((len(chosen), len(rows))))
+                obeys = (mix.any(axis=1) & ~mix[:, rows == FORBIDDEN].any(axis=1)).reshape(-1, 1)
+                rows = np.where(obeys, mix, np.minimum(rows, earlier))
             added[place.line] = Lock(place.line, np.where(chosen[:, None], rows, earlier))
             check_lock(place.program, added[place.line])
     if not added:
@@ -73,7 +79,7 @@ def check_hands(hands: str) -> str:
     """Refuse bad text, and leave any warning to the lock."""
     classes, text = _split_classes(hands)
     if text or not classes:
-        check_range(text)
+        _read_unclassed(check_range, text)
     return hands
 
 
@@ -125,7 +131,8 @@ def _wanted_hands(hands: str | None) -> Callable[[Place], Bool]:
     """A call that gives [combos]."""
     classes, text = _split_classes("random" if hands is None else hands)
     try:
-        combos = named_combos(text) if text or not classes else np.zeros(COMBOS, np.bool_)
+        is_named = text or not classes
+        combos = _read_unclassed(named_combos, text) if is_named else np.zeros(COMBOS, np.bool_)
     except GameError as error:
         raise ArgumentError(f"the hands to lock: {error}") from None
     if not classes:
@@ -135,6 +142,15 @@ def _wanted_hands(hands: str | None) -> Callable[[Place], Bool]:
 
 def _split_classes(hands: str) -> tuple[list[str], str]:
     """The names of classes among the items, and the rest."""
-    items = [(item, " ".join(item.lower().split())) for item in hands.split(",")]
-    rest = ",".join(item for item, name in items if name not in CLASSES)
-    return [name for _, name in items if name in CLASSES], rest.strip(", ") and rest
+    # The separators are kept as pieces, since a line break within an item does not end it.
+    pieces = [(piece, " ".join(piece.lower().split())) for piece in re.split("([,;\n])", hands)]
+    rest = "".join(piece for piece, name in pieces if name not in CLASSES)
+    return [name for _, name in pieces if name in CLASSES], rest.strip(",; \r\n") and rest
+
+
+def _read_unclassed(read: Callable[[str], _Read], text: str) -> _Read:
+    """An item that is no hand may be a mistyped class."""
+    try:
+        return read(text)
+    except GameError as error:
+        raise GameError(f"{error}; a lock also takes the classes {', '.join(CLASSES)}") from None

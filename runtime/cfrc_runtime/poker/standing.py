@@ -15,6 +15,7 @@ from cfrc_runtime.poker.values import action_values, worked_out
 # Blocked hands are subtracted from totals, so a smaller remainder gives an EV of rounding noise.
 # By type: as a share of the opponent's weight, and outright.
 _LEAST_FACED = {"float64": (1e-11, 0), "float32": (1e-3, 1e-25)}
+_ROUNDING = 1e-12  # of a mean EV, in starting pots
 
 
 class Units(NamedTuple):
@@ -60,9 +61,10 @@ class Standing:
         meets &= place.live(player)[:, None]  # [hands, the opponent's hands]
         own, opponent = (dealt[p] * reaches[p] for p in (player, 1 - player))
         against, at_root = meets @ opponent, meets @ dealt[1 - player]  # what each does not block
-        self.mass = float(own @ against)  # of the pairs of hands that get here
-        self.reach = float(_ratio(self.mass, dealt[player] @ at_root))
-        self.share, self.weight = _ratio(own * against, self.mass), ranges[player] * reaches[player]
+        self.pairs = float(dealt[player] @ at_root)  # the weight of those that the cards leave
+        mass = float(own @ against)  # of those that get here
+        self.reach = float(_ratio(mass, self.pairs))
+        self.share, self.weight = _ratio(own * against, mass), ranges[player] * reaches[player]
 
         acts, hands = place.actor == player, len(own)
         self.actions = place.actions if acts else []
@@ -86,8 +88,9 @@ class Standing:
         self.action_evs = evs[:, : len(self.actions)] / units.per_ev
         self.ev = (chosen * evs).sum(axis=1) / units.per_ev
         # A hand's own EV may be too blurred to give, and still add its mite to a mean.
-        self._worth = _ratio(own * (chosen * values).sum(axis=1), self.mass) + base * self.share
-        self._least_share = _ratio(least * own, self.mass)
+        self._worth = _ratio(own * (chosen * values).sum(axis=1), mass) + base * self.share
+        self._rounding = _ROUNDING * program.stakes.worth / units.per_ev
+        self._least_share = _ratio(least * own, mass)
 
     def mean(self, inside: Bool | slice = slice(None)) -> Mean:
         if not (share := float(self.share[inside].sum())):
@@ -96,6 +99,8 @@ class Standing:
         mix = dict(zip(self.actions, (weights @ self.strategy[inside]).tolist(), strict=True))
         equity = float(weights @ np.nan_to_num(self.equity[inside]))
         ev = float(self._worth[inside].sum() / share / self._units.per_ev) if is_valued else None
+        if ev is not None and abs(ev) < self._rounding:
+            ev = 0.0  # of hands that have folded, or all will
         return Mean(share, mix, equity, ev, self.realisation(equity, ev))
 
     def realisation(self, equity: float | None, ev: float | None) -> float | None:

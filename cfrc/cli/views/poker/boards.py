@@ -18,17 +18,23 @@ _CERTAIN = 0.9995
 
 def show_boards(output: Output, report: BoardsReport) -> None:
     """With groups, the table leaves the single boards out."""
-
-    rows = [*(report.groups or report.rows), report.mean]
-    columns = {"weight": [number(row.weight, ".3g" if row.weight < 1 else "g") for row in rows]}
-    if any(row.reach < _CERTAIN for row in rows):
+    rows, columns = [*(report.groups or report.rows), report.mean], dict[str, list[str]]()
+    if not (is_by_card := ANY_CARD in report.line.split()):
+        columns["weight"] = [number(row.weight, "g") for row in rows]
+    if is_by_card or any(row.reach < _CERTAIN for row in rows):
         columns["reach"] = [percent(row.reach) for row in rows]
+        columns["share"] = [percent(row.share) for row in rows]
     for field, heading in _BY_PLAYER.items():
         show = chips if field == "ev" else percent
         for at, player in enumerate(PLAYERS):
             columns[f"{player}\n{heading}"] = [show(getattr(row, field)[at]) for row in rows]
     columns |= {each: [percent(row.frequencies[each]) for row in rows] for each in report.actions}
-    names = [_short(row.board, report) + "?" * row.untrained for row in rows]
+    hidden = _shared_cards(report) if is_by_card else set()
+    names = [
+        (row.board if report.groups else "".join(c for c in row.board.split() if c not in hidden))
+        + "?" * row.untrained
+        for row in rows
+    ]
     table = tabulate(["board"], list(columns), zip(names, *columns.values(), strict=True))
     output.stdout.make_room(table)
     who = "Nobody" if report.player is None else PLAYERS[report.player]
@@ -43,13 +49,8 @@ def show_boards(output: Output, report: BoardsReport) -> None:
     )
 
 
-def _short(board: str, report: BoardsReport) -> str:
-    """Without the cards that every row has."""
-    if report.groups or board == report.mean.board:
-        return board
-    shared = set.intersection(*(set(row.board.split()) for row in report.rows))
-    is_by_card = ANY_CARD in report.line.split()
-    return "".join(card for card in board.split() if not (is_by_card and card in shared))
+def _shared_cards(report: BoardsReport) -> set[str]:
+    return set.intersection(*(set(row.board.split()) for row in report.rows))
 
 
 def write_boards(report: BoardsReport, form: str, out: TextIO) -> None:
@@ -59,8 +60,8 @@ def write_boards(report: BoardsReport, form: str, out: TextIO) -> None:
     writer = csv.writer(out)
     players = (f"{player.lower()}_{what}" for what in _BY_PLAYER for player in PLAYERS)
     actions = (f"{action}_frequency" for action in report.actions)
-    writer.writerow(("board", "weight", "reach", *players, *actions, "untrained", "kind"))
+    writer.writerow(("board", "weight", "reach", "share", *players, *actions, "untrained", "kind"))
     for kind, rows in (("board", report.rows), ("group", report.groups), ("mean", [report.mean])):
         for row in rows:
-            numbers = *row.equity, *row.ev, *row.realisation, *row.frequencies.values()
+            numbers = row.share, *row.equity, *row.ev, *row.realisation, *row.frequencies.values()
             writer.writerow((row.board, row.weight, row.reach, *numbers, int(row.untrained), kind))
