@@ -148,6 +148,10 @@ def test_texassolvers_own_rules():
         (pio, PIO + "#MergeSimilarBets#True", "#MergeSimilarBets is not applied"),
         (pio, PIO + "#Novel#1", "#Novel is not a key"),
         (pio, PIO + "#RiverConfig.BetSize 50", "#RiverConfig.BetSize 50 is not a key"),
+        (pio, PIO + "RiverConfig.BetSize#50", "'RiverConfig.BetSize#' is skipped"),
+        (pio, PIO + "# RiverConfig.BetSize#50", "BetSize#' is skipped"),
+        (pio, PIO + "#Rake.Enable#True", "#Rake.Enable is not a key"),
+        (pio, PIO + "remove_line 0 48", "remove_line commands are skipped"),
         (pio, PIO + "#MinimumBetsize#5", "#MinimumBetsize"),
         (pio, PIO.replace("96", "95") + "#RiverConfig.BetSize#50", "half a chip"),
         (pio, PIO + "#Rake.Enabled#True\n#Rake.Fraction#0.05\n#Rake.Cap#0", "no rake"),
@@ -186,3 +190,29 @@ def test_no_tree_differs_in_silence(reader, text, message):
 def test_another_game_is_refused(reader, text, message):
     with pytest.raises(GameError, match=message):
         reader.read_spot(text)
+
+
+def test_a_board_counts_once_in_any_order(tmp_path):
+    (tmp_path / "x").write_text("AsKd7c:2\n7c kd As:2\n10h9s2c:3\n10h9s2d:4")
+    assert read_boards(tmp_path / "x") == {"AsKd7c": 2, "10h9s2c": 3, "10h9s2d": 4}
+
+
+@pytest.mark.parametrize("text", ["AA@0.5,KK", "[0.5]AA[/0.5]"])
+def test_fractions_in_a_dialect_of_percent_draw_a_warning(text):
+    with pytest.warns(UserWarning, match="a weight of 0.5%"):
+        assert 0.005 in parse_range(text)
+    with warnings.catch_warnings(action="error"):
+        parse_range("AA@0.5,KK@50"), parse_range("AA@0.5%")
+
+
+def test_a_dict_takes_pythons_own_values(tmp_path):
+    (tmp_path / "ip").write_text("KK")
+    text = {
+        "board": "2c 3d 7h 8s Js",
+        "pot": 3.3,
+        "stack": 0.3,
+        "ranges": {"oop": "AA", "ip": "KK"},
+    }
+    ranges = {"oop": parse_range("AA").tolist(), "ip": {"file": tmp_path / "ip"}}
+    computed = text | {"pot": 1.1 * 3, "stack": 0.1 + 0.2, "ranges": ranges}
+    assert cfrc.compile(computed).digest() == cfrc.compile(text).digest()

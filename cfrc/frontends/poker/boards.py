@@ -34,7 +34,7 @@ def list_boards(name: str, stripped: int = 0) -> Boards:
 def read_boards(path: Path) -> Boards:
     """`#` starts a comment. A bad board is kept, so that it fails alone."""
     boards: Boards = {}
-    weights: dict[frozenset[str], float] = {}  # by the cards, in any order
+    firsts: dict[object, str] = {}  # by the cards, in any order
     for number, line in enumerate(read_text(path, errors="replace").splitlines(), 1):
         line = line.partition("#")[0].strip()
         pieces = [piece for piece in line.split(",") if piece.strip()]
@@ -43,10 +43,10 @@ def read_boards(path: Path) -> Boards:
             text, where = text.rstrip(", "), f"{path}, line {number}"
             if colon and not (_WEIGHT.fullmatch(text) and 0 < float(text) < math.inf):
                 raise ArgumentError(f"{where}: the weight {text!r} is not a number above 0")
-            weight, cards = float(text or 1), frozenset(re.findall(r"\w\w", board.lower()))
-            if weights.setdefault(cards, weight) != weight:
-                raise ArgumentError(f"{where}: {board} already has the weight {weights[cards]:g}")
-            boards[board] = weight
+            cards = frozenset(parse_cards(board)) if _is_board(board) else board
+            first, weight = firsts.setdefault(cards, board), float(text or 1)
+            if boards.setdefault(first, weight) != weight:
+                raise ArgumentError(f"{where}: {board} already has the weight {boards[first]:g}")
     if not boards:
         raise ArgumentError(f"{path} lists no board")
     return boards

@@ -19,7 +19,7 @@ _RATE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*%\s*", re.ASCII)
 
 
 def read_stakes(top: Table) -> Stakes:
-    pot, stacks = top.require("pot", read_positive), top.require("stack", _read_stacks)
+    pot, stacks = top.require("pot", _read_amount), top.require("stack", _read_stacks)
     cents = top.get("chip", _read_chip) or (1 if any(x % 1 for x in (pot, *stacks)) else WHOLE)
 
     def steps(key: str, amount: float) -> int:
@@ -60,12 +60,17 @@ def _with_prizes(stakes: Stakes, icm: Table) -> Stakes:
     return replace(stakes, payouts=payouts, others=others)
 
 
+def _read_amount(value: object) -> float:
+    """Python's 1.1 * 3 is 3.3."""
+    return float(f"{read_positive(value):.15g}")
+
+
 def _read_stacks(value: object) -> tuple[float, ...]:
     if not isinstance(value, list | tuple):
-        return (read_positive(value),) * 2
+        return (_read_amount(value),) * 2
     if len(value) != 2:
         raise GameError(f"{value!r} is not one amount, or two as [OOP, IP]")
-    return tuple(map(read_positive, value))
+    return tuple(map(_read_amount, value))
 
 
 def _read_chip(value: object) -> int:

@@ -216,6 +216,12 @@ def _as_fractions(items: list[_Item], doubts: list[str]) -> list[_Item]:
         )
     for item in [item for item in bare if item.weight > 1][:1]:
         doubts.append(f"{item.text!r} is over 1, so every weight is read as a percentage")
+    tagged = [item for item in items if item.mark in ("@", "[") and item.weight]
+    if tagged and all(item.weight < 1 and "%" not in item.text for item in tagged):
+        doubts.append(
+            f"{tagged[0].text!r} gets a weight of {tagged[0].weight:g}%, as this dialect counts "
+            "from 0 to 100: write 50 for a half"
+        )
     in_percent = (":%", "@", "[", *[":"] * bool(signs))
     return [
         item._replace(weight=float(Decimal(str(item.weight)) / 100))

@@ -22,6 +22,8 @@ from cfrc_formats.poker.stakes import WHOLE
 from cfrc_runtime.poker.ranges import parse_range
 
 _KEY = re.compile(r"#([^#\s][^#]*)(?:#(.*))?")
+_NEARLY_A_KEY = re.compile(r"(#\s+)?[A-Z][\w.]*#")
+_EDITS = {"add_line", "remove_line", "force_line"}
 _LISTS = {"BetSize": "bet", "RaiseSize": "raise", "DonkBetSize": "donk"}
 _IGNORED_SWITCH = re.compile(r"CapEnabled|MergeSimilarBets|UseUnified\w*|\w+Config\.Dont3bet")
 _SILENT = re.compile(r"TreeBuilding|Cap\w*|MergeSimilarBets\w+|Unified\w*|(Rake|ICM)\..*")
@@ -41,8 +43,10 @@ class _Keys:
             raise GameError(
                 "there is no line such as #Pot#100: copy the tree's text from PioViewer"
             )
-        if any(line.startswith("add_line") for line in lines):
-            warn("add_line commands are skipped: the tree is built from the #keys")
+        for command in sorted(_EDITS & {line.partition(" ")[0] for line in lines}):
+            warn(f"{command} commands are skipped: the tree is built from the #keys")
+        for match in filter(None, map(_NEARLY_A_KEY.match, lines)):
+            warn(f"{match[0]!r} is skipped: a key's line starts as in #Pot#100")
 
     def get(self, key: str, read: Callable[[str], Value]) -> Value | None:
         with naming(f"#{key}"):
@@ -136,7 +140,7 @@ def _warn_of_the_rest(keys: _Keys) -> None:
         if _IGNORED_SWITCH.fullmatch(key):
             if keys.is_on(key):
                 warn(f"#{key} is not applied, so the tree may differ from PioSOLVER's")
-        elif not _SILENT.fullmatch(key):
+        elif not _SILENT.fullmatch(key) or keys.left[key].lower() == "true":  # a mistyped switch
             warn(f"#{key} is not a key that cfrc knows, and is skipped")
 
 
