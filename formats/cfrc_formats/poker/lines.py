@@ -75,6 +75,8 @@ class Place(Record):
         if self.actor != DEAL:
             node = betting.children[self.node][self.action_number(word)]
             return replace(self, words=(*self.words, spelled(word)), node=node)
+        if word == ANY_CARD:
+            raise NotFoundError(f"a card comes {self.where}, and here it must be named, as in '2h'")
         try:
             (card,) = parse_cards(word)
         except ValueError:

@@ -88,6 +88,7 @@ class LineReport:
     made: list[ClassReport] = field(default_factory=list)  # those that the range holds
     draws: list[ClassReport] = field(default_factory=list)
     range: str = ""  # the weights, as text
+    big_blind: float | None = None  # in chips, if amounts are counted in it
 
 
 def report_line(policy: HoldemPolicy, line: str, player: int | None, in_bb: bool) -> LineReport:
@@ -124,6 +125,7 @@ def report_line(policy: HoldemPolicy, line: str, player: int | None, in_bb: bool
         made=_classes(own, {name: made == at for at, name in enumerate(MADE)}),
         draws=_classes(own, {name: draw == at for at, name in enumerate(DRAWS)}),
         range=range_text(weights, program.possible(place.cards), _RANGE_DIGITS),
+        big_blind=program.big_blind if in_bb else None,
     )
 
 

@@ -1,5 +1,6 @@
 """The strategy of a hold'em spot, read one public node at a time."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from itertools import pairwise
@@ -17,6 +18,7 @@ from cfrc_runtime.poker.changes import obeying
 from cfrc_runtime.poker.equity import showdown_leads
 from cfrc_runtime.poker.tables import StoredTables, Tables
 
+_CELL = re.compile("[2-9tjqka]{2}[so]?", re.IGNORECASE)
 _LINES_REMEMBERED = 256
 _CELLS_REMEMBERED = 2**24  # of subgames
 _OVERHEAD_CELLS = 2**14  # what a subgame takes beside its cells
@@ -135,6 +137,8 @@ class HoldemPolicy:
 def split_key(key: str) -> tuple[int | None, str]:
     """The combo that a key starts with, if it does, and the line."""
     first, *rest = key.split() or [""]
+    if _CELL.fullmatch(first):
+        raise NotFoundError(f"{first!r} is several combos: name one with its suits, as in 'AhKd'")
     try:
         cards = parse_cards(first)
     except GameError:

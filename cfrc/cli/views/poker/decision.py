@@ -13,10 +13,10 @@ _UNTRAINED = "Untrained: this line is played too seldom for its strategy to be t
 
 def headline(report: LineReport) -> list[str]:
     where = f"after {report.line}" if report.line else "at the root"
-    facing = f", {_amount(report.to_call)} to call" if report.to_call else ""
+    facing = f", {_amount(report, report.to_call)} to call" if report.to_call else ""
     does = "acts" if report.actions else "holds"
     title = f"{report.board}: {PLAYERS[report.player]} {does} {where}"
-    stakes = f"pot {_amount(report.pot)}{facing}, {_amount(report.stack)} behind"
+    stakes = f"pot {_amount(report, report.pot)}{facing}, {_amount(report, report.stack)} behind"
     notes = [_RESOLVED] * report.resolved
     if report.equity is None:
         return [title, stakes, "This line is never played, so no hand has any weight here.", *notes]
@@ -28,8 +28,8 @@ def headline(report: LineReport) -> list[str]:
     return [title, f"{stakes}; {worth}{played}", *notes]
 
 
-def _amount(amount: float) -> str:
-    return f"{amount:,.2f}".rstrip("0").rstrip(".")
+def _amount(report: LineReport, amount: float) -> str:
+    return f"{amount:,.2f}".rstrip("0").rstrip(".") + " bb" * bool(report.big_blind)
 
 
 def chips(amount: float | None) -> str:
@@ -39,7 +39,10 @@ def chips(amount: float | None) -> str:
 def action_words(report: LineReport, action: str) -> str:
     if action in _PASSIVE:
         return _PASSIVE[action][0]
-    return f"{'raise to' if report.to_call else 'bet'} {action[1:]}"
+    total = (
+        _amount(report, float(action[1:]) / report.big_blind) if report.big_blind else action[1:]
+    )
+    return f"{'raise to' if report.to_call else 'bet'} {total}"
 
 
 def action_colours(report: LineReport) -> dict[str, str]:

@@ -67,6 +67,8 @@ def export_line(output: Output, pack: Pack, form: str, look: Look, out: TextIO) 
 
 
 def _is_over_cards(pack: Pack, look: Look) -> bool:
+    if look.classes:
+        return False
     if ANY_CARD in (line := look.key or "").split():
         return True
     program = cast(HoldemContents, pack.contents).program

@@ -35,9 +35,11 @@ class PokerView(View):
     def facts(self) -> dict[str, str]:
         spot, stakes = self.contents.summary, self.contents.stakes
         cap = f", at most {stakes.rake_cap:g}" if stakes.rake_cap < math.inf else ""
+        stacks = *(stakes.amount(stakes.stack + more) for more in stakes.surplus), *stakes.others
         unusual = {
             "Rake": stakes.rake_rate and f"{100 * stakes.rake_rate:g}%{cap}",
             "Prizes": stakes.payouts and listed(f"{prize:,g}" for prize in stakes.payouts),
+            "All stacks": stakes.payouts and listed(f"{stack:,.15g}" for stack in stacks),
             "Deck": self.contents.stripped and "short",
         }
         return {
