@@ -162,8 +162,9 @@ def _work(attempts: Sequence[Attempt], turns: _SharedTurns, device: str, out: Co
     with handling_stops(turns.end), notices(output), suppress(KeyboardInterrupt, BrokenPipeError):
         start_gpu(device)
         while (number := turns.claim()) < len(attempts):
+            row: Row = {}
             try:
-                attempts[number](row := {}, output, turns)
+                attempts[number](row, output, turns)
             finally:
                 if row:
                     out.send((number, row))

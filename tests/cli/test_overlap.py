@@ -72,10 +72,10 @@ def test_each_pack_is_that_of_a_lone_solve(ask, device, request):
 
 def test_new_processes_find_a_users_rule_and_pass_their_warnings_on(run, monkeypatch):
     monkeypatch.setattr(solve_many, "_gpu_to_share", lambda *_: ("cpu", 2**30))
-    Path("spot.toml").write_text(spot_text(SIZES + '\n[flop]\nbet = ["50%"]'))
-    rule = f"{EXAMPLES / 'new_rule.py'}:apcfr_plus"
-    said = run(*MANY, "--rule", rule).stderr
-    assert said.count(": solved") == len(BOARDS) and "warning" in said
+    warning = "import multiprocessing as m, warnings\nif m.parent_process(): warnings.warn('afar')"
+    Path("rule.py").write_text((EXAMPLES / "new_rule.py").read_text() + warning)
+    said = run(*MANY, "--rule", "rule.py:apcfr_plus").stderr
+    assert said.count(": solved") == len(BOARDS) and "warning: afar" in said
 
 
 def test_one_saves_and_another_starts_while_a_third_has_the_device(ask, emulated, monkeypatch):
