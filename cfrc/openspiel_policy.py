@@ -10,7 +10,7 @@ from cfrc.frontends.openspiel import load
 from cfrc.frontends.openspiel.keys import infoset_labeller
 from cfrc.frontends.openspiel.load import SpielGame, SpielState
 from cfrc_formats.base import ArgumentError, NotFoundError, PathLike
-from cfrc_formats.contents import TreeContents
+from cfrc_formats.contents import DiceContents, TreeContents
 from cfrc_formats.pack import Pack, as_pack
 from cfrc_runtime.solve.policy import Policy
 from cfrc_runtime.tree.by_keys import gather
@@ -100,9 +100,36 @@ class _Match:
             pending += map(state.child, state.legal_actions())
 
 
+class _DiceMatch:
+    """As `_Match`, for the built-in Liar's Dice, whose keys are worked out."""
+
+    def __init__(self, contents: DiceContents, game: str | SpielGame) -> None:
+        self.game, self._keys = load.load_turn_based(game), contents.keys
+        dice, sides = contents.summary.dice, contents.summary.sides
+        wanted = f"liars_dice(numdice={dice},dice_sides={sides})"
+        given = self.game.get_parameters()
+        own_dice = [given.pop(f"numdice{player}", given.get("numdice")) for player in (0, 1)]
+        rules = load.load_turn_based(wanted).get_parameters()
+        if given | {"numdice": dice} != rules or own_dice != [dice, dice]:
+            raise ArgumentError(f"the pack is of another game: {wanted}, not {self.game}")
+
+    def key(self, state: SpielState) -> str:
+        return str(state.information_state_string())
+
+    def actions(self, state: SpielState, key: str) -> dict[int, str]:
+        _, line = self._keys.infoset(state.current_player(), key)
+        return dict(zip(self._keys.legal(line), self._keys.actions(line), strict=True))
+
+
+def _match_of(pack: Pack, game: str | SpielGame) -> _Match | _DiceMatch:
+    if isinstance(pack.contents, DiceContents):
+        return _DiceMatch(pack.contents, game)
+    return _Match(pack, game)
+
+
 class _LookedUp(SpielPolicy):  # type: ignore[misc]
     def __init__(self, policy: Policy, game: str | SpielGame) -> None:
-        self._policy, self._match = policy, _Match(policy.pack, game)
+        self._policy, self._match = policy, _match_of(policy.pack, game)
         super().__init__(
             self._match.game if isinstance(game, str) else game, [*range(policy.players)]
         )

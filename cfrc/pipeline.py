@@ -18,6 +18,8 @@ from cfrc.passes.sort_by_depth import sort_by_depth
 from cfrc.passes.validate import ValidGame, validate
 from cfrc_formats.base import ArgumentError, GameSpec, Limits, Progress, no_progress
 from cfrc_formats.base.game import KEYS
+from cfrc_formats.dice.game import DiceGame
+from cfrc_formats.dice.sections import dice_sections
 from cfrc_formats.pack import Pack
 from cfrc_formats.poker.sections import spot_sections, summarise
 from cfrc_formats.tree.nodes import Tree
@@ -55,7 +57,7 @@ def compile(
     game = run(read_source, source, Reading(limits, progress, general, keys, tensors))
     if (tensors or keys != "strings") and not getattr(game, "keyed_by", None):
         raise ArgumentError("keys and tensors apply to OpenSpiel's games only")
-    if not isinstance(game, GameSpec | Matrix):
+    if not isinstance(game, GameSpec | Matrix | DiceGame):
         from cfrc.frontends.poker.lower import lower_spot
 
         allow, merges_suits = (allow_oop, allow_ip), isomorphism and not expand
@@ -68,6 +70,8 @@ def compile(
         general = program.stakes.is_general
     elif expand or allow_oop or allow_ip or not isomorphism:
         raise ArgumentError("expanding, isomorphism and allowed hands apply to hold'em spots only")
+    if isinstance(game, DiceGame):
+        return Pack(game.summary, dice_sections(game))
     if isinstance(game, Matrix):
         return _lower_matrix(game, run, limits, general, labels=labels)
     valid = run(validate, game, limits, general)

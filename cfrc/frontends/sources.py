@@ -18,6 +18,7 @@ from cfrc_formats.base import (
     read_text,
 )
 from cfrc_formats.base.scripts import blame, named_in
+from cfrc_formats.dice.game import DiceGame
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 Source: TypeAlias = (
     "str | os.PathLike[str] | GameSpec | Spot | Mapping[str, Any] | State | SpielGame | ArrayLike"
 )
-Game: TypeAlias = "GameSpec | Matrix | Spot"
+Game: TypeAlias = "GameSpec | Matrix | Spot | DiceGame"
 
 IMPORTS = ("pio", "texassolver")  # the schemes of other solvers' spots
 KINDS = (
@@ -94,7 +95,8 @@ def _read_named(name: str, how: Reading) -> Game:
     if scheme == "builtin":
         from cfrc.games import make_builtin
 
-        return read_source(make_builtin(rest, how.limits), how)
+        game = make_builtin(rest, how.limits)
+        return game if isinstance(game, DiceGame) else read_source(game, how)
     file, _, attribute = name.rpartition(":")
     if file.lower().endswith(".py"):
         return _read_script(Path(file), attribute, how)

@@ -8,18 +8,20 @@ from typing import Any
 from cfrc.frontends.native.states import State
 from cfrc.games.kuhn import kuhn
 from cfrc.games.leduc import leduc
+from cfrc.games.liars_dice import liars_dice
 from cfrc.games.search import search
 from cfrc.games.subgames import river, turn
 from cfrc_formats.base import GameError, GameSpec, Limits
+from cfrc_formats.dice.game import DiceGame
 
 BUILTIN: dict[str, Callable[..., Any]] = {
-    game.__name__: game for game in (kuhn, leduc, search, river, turn)
+    game.__name__: game for game in (kuhn, leduc, search, river, turn, liars_dice)
 }
 _CALL = re.compile(r"\s*(\w+)\s*(?:\((.*)\))?\s*", re.DOTALL)
 _SETTING = re.compile(r"\s*(\w+)\s*=\s*(\d{1,9})\s*", re.ASCII)
 
 
-def make_builtin(text: str, limits: Limits) -> State | GameSpec:
+def make_builtin(text: str, limits: Limits) -> State | GameSpec | DiceGame:
     """Every parameter is a whole number."""
     if not (call := _CALL.fullmatch(text)) or call[1] not in BUILTIN:
         raise GameError(f"there is no builtin:{text}; the built-in games are {', '.join(BUILTIN)}")
@@ -32,7 +34,7 @@ def make_builtin(text: str, limits: Limits) -> State | GameSpec:
                 f"{known[0]}=3; not {part.strip()!r}"
             )
         given[setting[1]] = int(setting[2])
-    game: State | GameSpec = BUILTIN[call[1]](
+    game: State | GameSpec | DiceGame = BUILTIN[call[1]](
         **given, **{"limits": limits} if "limits" in taken else {}
     )
     return game

@@ -9,13 +9,16 @@ import numpy as np
 from cfrc_formats.base import CHANCE, GameSpec, Int32, PackError, Strings
 from cfrc_formats.container.section import LazyArray, Section
 from cfrc_formats.container.writer import canonical
+from cfrc_formats.dice.game import DiceGame
+from cfrc_formats.dice.keys import DiceKeys
+from cfrc_formats.dice.sections import DiceSituation, read_game
 from cfrc_formats.poker.program import Situation, SpotProgram
 from cfrc_formats.poker.sections import read_program, read_situation
 from cfrc_formats.poker.solution import read_kept, read_strategy
 from cfrc_formats.poker.stakes import Stakes
 from cfrc_formats.poker.stakes_section import read_deck, read_stakes
 from cfrc_formats.solution import read_state
-from cfrc_formats.summary import HoldemSummary, TreeSummary
+from cfrc_formats.summary import DiceSummary, HoldemSummary, TreeSummary
 from cfrc_formats.tree.dataflow import DataflowProgram
 from cfrc_formats.tree.features import Features
 from cfrc_formats.tree.labels import Labels
@@ -227,6 +230,32 @@ class HoldemContents:
     def strategy(self) -> dict[str, LazyArray]:
         streets = self.kept or len(self.summary.boards)
         return read_strategy(self.sections["strategy"], self.summary, streets)
+
+    def verify(self) -> None:
+        _ = self.situation
+
+
+class DiceContents:
+    identity, identity_prefix = ("dice",), b""
+
+    def __init__(self, summary: DiceSummary, sections: Sections) -> None:
+        self.summary, self.sections = summary, sections
+
+    @cached_property
+    def game(self) -> DiceGame:
+        return read_game(self.sections["dice"], self.summary)
+
+    @cached_property
+    def keys(self) -> DiceKeys:
+        return DiceKeys(self.game)
+
+    @cached_property
+    def situation(self) -> DiceSituation:
+        return DiceSituation.from_section(self.sections["situation"], self.keys)
+
+    @cached_property
+    def strategy(self) -> dict[str, LazyArray]:
+        return read_state(self.sections["strategy"], self.summary, "average")
 
     def verify(self) -> None:
         _ = self.situation

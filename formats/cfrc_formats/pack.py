@@ -14,14 +14,14 @@ from cfrc_formats.container.header import MAJOR, MINOR
 from cfrc_formats.container.reader import read_container
 from cfrc_formats.container.section import LazyArray, Section
 from cfrc_formats.container.writer import canonical, write_container
-from cfrc_formats.contents import HoldemContents, Sections, TreeContents
+from cfrc_formats.contents import DiceContents, HoldemContents, Sections, TreeContents
 from cfrc_formats.solution import Outcome, read_state
-from cfrc_formats.summary import Summary, TreeSummary, read_summary, summary_record
+from cfrc_formats.summary import DiceSummary, Summary, TreeSummary, read_summary, summary_record
 
 SOLUTION = ("kept", "strategy", "state")  # the sections that iterating adds
 # In the order of the file.
 _OF_TREES = ("slots", "sequence", "general", "matrix", "dataflow", "tree", "labels", "features")
-SECTIONS = (*_OF_TREES, "holdem", "stakes", "situation", *SOLUTION)
+SECTIONS = (*_OF_TREES, "holdem", "stakes", "dice", "situation", *SOLUTION)
 
 
 class Pack:
@@ -96,9 +96,11 @@ class Pack:
         return digest.hexdigest()
 
     @cached_property
-    def contents(self) -> TreeContents | HoldemContents:
+    def contents(self) -> TreeContents | HoldemContents | DiceContents:
         if isinstance(self.summary, TreeSummary):
             return TreeContents(self.summary, self.sections)
+        if isinstance(self.summary, DiceSummary):
+            return DiceContents(self.summary, self.sections)
         return HoldemContents(self.summary, self.sections)
 
     def _stored(self, names: Iterable[str]) -> list[StoredArray]:

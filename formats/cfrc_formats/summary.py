@@ -6,7 +6,7 @@ from typing import Any, ClassVar, cast, get_args
 
 from cfrc_formats.base import MOST_NODES, MOST_PLAYERS, PackError
 from cfrc_formats.container.section import typed
-from cfrc_formats.public.program import StreetSize
+from cfrc_formats.public.program import StreetSize, width_for
 
 MOST_SUM = 1e300  # of payoffs: above what any valid game adds up to, and clear of overflow
 
@@ -104,8 +104,7 @@ class HoldemSummary:
         ]
 
     def state_shapes(self) -> dict[str, tuple[int, ...]]:
-        streets = enumerate(self.sizes)
-        return {f".{at}.{p}": size.state_shape(p) for at, size in streets for p in (0, 1)}
+        return _public_shapes(self.sizes)
 
     def is_sound(self) -> bool:
         streets = len(self.boards)
@@ -114,7 +113,55 @@ class HoldemSummary:
         return agree and 1 <= streets <= 3 and min(self.boards) > 0 and is_amount
 
 
-Summary = TreeSummary | HoldemSummary
+@dataclass(frozen=True, kw_only=True)
+class DiceSummary:
+    """Of Liar's Dice. Every count follows from the dice."""
+
+    kind: ClassVar[str] = "dice"
+    average_dtype: ClassVar[str | None] = None
+    most_current: ClassVar[float] = math.inf  # a weight
+    players: ClassVar[int] = 2
+
+    title: str
+    dice: int  # of each player
+    sides: int
+
+    @property
+    def bids(self) -> int:
+        return 2 * self.dice * self.sides
+
+    @property
+    def hands(self) -> tuple[int, int]:
+        return (count := math.comb(self.dice + self.sides - 1, self.dice)), count
+
+    @property
+    def decision_nodes(self) -> int:
+        """One for each set of bids."""
+        return 1 << self.bids
+
+    @property
+    def sizes(self) -> list[StreetSize]:
+        """Each decision but the first gives one player a row for its bid, the other for a call."""
+        rows, widths = (self.decision_nodes - 1,) * 2, tuple(map(width_for, self.hands))
+        return [StreetSize(1, 1, rows, widths, matrices=self.bids, only_matrices=True)]
+
+    @property
+    def cells(self) -> int:
+        return sum(self.sizes[0].rows) * self.hands[0]
+
+    def state_shapes(self) -> dict[str, tuple[int, ...]]:
+        return _public_shapes(self.sizes)
+
+    def is_sound(self) -> bool:
+        return 0 < self.bids < MOST_NODES.bit_length()
+
+
+def _public_shapes(sizes: list[StreetSize]) -> dict[str, tuple[int, ...]]:
+    return {f".{at}.{p}": size.state_shape(p) for at, size in enumerate(sizes) for p in (0, 1)}
+
+
+PublicSummary = HoldemSummary | DiceSummary
+Summary = TreeSummary | HoldemSummary | DiceSummary
 _KINDS: dict[str, type[Summary]] = {each.kind: each for each in get_args(Summary)}
 
 

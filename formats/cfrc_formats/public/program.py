@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.base import Bool, Float64, Int16, Int32, Int64, Record, offsets
+from cfrc_formats.base import Array, Bool, Float64, Int16, Int32, Int64, Record, offsets, spans
 
 # Node kinds, beside 0 and 1, where that player acts.
 FOLDED = 2  # the end of the game, which pays the same whatever the hands
 SHOWDOWN = 3  # the end of the game, where the stronger hand wins; on the last street only
 DEAL = 4  # the end of any other street
+# A fold or a showdown may pay by a matrix instead, and such a showdown may be on any street.
 LANE_MULTIPLE = 16
 
 
@@ -50,16 +51,35 @@ class PublicTree(Record):
         return children
 
     @cached_property
+    def actions(self) -> Int32:
+        """[nodes] how many each has."""
+        return np.bincount(self.parent + 1, minlength=len(self.kind) + 1)[1:].astype(np.int32)
+
+    def below(self, nodes: Array) -> Int32:
+        """The children of these nodes, in turn. Unlike `children`, it suits millions of nodes."""
+        first, child = self._edges
+        return child[spans(first[nodes], self.actions[nodes])]
+
+    @cached_property
+    def _edges(self) -> tuple[Int32, Int32]:
+        """[nodes + 1] -> edge, and [edges] -> the node that each leads to."""
+        child = np.argsort(self.parent, kind="stable")[len(self.roots) :]
+        return offsets(self.actions).astype(np.int32), child.astype(np.int32)
+
+    def rows_before(self, player: int) -> Int64:
+        """[nodes + 1] the player's rows at earlier nodes. Each player has a row per action."""
+        return offsets(self.actions * (self.kind == player))
+
+    @cached_property
     def first_row(self) -> Int64:
-        """[nodes] -> the actor's row for the first action. Each player has a row per action."""
+        """[nodes] -> the actor's row for the first action; -1 where nobody acts."""
         first = np.full(len(self.kind), -1, np.int64)
         for player in (0, 1):
-            nodes = np.flatnonzero(self.kind == player)
-            first[nodes] = offsets(np.array([len(self.children[n]) for n in nodes], int))[:-1]
+            np.copyto(first, self.rows_before(player)[:-1], where=self.kind == player)
         return first
 
     def rows(self, player: int) -> int:
-        return int(np.count_nonzero(self.kind[self.parent[self.parent >= 0]] == player))
+        return int(self.actions.sum(where=self.kind == player))
 
     def is_sound(self, node: int, last_street: bool) -> bool:
         """Engines rely on it: players take turns, and have at most one fold and one other end."""
@@ -96,21 +116,68 @@ class Boards(Record):
     def __len__(self) -> int:
         return len(self.parent)
 
+    @staticmethod
+    def lone() -> "Boards":
+        """Those of a game with no deals, blockers or symmetries."""
+        holds, kept_by = np.empty((1, 0), np.bool_), np.ones((1, 1), np.bool_)
+        child, swap = np.empty((1, 0), np.int32), np.empty((1, 0), np.int16)
+        return Boards(np.zeros(1, np.int32), holds, kept_by, child, swap)
+
     def block(self, blockers: Int16, boards: slice = slice(None)) -> Bool:
         """[boards, hands] from [hands, blockers a hand]."""
         return np.asarray(self.holds[boards].take(blockers.T, axis=1).any(axis=1))
 
 
+class MatrixTerminals(Record):
+    """A street's terminals that pay each player a multiple of a matrix, whatever the board.
+
+    Terminals that pay alike share a payout. Symmetries must keep each matrix as it is.
+    """
+
+    matrices: Float64  # [matrices, player 0's hands, player 1's]; unread where they block
+    payout: Int16  # [nodes] -> payout; -1 at any other node
+    matrix: Int16  # [payouts, players] -> matrices
+    scale: Float64  # [payouts, players]
+
+    @property
+    def zero_sum(self) -> bool:
+        return not (np.diff(self.matrix).any() or self.scale.sum(axis=1).any())
+
+
 class Street(Record):
     tree: PublicTree
     boards: Boards
-    payoffs: Float64  # [nodes, players, 3] for a win, a tie and a loss; a fold's are equal
+    # [nodes, players, 3] for a win, a tie and a loss; a fold's are equal, a matrix terminal's 0
+    payoffs: Float64
     chance: float  # of each deal that may follow, given both hands
+    by_matrix: MatrixTerminals | None = None
 
-    def terms(self, player: int) -> Float64:
+    @cached_property
+    def payout(self) -> Int16:
+        """[nodes] as in `MatrixTerminals`."""
+        return self.by_matrix.payout if self.by_matrix else np.full_like(self.tree.kind, -1)
+
+    @cached_property
+    def plain_terminals(self) -> Int64:
+        """The folds and showdowns that pay by no matrix."""
+        kind = self.tree.kind
+        return np.flatnonzero(((kind == FOLDED) | (kind == SHOWDOWN)) & (self.payout < 0))
+
+    @property
+    def zero_sum(self) -> bool:
+        paid = self.payoffs[self.plain_terminals]
+        cancel = bool((paid[:, 0] == -paid[:, 1, ::-1]).all())
+        return cancel and (self.by_matrix is None or self.by_matrix.zero_sum)
+
+    def terms(self, player: int, nodes: Array | slice = slice(None)) -> Float64:
         """[nodes, 3] a payoff as a sum: for a win less a loss, for any meeting, and for a tie."""
-        win, tie, lose = self.payoffs[:, player].T
+        win, tie, lose = self.payoffs[nodes, player].T
         return np.column_stack([(win - lose) / 2, (win + lose) / 2, tie - (win + lose) / 2])
+
+
+def width_for(hands: int) -> int:
+    """Lanes come in whole vectors."""
+    return max(1, -(-hands // LANE_MULTIPLE)) * LANE_MULTIPLE
 
 
 class StreetSize(NamedTuple):
@@ -118,6 +185,12 @@ class StreetSize(NamedTuple):
     roots: int
     rows: tuple[int, ...]  # [players]
     widths: tuple[int, ...]  # [players]
+    matrices: int = 0
+    only_matrices: bool = False  # whether every terminal pays by one
+
+    @property
+    def nodes(self) -> int:
+        return self.roots + sum(self.rows)
 
     def state_shape(self, player: int) -> tuple[int, int, int]:
         return self.boards, self.rows[player], self.widths[player]
@@ -136,15 +209,14 @@ class PublicProgram(Record, kw_only=True):
 
     @cached_property
     def zero_sum(self) -> bool:
-        return all((s.payoffs[:, 0] == -s.payoffs[:, 1, ::-1]).all() for s in self.streets)
+        return all(street.zero_sum for street in self.streets)
 
     @cached_property
     def sizes(self) -> list[StreetSize]:
         """[streets]. A width is the most hands that a board leaves, in whole vectors."""
 
         def width(boards: Boards, hands: Hands) -> int:
-            live = int((~boards.block(hands.blockers)).sum(axis=1).max())
-            return max(1, -(-live // LANE_MULTIPLE)) * LANE_MULTIPLE
+            return width_for(int((~boards.block(hands.blockers)).sum(axis=1).max()))
 
         return [
             StreetSize(
@@ -152,6 +224,8 @@ class PublicProgram(Record, kw_only=True):
                 roots=len(street.tree.roots),
                 rows=(street.tree.rows(0), street.tree.rows(1)),
                 widths=tuple(width(street.boards, hands) for hands in self.hands),
+                matrices=len(street.by_matrix.matrices) if street.by_matrix else 0,
+                only_matrices=bool(street.by_matrix) and not len(street.plain_terminals),
             )
             for street in self.streets
         ]

@@ -15,7 +15,7 @@ from cfrc_formats.poker.situation import SUM_TOLERANCE, check_lock, check_number
 from cfrc_runtime.devices.arrays import on_host
 from cfrc_runtime.poker.classes import CLASSES, in_classes
 from cfrc_runtime.poker.ranges import check_range, named_combos, parse_range
-from cfrc_runtime.public.engine import NodeLock
+from cfrc_runtime.public.locks import NodeLock
 
 # One mix for all hands, or a call that gives rows as a `Lock` has them: one, or one for each hand.
 Play = Mapping[str, float] | Callable[[Place], Float64]
@@ -67,12 +67,6 @@ def forbidding(actions: Iterable[str]) -> Play:
         return banned
 
     return row
-
-
-def obeying(imposed: Float64, weights: Float64) -> Float64:
-    """[hands, actions] weights under `Lock.imposed`. No hand's are all 0."""
-    weights = np.where(imposed < 0, weights, imposed)
-    return np.where(weights.any(axis=1, keepdims=True), weights, imposed < 0)
 
 
 def check_hands(hands: str) -> str:

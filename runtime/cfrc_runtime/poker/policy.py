@@ -14,9 +14,9 @@ from cfrc_formats.poker.cards import COMBO_OF, blocked_by, board_name, combo_nam
 from cfrc_formats.poker.lines import Place, decisions, find_place, walk
 from cfrc_formats.poker.program import PLAYERS
 from cfrc_formats.solution import Outcome
-from cfrc_runtime.poker.changes import obeying
 from cfrc_runtime.poker.equity import showdown_leads
 from cfrc_runtime.poker.tables import StoredTables, Tables
+from cfrc_runtime.public.locks import obeying
 
 _CELL = re.compile("[2-9tjqka]{2}[so]?", re.IGNORECASE)
 _LINES_REMEMBERED = 256

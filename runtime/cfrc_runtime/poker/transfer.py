@@ -9,8 +9,9 @@ from cfrc_formats.container.section import LazyArray
 from cfrc_formats.contents import HoldemContents
 from cfrc_formats.poker.cards import COMBOS, board_name, combo_name, swap_combos
 from cfrc_formats.poker.program import PLAYERS, SpotProgram
-from cfrc_runtime.poker.changes import node_locks, obeying
+from cfrc_runtime.poker.changes import node_locks
 from cfrc_runtime.poker.policy import HoldemPolicy
+from cfrc_runtime.public.locks import with_locks
 from cfrc_runtime.solve.ranks import State
 
 _MOST_NAMED = 8
@@ -40,21 +41,10 @@ class Transfer:
         for street in range(len(self._target.betting)):
             for player in (0, 1):
                 name = f"average.{street}.{player}"
-                part = self._with_locks(self._average[name], street, player)
+                part = with_locks(
+                    self._source.public, self._locks, self._average[name], street, player
+                )
                 yield {name: part if self._same_lanes else self._moved(part, street, player)}
-
-    def _with_locks(self, part: LazyArray, street: int, player: int) -> LazyArray:
-        program, tree = self._source.public, self._source.betting[street]
-        here = [at for at in self._locks if at.street == street and tree.kind[at.node] == player]
-        if not here:
-            return part
-        rows = np.require(part.whole(), requirements="W")
-        for _, board, node, imposed in here:
-            (hands,) = program.lanes(street, player, slice(board, board + 1))
-            lanes, first = np.flatnonzero(hands >= 0), tree.first_row[node]
-            cells = board, slice(first, first + imposed.shape[1]), lanes
-            rows[cells] = obeying(imposed[hands[lanes]], rows[cells])
-        return LazyArray.of(rows)
 
     def _moved(self, part: LazyArray, street: int, player: int) -> LazyArray:
         source, target = self._source, self._target

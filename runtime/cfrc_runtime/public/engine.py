@@ -26,6 +26,7 @@ from cfrc_formats.public.program import PublicProgram
 from cfrc_runtime.devices.arrays import Buffer, Library, on_host
 from cfrc_runtime.devices.device import Device
 from cfrc_runtime.public.lanes import Window, build_lanes, window_below, window_sizes
+from cfrc_runtime.public.locks import NodeLock
 from cfrc_runtime.public.memory import plan_public
 from cfrc_runtime.rules.adapters import UNIT
 from cfrc_runtime.rules.trace import TIE, TINY, saved_name
@@ -36,15 +37,6 @@ NOT_AVERAGED = -1
 DITHER_STEP = 0x9E3779B9  # 2**32 over the golden ratio
 _NARROW_STAKE = 2**11  # float16 has room for 32 times this
 _LEAST_POSSIBLE_SHARE = 2e4  # of the pairs of hands, in rounding errors
-
-
-class NodeLock(NamedTuple):
-    street: int
-    board: int
-    node: int
-    # [the actor's hands, actions] a probability, or -1 where the action is free. A hand with a free
-    # action has 0 at the others. A rule takes an action that is not free to be worth the mean.
-    imposed: Float64
 
 
 class PublicInputs(Inputs, kw_only=True):

@@ -1,5 +1,6 @@
 """The buffers of the engines for public programs."""
 
+import math
 from collections.abc import Sequence
 
 from cfrc_formats.public.program import StreetSize
@@ -9,6 +10,9 @@ from cfrc_runtime.solve.engine import Setup
 
 _TABLE_ALLOWANCE = 2**20  # for scratch and schedules, which matter only for tiny games
 _SUBTREES_FOR_A_GPU = 1024
+_NODES_ALLOWED_FOR = 2**16  # a tree that is no larger takes too little to count
+# Bytes for each further node at the peak: of the tree, its schedules and what makes them.
+_HOST_BYTES_A_NODE = {"cpu": 300, "gpu": 64}
 
 
 def has_top(size: StreetSize, instances: int) -> bool:
@@ -51,4 +55,14 @@ def plan_public(streets: Sequence[StreetSize], hands: Sequence[int], setup: Setu
         blanks["factors"] = Blank(method.table_shape, "float64")
         blanks["clock"] = Blank((2,), "int32")
     lanes = sum(size.boards * sum(size.widths) for size in streets)
-    return MemoryPlan(blanks, lanes * (40 if setup.on_gpu else 56) + _TABLE_ALLOWANCE)
+    entries = sum(size.boards * size.matrices * math.prod(size.widths) for size in streets)
+    tables = lanes * (40 if setup.on_gpu else 56) + 2 * Blank((entries,), method.dtype).size
+    if not setup.on_gpu:
+        tables += plan_scheduling(streets, on_gpu=False).total
+    return MemoryPlan(blanks, tables + _TABLE_ALLOWANCE)
+
+
+def plan_scheduling(streets: Sequence[StreetSize], on_gpu: bool) -> MemoryPlan:
+    """What the host needs for the trees themselves."""
+    nodes = max(sum(size.nodes for size in streets) - _NODES_ALLOWED_FOR, 0)
+    return MemoryPlan({}, nodes * _HOST_BYTES_A_NODE["gpu" if on_gpu else "cpu"])

@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from cfrc_formats.base import ArgumentError, size_text
-from cfrc_formats.contents import TreeContents
+from cfrc_formats.contents import DiceContents, TreeContents
 from cfrc_formats.pack import Pack
 from cfrc_runtime.devices import choose as devices
 from cfrc_runtime.devices.device import Device
@@ -40,6 +40,10 @@ def open_problem(pack: Pack) -> Problem[Inputs]:
             from cfrc_runtime.tree.problem import TreeProblem
 
             return cast(Problem[Inputs], TreeProblem(pack, contents))
+        case DiceContents() as contents:
+            from cfrc_runtime.dice.problem import DiceProblem
+
+            return cast(Problem[Inputs], DiceProblem(pack, contents))
         case contents:
             from cfrc_runtime.poker.problem import HoldemProblem
 
@@ -87,7 +91,7 @@ def check_method(problem: Problem[Inputs], method: Method, instances: int) -> No
         raise ArgumentError(f"the rule {method.rule.name} has units, which 16 bits cannot hold")
     if (method.cce or method.rule.setup) and not problem.is_explicit:
         wanted = "the CCE gap" if method.cce else "a rule's setup"
-        raise ArgumentError(f"{wanted} needs an explicit game: compile with --expand")
+        raise ArgumentError(f"{wanted} needs an explicit game: {problem.explicit_form}")
     if method.perturbation and np.max(method.perturbation) * (most := problem.most_actions) >= 1:
         raise ArgumentError(f"an infoset has {most} actions, so the perturbation is under 1/{most}")
     _ = method.trace

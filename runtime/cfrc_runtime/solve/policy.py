@@ -21,6 +21,11 @@ if TYPE_CHECKING:
     from cfrc_runtime.poker.line_report import LineReport
     from cfrc_runtime.poker.policy import HoldemPolicy, LineArrays
 
+_NOT_EXPLICIT = {
+    "holdem": "a hold'em spot answers by line: use line_arrays or line_report",
+    "dice": "the built-in Liar's Dice answers by key: use policy[player, key]",
+}
+
 
 class RandomSource(Protocol):
     """Such as `random.Random` or `numpy.random.Generator`."""
@@ -129,12 +134,12 @@ class Policy:
     @property
     def _tree(self) -> TreePolicy:
         if not isinstance(self._game, TreePolicy):
-            raise ArgumentError("a hold'em spot answers by line: use line_arrays or line_report")
+            raise ArgumentError(_NOT_EXPLICIT[self.pack.summary.kind])
         return self._game
 
     @property
     def _holdem(self) -> "HoldemPolicy":
-        if isinstance(self._game, TreePolicy):
+        if self.pack.summary.kind != "holdem":
             raise ArgumentError("only a range-against-range hold'em spot has lines")
         return cast("HoldemPolicy", self._game)
 

@@ -58,6 +58,7 @@ class Problem(Protocol[AnyInputs]):
     check_iterations: ClassVar[float]  # what the arithmetic of an exploitability costs
     narrows: ClassVar[bool] = False  # whether its engines can store the state in 16 bits
     is_explicit: ClassVar[bool] = False  # which `Method.gap` and `Rule.setup` need
+    explicit_form: ClassVar[str] = "compile with --expand"  # how to get one, if it is not
     pack: Pack
 
     def graded(self, scores: Scores) -> Evaluation:
@@ -183,4 +184,4 @@ class Problem(Protocol[AnyInputs]):
 
     def gaps(self, method: Method, answer: State) -> Float64:
         """[players] terms of `Method.gap`."""
-        raise ArgumentError("a gap needs an explicit game: compile with --expand")
+        raise ArgumentError(f"a gap needs an explicit game: {self.explicit_form}")

@@ -15,6 +15,7 @@ from cfrc_runtime.public.cpu.slots import place_sums
 from cfrc_runtime.public.cpu.terminals import Scratch
 from cfrc_runtime.public.engine import DITHER_STEP, NOT_AVERAGED, Mode, Pass, PublicEngine
 from cfrc_runtime.public.lanes import Window
+from cfrc_runtime.public.matrices import lane_matrices
 from cfrc_runtime.rules.to_numba import NumbaRule
 from cfrc_runtime.rules.trace import FADE, PLAN
 from cfrc_runtime.solve.engine import Setup
@@ -49,6 +50,10 @@ class CpuPublicEngine(PublicEngine):
         }
         self._slots = [
             [place_sums(own, other, at == self._streets[-1]) for own, other in (pair, pair[::-1])]
+            for at, pair in enumerate(self._lanes)
+        ]
+        self._matrices = [
+            [lane_matrices(program, at, player, pair, self._real) for player in (0, 1)]
             for at, pair in enumerate(self._lanes)
         ]
         self._scratch = [self._new_scratch(k, stride) for k in range(self._team.size)]
@@ -118,6 +123,7 @@ class CpuPublicEngine(PublicEngine):
         return Street(
             self._schedules[street, player, values],
             self._slots[street][player],
+            self._matrices[street][player],
             learns=mode == Mode.LEARN,
             best=mode == Mode.BEST,
             stores_weights=self._method.implying_state is None,

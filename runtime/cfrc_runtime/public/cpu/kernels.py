@@ -12,7 +12,8 @@ from cfrc_runtime.public.cpu import schedule as codes
 from cfrc_runtime.public.cpu.decisions import FREE, Average, Learning, Node, add_up, join, split
 from cfrc_runtime.public.cpu.schedule import LANES, Schedule
 from cfrc_runtime.public.cpu.slots import Slots
-from cfrc_runtime.public.cpu.terminals import Scratch, value_folds, value_showdowns
+from cfrc_runtime.public.cpu.terminals import Scratch, value_folds, value_matrix, value_showdowns
+from cfrc_runtime.public.matrices import LaneMatrices
 from cfrc_runtime.rules.to_numba import BEST_RESPONSE, PLAY, NumbaRule
 
 # A stage is the work between two barriers: some parts of a pass. Its row holds these numbers, and
@@ -27,6 +28,7 @@ class Street(NamedTuple):
 
     schedule: Schedule
     slots: Slots
+    matrices: LaneMatrices
     learns: bool
     best: bool
     stores_weights: bool
@@ -53,7 +55,7 @@ class Street(NamedTuple):
 
 class Operation(NamedTuple):
     code: int
-    number: int  # of its root, exit, tile or node
+    number: int  # of its root, exit, tile, payout or node
     actions: int
     rows: Int32  # -> scratch: those that it reads, then those that it writes
     state: tuple[int, int, int]  # the instance, the board, and a node's first row
@@ -154,6 +156,8 @@ def _operate(street: Street, scratch: Scratch, operation: Operation) -> None:
         value_showdowns(rows, street.schedule.tile_payoffs[number], street.slots, board, scratch)
     elif code == codes.SUM:
         add_up(scratch.rows, rows, actions, width)
+    elif code == codes.MATRIX:
+        value_matrix(rows, number, street.matrices, board, scratch)
     elif code == codes.ENTER:
         above = street.root_reach[instance, street.parent_board[board], number]
         _pick(scratch.rows[row:], above, street.parent_lane[board])

@@ -5,17 +5,19 @@ value is worked out as soon as its children's are. Rows are reused, so that they
 
 For threads to share one board, its endings are cut into runs, each a part of the schedule. A last
 part values the nodes that lie above a cut. No cut changes any sum, or so any bit.
+
+A tree may have millions of nodes, so all steps of one kind are listed at once, each with its moment
+in that walk, and then sorted. Until it has a place in the scratch, a row is a number: 1 + a node
+for its value, and after all of those, the same for its reach.
 """
 
-from collections import Counter
-from collections.abc import Sequence
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.base import Array, Int32, Int64, offsets
-from cfrc_formats.public.program import DEAL, FOLDED, Street
+from cfrc_formats.base import Array, Bool, Float64, Int32, Int64, offsets, spans
+from cfrc_formats.public.program import FOLDED, Street
+from cfrc_runtime.devices.cpu.jit import jit
 
 LANES = 16
 
@@ -29,18 +31,18 @@ SHOWDOWNS = 6  # and one of those that pay by them
 SUM = 7  # at the opponent's node, add up the actions' values
 JOIN = 8  # at the player's node, join the actions' values, and learn
 LEAVE = 9  # store the value at a root
+MATRIX = 10  # value a matrix terminal
 # A showdown pays STAKE * (WEAKER * the reach of weaker hands + NOT_STRONGER * that of those not
 # stronger - ALL * that of all). A fold pays STAKE * that of all. Both add SAME * that of the same
 # hand, which holds both blockers, and so was taken away twice.
 STAKE, WEAKER, NOT_STRONGER, ALL, SAME, PAYOFF_FIELDS = range(6)
 
-_Row = int  # before it has a place in the scratch
-_IDLE: _Row = 0  # what the idle lanes of a tile read and write
+_IDLE = 0  # what the idle lanes of a tile read and write
 
 
 class Schedule(NamedTuple):
-    # [operations, 5] the code; the root, exit, tile or node; its first row of state; its actions;
-    # and where its rows start
+    # [operations, 5] the code; the root, exit, tile, payout or node; its first row of state; its
+    # actions; and where its rows start
     operations: Int32
     part_starts: Int64  # [parts + 1] -> operation
     rows: Int32  # -> scratch: those that each operation reads, then those that it writes
@@ -48,96 +50,89 @@ class Schedule(NamedTuple):
     scratch_size: int
 
 
-class _Step(NamedTuple):
-    code: int
-    number: int
-    reads: Sequence[_Row]
-    writes: Sequence[_Row]
+class _Steps(NamedTuple):
+    """Each field is [steps] or one number for all, but the rows, which are each step's in turn."""
 
-
-class _Terminal(NamedTuple):
-    node: int
-    value: _Row
-    payoffs: tuple[float, ...]  # [PAYOFF_FIELDS]
+    moment: Array  # LANES * the node that the walk has reached, + any lane of a tile
+    code: Array | int
+    number: Array
+    reads: Array | int  # how many
+    read_rows: Array
+    writes: Array | int
+    written_rows: Array
 
 
 class _Walk:
     def __init__(self, street: Street, player: int, runs: int, values: bool) -> None:
-        self._tree, self._player, self._values = street.tree, player, values
-        self._kind, self._parent = self._tree.kind.tolist(), self._tree.parent.tolist()
-        self._terms: list[list[float]] = street.terms(player).tolist()
-        self._place = {node: at for at, node in enumerate(self._tree.exits.tolist())}
-        self._entry = {node: at for at, node in enumerate(self._tree.roots.tolist())}
-        self._rows = count(_IDLE + 1)
-        self._value = [next(self._rows) for _ in self._kind]  # [nodes]
-        self._missing = [len(below) for below in self._tree.children]  # [nodes] values to come
+        self._street, self._tree, self._player, self._values = street, street.tree, player, values
+        self.nodes = len(self._tree.kind)
         self._first_run, self._last_run = _cut(street, runs)
-        self.tiles: list[list[tuple[float, ...]]] = []
-        self._above_cuts: list[_Step] = []
-        self.parts = [self._walk(run) for run in range(runs)] + [self._above_cuts] * (runs > 1)
+        self.tile_payoffs = np.empty((0, LANES, PAYOFF_FIELDS))
+        self._valued = np.zeros(self.nodes, np.int64)  # [nodes] the moment
 
-    def _walk(self, run: int) -> list[_Step]:
-        self._steps: list[_Step] = []
-        self._reach: dict[int, _Row] = {}
-        self._waiting: dict[int, list[_Terminal]] = {FOLDS: [], SHOWDOWNS: []}
-        for node, (first, last) in enumerate(zip(self._first_run, self._last_run, strict=True)):
-            if first <= run <= last:
-                self._descend(node, again=first < run)
-        for code in self._waiting:
-            self._fill_tile(code)
-        return self._steps
+        # Below the player's own action, the reach is still that of the node above.
+        own = self._tree.kind[self._tree.parent] == player
+        own[self._tree.roots] = False
+        self._reach = np.where(own, self._tree.parent, np.arange(self.nodes, dtype=np.int32))
+        self._reach += 1 + self.nodes
 
-    def _descend(self, node: int, again: bool) -> None:
-        kind, children = self._kind[node], self._tree.children[node]
-        if node in self._entry:
-            self._reach[node] = next(self._rows)
-            self._steps.append(_Step(ENTER, self._entry[node], [], [self._reach[node]]))
-        reach = self._reach[node]
-        if kind == self._player:
-            self._reach |= dict.fromkeys(children, reach)
-        elif children:
-            rows = [next(self._rows) for _ in children]
-            self._reach |= zip(children, rows, strict=True)
-            self._steps.append(_Step(SPLIT_AGAIN if again else SPLIT, node, [reach], rows))
-        elif kind == DEAL and self._values:
-            self._steps.append(_Step(EXIT_VALUE, self._place[node], [], [self._value[node]]))
-            self._ascend(node)
-        elif kind == DEAL:
-            self._steps.append(_Step(EXIT_REACH, self._place[node], [reach], []))
-        elif self._values:
-            self._end(node)
+        self.parts = [self._descend(run) for run in range(runs)] + [[]] * (runs > 1)
+        if values:
+            _raise_to_parents(self._tree.parent.astype(np.int32), self._valued)
+            part = np.where(self._first_run == self._last_run, self._first_run, runs)
+            for number, steps in enumerate(self.parts):
+                steps += self._ascend(part == number)
 
-    def _end(self, node: int) -> None:
-        code, payoffs = _lane_payoffs(*self._terms[node])
-        self._waiting[code].append(_Terminal(node, self._value[node], payoffs))
-        if len(self._waiting[code]) == LANES:
-            self._fill_tile(code)
+    def _descend(self, run: int) -> list[_Steps]:
+        tree, reach, none = self._tree, self._reach, np.empty(0, np.int32)
+        visited = (self._first_run <= run) & (run <= self._last_run)
+        root, exit = np.flatnonzero(visited[tree.roots]), np.flatnonzero(visited[tree.exits])
+        roots, exits = tree.roots[root], tree.exits[exit]
+        nodes = np.flatnonzero(visited & (tree.kind == 1 - self._player))
+        code = np.where(self._first_run[nodes] < run, SPLIT_AGAIN, SPLIT)
+        below = tree.actions[nodes], reach[tree.below(nodes)]
+        steps = [
+            _Steps(roots * LANES, ENTER, root, 0, none, 1, reach[roots]),
+            _Steps(nodes * LANES, code, nodes, 1, reach[nodes], *below),
+        ]
+        if not self._values:
+            return [*steps, _Steps(exits * LANES, EXIT_REACH, exit, 1, reach[exits], 0, none)]
+        nodes = np.flatnonzero(visited & (self._street.payout >= 0))
+        self._valued[nodes], self._valued[exits] = nodes * LANES, exits * LANES
+        payout, plain = self._street.payout[nodes], self._street.plain_terminals
+        return [
+            *steps,
+            _Steps(exits * LANES, EXIT_VALUE, exit, 0, none, 1, 1 + exits),
+            _Steps(nodes * LANES, MATRIX, payout, 1, reach[nodes], 1, 1 + nodes),
+            *self._fill_tiles(plain[visited[plain]]),
+        ]
 
-    def _fill_tile(self, code: int) -> None:
-        terminals, self._waiting[code] = self._waiting[code], []
-        if not terminals:
-            return
-        idle = LANES - len(terminals)
-        reads = [self._reach[terminal.node] for terminal in terminals] + [_IDLE] * idle
-        writes = [terminal.value for terminal in terminals] + [_IDLE] * idle
-        self._steps.append(_Step(code, len(self.tiles), reads, writes))
-        self.tiles.append([each.payoffs for each in terminals] + [(0,) * PAYOFF_FIELDS] * idle)
-        for terminal in terminals:
-            self._ascend(terminal.node)
+    def _fill_tiles(self, terminals: Int64) -> list[_Steps]:
+        """A tile is valued when it is full, or else at the end of its run."""
+        ranks, payoffs = _lane_payoffs(self._street.terms(self._player, terminals))
+        steps = []
+        for code, chosen in {FOLDS: ~ranks, SHOWDOWNS: ranks}.items():
+            nodes, idle = terminals[chosen], np.full(-chosen.sum() % LANES, _IDLE)
+            moment = np.append(nodes, idle + self.nodes + code)[LANES - 1 :: LANES] * LANES
+            self._valued[nodes] = np.add.outer(moment, np.arange(LANES)).ravel()[: len(nodes)]
+            tile = len(self.tile_payoffs) + np.arange(len(moment))
+            reads, writes = np.append(self._reach[nodes], idle), np.append(1 + nodes, idle)
+            steps.append(_Steps(moment, code, tile, LANES, reads, LANES, writes))
+            paid = np.append(payoffs[chosen], np.zeros((len(idle), PAYOFF_FIELDS)))
+            self.tile_payoffs = np.append(self.tile_payoffs, paid).reshape(-1, LANES, PAYOFF_FIELDS)
+        return steps
 
-    def _ascend(self, node: int) -> None:
-        """Value this node and those above it, as far as nothing is missing."""
-        while not self._missing[node]:
-            whole = self._first_run[node] == self._last_run[node]
-            steps, value = self._steps if whole else self._above_cuts, [self._value[node]]
-            if below := [self._value[child] for child in self._tree.children[node]]:
-                code = JOIN if self._kind[node] == self._player else SUM
-                steps.append(_Step(code, node, below, value))
-            if node in self._entry:
-                steps.append(_Step(LEAVE, self._entry[node], value, []))
-                return
-            node = self._parent[node]
-            self._missing[node] -= 1
+    def _ascend(self, chosen: Bool) -> list[_Steps]:
+        """Children come first, as they may be ready at the same moment as their parents."""
+        tree, valued = self._tree, self._valued
+        nodes = np.flatnonzero(chosen & (tree.kind < FOLDED))[::-1]
+        code = np.where(tree.kind[nodes] == self._player, JOIN, SUM)
+        below, root = 1 + tree.below(nodes), np.flatnonzero(chosen[tree.roots])
+        roots = tree.roots[root]
+        return [
+            _Steps(valued[nodes], code, nodes, tree.actions[nodes], below, 1, 1 + nodes),
+            _Steps(valued[roots], LEAVE, root, 1, 1 + roots, 0, roots[:0]),
+        ]
 
 
 def schedule_pass(
@@ -145,58 +140,99 @@ def schedule_pass(
 ) -> Schedule:
     """Without `values`, only the reach goes down. `stride` is the length of a scratch row."""
     walk = _Walk(street, player, runs, values)
-    place, rows_used = _place_rows(walk.parts)
-    operations, rows = [], list[int]()
-    for code, index, reads, writes in (step for part in walk.parts for step in part):
-        first = street.tree.first_row[index] if code in (SPLIT, SPLIT_AGAIN, JOIN) else 0
-        operations.append((code, index, first, max(len(reads), len(writes)), len(rows)))
-        rows += (place[row] * stride for row in (*reads, *writes))
-    payoffs = np.array(walk.tiles, dtype).reshape(-1, LANES, PAYOFF_FIELDS)
+    place = np.zeros(1 + 2 * walk.nodes, np.int32)  # [rows] -> scratch row
+    operations, rows, places = list[Int32](), list[Int32](), 1
+    for part in filter(None, walk.parts):
+        code, number, reads, writes, used = _in_order(part)
+        starts = offsets(reads + writes)
+        scratch = np.zeros((2, len(place)), np.int32)
+        places = _place_rows(used, starts, reads, place, scratch, places)
+        has_state = (code == SPLIT) | (code == SPLIT_AGAIN) | (code == JOIN)
+        first = street.tree.first_row[number * has_state] * has_state
+        fields = code, number, first, np.maximum(reads, writes), starts[:-1] + sum(map(len, rows))
+        operations.append(np.stack(fields, axis=1, dtype=np.int32))
+        rows.append(used * stride)
     return Schedule(
-        np.array(operations, np.int32),
-        offsets(np.array([len(part) for part in walk.parts])),
-        np.array(rows, np.int32),
-        np.array(payoffs.transpose(0, 2, 1), order="C"),
-        rows_used * stride,
+        np.concatenate(operations),
+        offsets(np.array([sum(len(steps.moment) for steps in part) for part in walk.parts])),
+        np.concatenate(rows),
+        np.array(walk.tile_payoffs.transpose(0, 2, 1), dtype, order="C"),
+        places * stride,
     )
 
 
-def _cut(street: Street, runs: int) -> tuple[list[int], list[int]]:
+def _in_order(part: list[_Steps]) -> tuple[Int32, Int32, Int32, Int32, Int32]:
+    """The steps' codes, numbers, reads and writes; and their rows, as `Schedule.rows` has them."""
+
+    def joined(name: str) -> Int32:
+        fields = ((getattr(steps, name), steps.moment.shape) for steps in part)
+        return np.concatenate([np.broadcast_to(*field) for field in fields], dtype=np.int32)
+
+    order = np.argsort(np.concatenate([steps.moment for steps in part]), kind="stable")
+    reads, writes = joined("reads"), joined("writes")
+    start = np.empty(len(order), np.int64)
+    start[order] = offsets((reads + writes)[order])[:-1]
+    rows, first = np.empty(reads.sum() + writes.sum(), np.int32), 0
+    for steps in part:
+        own = slice(first, first := first + len(steps.moment))
+        rows[spans(start[own], reads[own])] = steps.read_rows
+        rows[spans(start[own] + reads[own], writes[own])] = steps.written_rows
+    return joined("code")[order], joined("number")[order], reads[order], writes[order], rows
+
+
+def _cut(street: Street, runs: int) -> tuple[Int64, Int64]:
     """[nodes] the first and the last run of the endings below. A fold stays with its neighbour."""
-    tree = street.tree
-    ends = tree.kind > FOLDED
-    first = np.minimum((np.cumsum(ends) - ends) * runs // ends.sum(), runs - 1).tolist()
-    last = list(first)
-    for node, parent in reversed(list(enumerate(tree.parent.tolist()))):
-        if parent >= 0:
-            last[parent] = max(last[parent], last[node])
+    ends = street.tree.kind > FOLDED
+    first = np.minimum((np.cumsum(ends) - ends) * runs // ends.sum(), runs - 1)
+    _raise_to_parents(street.tree.parent.astype(np.int32), last := first.copy())
     return first, last
 
 
-def _lane_payoffs(stake: float, flat: float, tie: float) -> tuple[int, tuple[float, ...]]:
-    """A terminal's kind of tile, and its `Street.terms` in the form that those take."""
-    if not (stake or tie):
-        return FOLDS, (flat, 0, 0, 0, flat)
-    scale = stake or 1  # so that without rake or prizes, the next three are exact
-    shares = (stake - tie) / scale, (stake + tie) / scale, (stake - flat) / scale
-    return SHOWDOWNS, (scale, *shares, flat + tie)
+def _lane_payoffs(terms: Float64) -> tuple[Bool, Float64]:
+    """From `Street.terms`: [terminals] whether strengths count, and [terminals, PAYOFF_FIELDS]."""
+    stake, flat, tie = terms.T
+    ranks = (stake != 0) | (tie != 0)
+    scale = np.where(stake != 0, stake, 1)  # so that without rake or prizes, the shares are exact
+    shares = np.array([stake - tie, stake + tie, stake - flat]) / scale * ranks
+    return ranks, np.column_stack([np.where(ranks, scale, flat), *shares, flat + tie])
 
 
-def _place_rows(parts: list[list[_Step]]) -> tuple[dict[_Row, int], int]:
-    """Each row's place, and how many there are. Parts run side by side, so they share none.
+@jit
+def _raise_to_parents(parent: Int32, numbers: Int64) -> None:
+    """Make each node's number the largest in its subtree."""
+    for node in range(len(parent) - 1, -1, -1):
+        if parent[node] >= 0:
+            numbers[parent[node]] = max(numbers[parent[node]], numbers[node])
 
-    An operation may write over what it reads last. It does so lane by lane, or after all reads.
+
+@jit
+def _place_rows(
+    rows: Int32, starts: Int64, reads: Int32, place: Int32, scratch: Int32, places: int
+) -> int:
+    """Turn one part's rows into their places, and count the places so far. `scratch` is zeros.
+
+    Parts run side by side, so they share none. An operation may write over what it reads last. It
+    does so lane by lane, or after all reads.
     """
-    readers = Counter(row for part in parts for step in part for row in step.reads)
-    place, places = {_IDLE: 0}, count(1)
-    for part in parts:
-        free: list[int] = []
-        for step in part:
-            for row in (row for row in step.reads if row != _IDLE):
-                readers[row] -= 1
-                if not readers[row]:
-                    free.append(place[row])
-            written = [row for row in step.writes if row != _IDLE]
-            place |= {row: free.pop() if free else next(places) for row in written}
-            free += (place[row] for row in written if not readers[row])
-    return place, next(places)
+    readers, free = scratch[0], scratch[1]
+    for step in range(len(reads)):
+        for at in range(starts[step], starts[step] + reads[step]):
+            readers[rows[at]] += 1
+    readers[1 : 1 + len(readers) // 2] = 1  # a value's may be in a later part
+    spare = 0  # the places in `free`
+    for step in range(len(reads)):
+        written = starts[step] + reads[step]
+        for at in range(starts[step], written):
+            readers[rows[at]] -= 1
+            if rows[at] != _IDLE and readers[rows[at]] == 0:
+                free[spare], spare = place[rows[at]], spare + 1
+        for at in range(written, starts[step + 1]):
+            if rows[at] != _IDLE and spare:
+                place[rows[at]], spare = free[spare - 1], spare - 1
+            elif rows[at] != _IDLE:
+                place[rows[at]], places = places, places + 1
+        for at in range(starts[step], starts[step + 1]):
+            if at >= written and rows[at] != _IDLE and readers[rows[at]] == 0:
+                free[spare], spare = place[rows[at]], spare + 1
+            rows[at] = place[rows[at]]
+    return places

@@ -1,4 +1,4 @@
-"""Showdowns and folds on a CPU: one sweep over the hands serves a terminal in every lane.
+"""Terminals on a CPU. For showdowns and folds, one sweep over the hands serves one in every lane.
 
 Rows have a hand in each lane, so squares of 16 hands are transposed on the way in and out.
 """
@@ -7,10 +7,20 @@ from typing import NamedTuple
 
 from cfrc_formats.base import Array, Int32
 from cfrc_runtime.devices.cpu.jit import inlined
-from cfrc_runtime.devices.cpu.vectors import Vector, entry, load, store, transpose, zeros
+from cfrc_runtime.devices.cpu.vectors import (
+    Vector,
+    entry,
+    item,
+    load,
+    splat,
+    store,
+    transpose,
+    zeros,
+)
 from cfrc_runtime.public.cpu import schedule as codes
 from cfrc_runtime.public.cpu.schedule import LANES
 from cfrc_runtime.public.cpu.slots import ADD_FIELDS, FOLD_FIELDS, READ_FIELDS, TOTAL, ZERO, Slots
+from cfrc_runtime.public.matrices import LaneMatrices
 
 
 class Scratch(NamedTuple):
@@ -90,6 +100,26 @@ def value_folds(rows: Int32, payoffs: Array, slots: Slots, board: int, scratch: 
             again = same * _sum(sums, folds, at + 2, zero)
             store(square, lane * LANES, stake * _unblocked(total, sums, folds, at) + again)
         transpose(square, 0, None, None, scratch.rows, first, rows[LANES:])
+
+
+@inlined
+def value_matrix(
+    rows: Int32, payout: int, paid: LaneMatrices, board: int, scratch: Scratch
+) -> None:
+    """One terminal, with a hand in each lane."""
+    matrix, reach = paid.matrices[board, paid.payout_matrix[payout]], scratch.sums
+    zero, (their_width, width) = zeros(reach, LANES), matrix.shape
+    for lane in range(0, their_width, LANES):
+        plan = load(scratch.rows, entry(rows, 0) + lane, zero)
+        store(reach, lane, plan * load(scratch.weight, lane, zero))
+    for lane in range(0, width, LANES):
+        even = odd = zero  # two sums, so that neither waits for the other
+        for theirs in range(0, their_width, 2):
+            at = theirs * width + lane
+            even += splat(item(reach, theirs), zero) * load(matrix, at, zero)
+            odd += splat(item(reach, theirs + 1), zero) * load(matrix, at + width, zero)
+        scale = splat(item(paid.payout_scale, payout), zero)
+        store(scratch.rows, entry(rows, 1) + lane, (even + odd) * scale)
 
 
 @inlined

@@ -84,7 +84,7 @@ template <int N>
 struct Strategy {
   static constexpr int HELD = N;
   Rows<N> rows;
-  const real* lock;  // null, or laid out as the rows: see NodeLock in ../engine.py
+  const real* lock;  // null, or laid out as the rows: see NodeLock in ../locks.py
   int count;
   Quad scale, uniform;
 

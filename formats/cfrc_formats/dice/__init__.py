@@ -1,0 +1,1 @@
+"""Liar's Dice: its rules, and the public program that they stand for."""

@@ -1,0 +1,1 @@
+"""Locks and look-ups of Liar's Dice."""
