@@ -107,9 +107,8 @@ class _DiceMatch:
         self.game, self._keys = load.load_turn_based(game), contents.keys
         dice, sides = contents.summary.dice, contents.summary.sides
         wanted = f"liars_dice(numdice={dice},dice_sides={sides})"
-        given = self.game.get_parameters()
+        given, rules = _parameters(self.game), _parameters(load.load_turn_based(wanted))
         own_dice = [given.pop(f"numdice{player}", given.get("numdice")) for player in (0, 1)]
-        rules = load.load_turn_based(wanted).get_parameters()
         if given | {"numdice": dice} != rules or own_dice != [dice, dice]:
             raise ArgumentError(f"the pack is of another game: {wanted}, not {self.game}")
 
@@ -119,6 +118,10 @@ class _DiceMatch:
     def actions(self, state: SpielState, key: str) -> dict[int, str]:
         _, line = self._keys.infoset(state.current_player(), key)
         return dict(zip(self._keys.legal(line), self._keys.actions(line), strict=True))
+
+
+def _parameters(game: Any) -> dict[str, object]:
+    return dict(game.get_parameters())
 
 
 def _match_of(pack: Pack, game: str | SpielGame) -> _Match | _DiceMatch:

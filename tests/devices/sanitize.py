@@ -51,6 +51,11 @@ def main():
     exercise(spot := cfrc.compile(make_spot(BETS, oop="random", ip="22+,A2s+")))
     Solver(spot, device="cuda", storage=16).solve(iterations=2)
     exercise(cfrc.compile(make_spot(BETS + LOCK, board="Ks 9s 5s 2s", oop="AA,AQs", ip="TT,87s")))
+    exercise(dice := cfrc.compile("builtin:liars_dice(dice=2,sides=2)"))
+    locked = Solver(dice, device="cuda", storage=16)
+    locked.lock(1, "12 1-1", {"Liar": 1}), locked.lock(0, "12 3-1 4-1", {"4-2": 1})
+    locked.solve(iterations=2)
+    exercise(cfrc.compile("builtin:liars_dice(dice=1,sides=5)"))
 
 
 if __name__ == "__main__":

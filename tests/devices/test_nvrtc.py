@@ -42,6 +42,17 @@ def test_every_operation_of_a_rule_compiles():
     compiles(RESTLESS, "float32", 80, splits_pots=False)
 
 
+def test_the_kernels_for_matrix_terminals_compile():
+    method = Method(RULES["pcfr+"], "alternating", "float32", 32)
+    sources = {
+        public.NARROW_KERNELS: public.narrow_source(method),
+        public.KERNELS: public.kernel_source(method, splits_pots=True, matrices=True),
+    }
+    for files, source in sources.items():
+        code = nvrtc.compile_source(source, 90)
+        assert all(f".text.{name}".encode() in code for name in files.kernels)
+
+
 def test_a_gpu_older_than_nvrtc_is_named():
     with pytest.raises(DeviceError, match="sm_35, and NVRTC starts at"):
         nvrtc.compile_source("", 35)

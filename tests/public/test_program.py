@@ -1,5 +1,6 @@
 """Public programs that are not poker, against a plain CFR on the same game written as a tree."""
 
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -12,12 +13,14 @@ from cfrc_formats.public.program import (
     SHOWDOWN,
     Boards,
     Hands,
+    MatrixTerminals,
     PublicProgram,
     PublicTree,
     Street,
 )
 from cfrc_runtime.devices.choose import open_device
 from cfrc_runtime.public.engine import PublicInputs
+from cfrc_runtime.public.gpu import narrow_tables
 from cfrc_runtime.rules.builtin import RULES
 from cfrc_runtime.solve.engine import Setup
 from cfrc_runtime.solve.method import Method
@@ -95,6 +98,9 @@ def as_tree(program, weights):
         if children:
             subtrees = {f"n{child}": below(hands, at, board, child) for child in children}
             return decide(int(kind), f"{hands[kind]} {at} {board} {node}", **subtrees)
+        if (payout := street.payout[node]) >= 0:
+            paid = street.by_matrix
+            return tuple(paid.scale[payout] * paid.matrices[paid.matrix[payout], *hands])
         first, second = (program.strength[p][board * (kind == SHOWDOWN), hands[p]] for p in (0, 1))
         outcome = 1 - np.sign(first - second)
         return street.payoffs[node, 0, outcome], street.payoffs[node, 1, 2 - outcome]
@@ -132,7 +138,11 @@ def engine_for(program, on):
     ],
 )
 def test_it_follows_a_plain_cfr(on, tokens, held, dealt, bets):
-    program, rng = random_program(tokens, held, dealt, bets), np.random.default_rng(0)
+    assert_follows_a_plain_cfr(random_program(tokens, held, dealt, bets), on)
+
+
+def assert_follows_a_plain_cfr(program, on):
+    rng = np.random.default_rng(0)
     weights = tuple(rng.uniform(0.5, 1, len(hands)) for hands in program.hands)
     engine = engine_for(program, on)
     engine.load([PublicInputs.of(program, weights)])
@@ -160,3 +170,72 @@ def test_a_showdown_of_more_hands_than_poker_has(on):
         np.average(each, weights=joint) for each in (paid[0, outcome], paid[1, 2 - outcome])
     ]
     assert engine.values()[0] == pytest.approx(expected, abs=1e-9)
+
+
+def paying_by_matrices(program, street, share, tree=None):
+    """That share of the street's terminals gets a payout. Each player has matrices of their own."""
+    rng, streets = np.random.default_rng(street), list(program.streets)
+    old = streets[street]
+    payoffs = old.payoffs if tree is None else np.zeros((len(tree.kind), 2, 3))
+    tree = tree or old.tree
+    chosen = np.isin(tree.kind, (FOLDED, SHOWDOWN)) & (rng.random(len(tree.kind)) < share)
+    assert chosen.any()
+    terminals = MatrixTerminals(
+        matrices=rng.normal(size=(3, *map(len, program.hands))),
+        payout=np.where(chosen, rng.integers(2, size=len(chosen)), -1).astype(np.int16),
+        matrix=np.array([[0, 1], [2, 2]], np.int16),
+        scale=rng.normal(size=(2, 2)),
+    )
+    payoffs = payoffs * ~chosen[:, None, None]
+    streets[street] = replace(old, tree=tree, payoffs=payoffs, by_matrix=terminals)
+    return replace(program, streets=tuple(streets))
+
+
+def random_tree(depth, seed):
+    """Some subtrees repeat, and some decisions have no terminal."""
+    rng, parent, kind = np.random.default_rng(seed), [], []
+
+    def grow(above, here, left):
+        node = len(kind)
+        parent.append(above), kind.append(here)
+        if here < FOLDED:
+            below = [1 - here] * rng.integers(1, 4) if left else []
+            below += [end for end in (FOLDED, SHOWDOWN) if rng.random() < 0.6]
+            for child in rng.permutation(below or [SHOWDOWN]):
+                grow(node, child, left - 1)
+
+    grow(-1, seed % 2, depth)
+    return PublicTree(np.array(parent, np.int32), np.array(kind, np.int16))
+
+
+def test_matrix_terminals_come_before_the_last_street(on):
+    """Player 0 passes to a deal, or goes all in."""
+    program = random_program(5, (1, 2), [1], [True, True])
+    first, last = program.streets
+    all_in = replace(first.tree, kind=np.array([0, DEAL, 1, FOLDED, SHOWDOWN], np.int16))
+    last = replace(last, tree=street_tree(1, True, SHOWDOWN), payoffs=last.payoffs[:5])
+    program = replace(program, streets=(first, last))
+    assert_follows_a_plain_cfr(paying_by_matrices(program, 0, 1, all_in), on)
+
+
+def test_matrix_terminals_mix_with_the_others_on_many_boards(on):
+    program = random_program(6, (2, 1), [1], [True, True])
+    assert_follows_a_plain_cfr(paying_by_matrices(program, 1, 0.5), on)
+
+
+@pytest.mark.parametrize(("tokens", "held"), [(9, (2, 1)), (9, (1, 2)), (19, (2, 0))])
+def test_matrices_of_several_vectors(on, tokens, held):
+    """The last has 171 hands, which are too many for one warp."""
+    program = random_program(tokens, held, [], [True])
+    assert_follows_a_plain_cfr(paying_by_matrices(program, 0, 1), on)
+
+
+@pytest.mark.parametrize(("piece_nodes", "slots"), [(1, 64), (9, 64), (999, 64), (999, 4)])
+@pytest.mark.parametrize("seed", [0, 1])
+def test_every_cut_of_a_narrow_street(on, monkeypatch, seed, piece_nodes, slots):
+    if on["device"] == "cpu" and piece_nodes > 1:
+        pytest.skip("only a GPU cuts pieces")
+    monkeypatch.setattr(narrow_tables, "_PIECE_NODES", piece_nodes)
+    monkeypatch.setattr(narrow_tables, "_MOST_SLOTS", slots)
+    program = random_program(4, (0, 1), [], [True])
+    assert_follows_a_plain_cfr(paying_by_matrices(program, 0, 1, random_tree(4, seed)), on)

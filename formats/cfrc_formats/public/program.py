@@ -60,6 +60,10 @@ class PublicTree(Record):
         first, child = self._edges
         return child[spans(first[nodes], self.actions[nodes])]
 
+    def children_of(self, node: int) -> list[int]:
+        first, child = self._edges
+        return [*child[first[node] : first[node + 1]].tolist()]
+
     @cached_property
     def _edges(self) -> tuple[Int32, Int32]:
         """[nodes + 1] -> edge, and [edges] -> the node that each leads to."""

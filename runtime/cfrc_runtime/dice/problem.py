@@ -24,7 +24,7 @@ from cfrc_runtime.solve.ranks import State
 
 
 class DiceProblem(PublicProblem):
-    defaults = Defaults("dcfr", "float32", "0.01%", lacks_units=True)
+    defaults = Defaults("dcfr+", "float32", "0.01%", lacks_units=True)
     explicit_form = "compile openspiel:liars_dice"
     two_ranges = "Liar's Dice takes two ranges, each with a weight for each hand"
 

@@ -38,12 +38,11 @@ class Transfer:
 
     def parts(self) -> Iterator[State]:
         """One at a time, so that no more than one is ever held twice."""
+        program = self._source.public
         for street in range(len(self._target.betting)):
             for player in (0, 1):
                 name = f"average.{street}.{player}"
-                part = with_locks(
-                    self._source.public, self._locks, self._average[name], street, player
-                )
+                part = with_locks(program, self._locks, self._average[name], street, player)
                 yield {name: part if self._same_lanes else self._moved(part, street, player)}
 
     def _moved(self, part: LazyArray, street: int, player: int) -> LazyArray:

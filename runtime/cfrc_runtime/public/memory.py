@@ -10,6 +10,8 @@ from cfrc_runtime.solve.engine import Setup
 
 _TABLE_ALLOWANCE = 2**20  # for scratch and schedules, which matter only for tiny games
 _SUBTREES_FOR_A_GPU = 1024
+_MOST_NARROW_LANES = 128  # one warp's
+_NODES_A_HAND_OFF = 8  # a guess, until the tree is cut
 _NODES_ALLOWED_FOR = 2**16  # a tree that is no larger takes too little to count
 # Bytes for each further node at the peak: of the tree, its schedules and what makes them.
 _HOST_BYTES_A_NODE = {"cpu": 300, "gpu": 64}
@@ -18,6 +20,13 @@ _HOST_BYTES_A_NODE = {"cpu": 300, "gpu": 64}
 def has_top(size: StreetSize, instances: int) -> bool:
     """Whether the last street has too few subtrees to fill a GPU, and so must be cut finer."""
     return instances * size.boards * size.roots < _SUBTREES_FOR_A_GPU
+
+
+def is_narrow(streets: Sequence[StreetSize]) -> bool:
+    """Whether a GPU takes several pieces of the tree in each warp."""
+    size = streets[0]
+    fits = size.only_matrices and any(size.rows) and max(size.widths) <= _MOST_NARROW_LANES
+    return fits and len(streets) == 1
 
 
 def direct_shape(size: StreetSize, instances: int) -> tuple[int]:
@@ -47,7 +56,7 @@ def plan_public(streets: Sequence[StreetSize], hands: Sequence[int], setup: Setu
         for name, rows in {"exit_reach": exits, "exit_value": exits, "values": size.roots}.items():
             turns = 2 if (name, street) == ("values", 0) else 1
             shapes[f"{name}.{street}"] = turns, instances * size.boards * rows * max(size.widths)
-        if setup.on_gpu and (exits or has_top(size, instances)):
+        if setup.on_gpu and (exits or has_top(size, instances)) and not is_narrow(streets):
             shapes[f"direct.{street}"] = direct_shape(size, instances)
     blanks = {name: Blank(shape, method.dtype) for name, shape in shapes.items()}
     blanks |= {name: Blank(shape, method.stored_dtype) for name, shape in stored.items()}
@@ -59,6 +68,10 @@ def plan_public(streets: Sequence[StreetSize], hands: Sequence[int], setup: Setu
     tables = lanes * (40 if setup.on_gpu else 56) + 2 * Blank((entries,), method.dtype).size
     if not setup.on_gpu:
         tables += plan_scheduling(streets, on_gpu=False).total
+    elif is_narrow(streets):  # each player's hand-offs, down and up; and a lock for each node
+        nodes, width = streets[0].nodes, max(streets[0].widths)
+        hand_offs = Blank((2, 2, instances, nodes // _NODES_A_HAND_OFF, width), method.dtype)
+        tables += hand_offs.size + Blank((2, nodes), "int32").size
     return MemoryPlan(blanks, tables + _TABLE_ALLOWANCE)
 
 

@@ -8,7 +8,7 @@ from typing import ClassVar, NoReturn, cast
 
 import numpy as np
 
-from cfrc_formats.base import ArgumentError, Array, Float64
+from cfrc_formats.base import ArgumentError, Array, Float64, GameError
 from cfrc_formats.pack import Pack
 from cfrc_formats.public.program import PublicProgram
 from cfrc_formats.summary import PublicSummary
@@ -41,6 +41,8 @@ class PublicProblem(Problem[PublicInputs]):
         if setup.engine == "dataflow":
             raise ArgumentError(f"the dataflow engine needs an explicit tree: {self.explicit_form}")
         first, *later = self._summary.sizes
+        if setup.on_gpu and (cells := max(first.rows) * max(first.widths)) >= 2**32:
+            raise GameError(f"a board has {cells:,} cells, and a GPU takes under 2^32", "too-large")
         setup.ranks.require_deals(1 + len(later))
         dealt = later[0].boards if later else 1
         share = len(setup.ranks.share(dealt)) / dealt

@@ -4,6 +4,8 @@ INLINE const TableRow* table_of(const Arguments& a, unsigned task) {
   return a.factors + task / a.boards * a.table_stride;
 }
 
+INLINE size_t state_stride(const Arguments& a) { return size_t(a.tasks) * a.rows * a.width; }
+
 // What the rule takes from the number of the iteration.
 struct Iteration {
   Factors factors;
@@ -29,7 +31,7 @@ struct Choice {
 
   template <bool WRITES, class Body>
   INLINE void each(Body body) {
-    const size_t stride = size_t(a.tasks) * a.rows * a.width;
+    const size_t stride = state_stride(a);
     UNROLL(k, actions()) {
       const auto row = [&](auto* buffer) { return p.in(buffer, a.rows, first_row) + k * a.width; };
       Quad value = N ? values[k] : value_of(k);

@@ -1,47 +1,62 @@
 """The engine for public programs on a GPU."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from itertools import product
 
 from cfrc_formats.base import Float64, Int32
-from cfrc_formats.public.program import SHOWDOWN, PublicProgram
+from cfrc_formats.public.program import LANE_MULTIPLE, SHOWDOWN, PublicProgram
 from cfrc_runtime.devices.arrays import Buffer
 from cfrc_runtime.devices.cuda.gpu import Gpu, Launch, Shape
-from cfrc_runtime.devices.cuda.source import WARP
+from cfrc_runtime.devices.cuda.source import WARP, KernelFiles
 from cfrc_runtime.devices.device import Blank, Device, MemoryPlan
 from cfrc_runtime.public.engine import DITHER_STEP, Mode, Pass, PublicEngine
-from cfrc_runtime.public.gpu import lists
-from cfrc_runtime.public.gpu.arguments import KERNELS
+from cfrc_runtime.public.gpu import lists, narrow_tables
+from cfrc_runtime.public.gpu.arguments import KERNELS, NARROW_KERNELS
 from cfrc_runtime.public.gpu.lists import MOST_WARPS, QUAD
+from cfrc_runtime.public.gpu.narrow_tables import NarrowTables
 from cfrc_runtime.public.gpu.schedule import NO_SLOTS
-from cfrc_runtime.public.gpu.tables import RESIDENT_THREADS, PassTables
+from cfrc_runtime.public.gpu.tables import RESIDENT_THREADS, Call, PassTables
 from cfrc_runtime.public.lanes import NO_STRENGTH
-from cfrc_runtime.public.memory import direct_shape
+from cfrc_runtime.public.matrices import lane_matrices
+from cfrc_runtime.public.memory import direct_shape, is_narrow
 from cfrc_runtime.rules.to_cuda import cuda_constants, cuda_rules
 from cfrc_runtime.solve.engine import Setup
 from cfrc_runtime.solve.method import Method
 from cfrc_runtime.solve.options import SPOT_DEFAULTS, STORAGES, choose_method
 
 _ITERATIONS_PER_GRAPH = 8
-_DECISIONS_PER_WARP = 8
 _GATHER_THREADS = 128
 
 
-def kernel_source(method: Method, splits_pots: bool) -> str:
-    implying = method.implying_state
-    names = "QUAD", "MEMBERS", "MOST_WARPS", "MOST_BLOCKERS", "MOST_LIST_THREADS"
+def kernel_source(method: Method, splits_pots: bool, matrices: bool = False) -> str:
+    names = "MEMBERS", "MOST_WARPS", "MOST_BLOCKERS", "MOST_LIST_THREADS"
     constants = {name: getattr(lists, name) for name in names} | {
         "BOUND_THREADS": RESIDENT_THREADS if method.dtype == "float32" else MOST_WARPS * WARP,
         "NO_STRENGTH": NO_STRENGTH,
+        "SPLITS_POTS": int(splits_pots),
+        "MATRICES": int(matrices),
+    }
+    return _source(KERNELS, method, constants)
+
+
+def narrow_source(method: Method) -> str:
+    threads, blocks = narrow_tables.THREADS, narrow_tables.BLOCKS[method.dtype]
+    return _source(NARROW_KERNELS, method, {"NARROW_THREADS": threads, "NARROW_BLOCKS": blocks})
+
+
+def _source(files: KernelFiles, method: Method, own_constants: dict[str, int]) -> str:
+    implying = method.implying_state
+    constants = own_constants | {
+        "QUAD": QUAD,
+        "LANE_MULTIPLE": LANE_MULTIPLE,
         "DITHER_STEP": DITHER_STEP - 2**32,
         "IMPLYING_STATE": -1 if implying is None else implying,
         "NO_SLOTS": NO_SLOTS,
-        "SPLITS_POTS": int(splits_pots),
         **cuda_constants(method.trace),
     }
     stored = {"float16": "unsigned short", "float32": "float", "float64": "double"}
-    source = KERNELS.source(method.dtype, constants, cuda_rules(method.trace))
+    source = files.source(method.dtype, constants, cuda_rules(method.trace))
     return f"typedef {stored[method.stored_dtype]} stored;\n{source}"
 
 
@@ -59,9 +74,13 @@ class GpuPublicEngine(PublicEngine):
         super().__init__(program, setup, device)
         # A collective between kernels cannot be recorded here.
         self.schedule = "eager launches" if setup.ranks.distributed else "CUDA graph"
-        last = program.streets[-1]
-        splits = not any(last.terms(p)[last.tree.kind == SHOWDOWN, 1:].any() for p in (0, 1))
-        self._kernels = self.device.kernels(KERNELS, kernel_source(self._method, splits))
+        if is_narrow(self._sizes):
+            self._kernels = self.device.kernels(NARROW_KERNELS, narrow_source(self._method))
+        else:
+            last, matrices = program.streets[-1], any(size.matrices for size in self._sizes)
+            splits = not any(last.terms(p, last.tree.kind == SHOWDOWN)[:, 1:].any() for p in (0, 1))
+            source = kernel_source(self._method, splits, matrices)
+            self._kernels = self.device.kernels(KERNELS, source)
         self._tables = {part: self._make_tables(*part) for part in product(self._streets, (0, 1))}
 
     def run(self, done: int, count: int) -> None:
@@ -91,36 +110,24 @@ class GpuPublicEngine(PublicEngine):
         return work if idle or self.setup.ranks.distributed else self.device.record(work)
 
     def _pass(self, street: int, work: Pass, values: bool) -> None:
-        """Folds are paid on the way down, so that only decisions are left for the way up."""
-        if not values or street == self._streets[-1]:
-            self._launch("run_jobs", street, work)
-        if values and self._tables[street, work.player].counts["node_count"]:
-            self._launch("decisions", street, work)
+        calls = self._tables[street, work.player].calls
+        self._launch((street, work, values), lambda: calls(self._arguments(street, work), values))
 
     def _gather(self, street: int, player: int) -> None:
-        self._launch("gather_exits", street, Pass(player, Mode.PLAY))
+        def calls() -> Iterator[Call]:
+            given = self._arguments(street, Pass(player, Mode.PLAY))
+            slices = -(-given["width"] * given["deal_groups"] // _GATHER_THREADS)
+            blocks = given["tasks"] * given["exits"] * slices
+            shape = Shape(blocks, _GATHER_THREADS, 8 * _GATHER_THREADS, chained=True)
+            yield Call("gather_exits", shape, given)
 
-    def _launch(self, kernel: str, street: int, work: Pass) -> None:
-        key = kernel, street, work
+        self._launch((street, player), calls)
+
+    def _launch(self, key: Hashable, calls: Callable[[], Iterator[Call]]) -> None:
         if key not in self._launches:
-            values = self._arguments(street, work)
-            shape = self._shape(kernel, self._tables[street, work.player], values)
-            self._launches[key] = self._kernels.prepare(kernel, shape, values)
-        self._launches[key].start()
-
-    def _shape(self, kernel: str, tables: PassTables, values: dict[str, Buffer]) -> Shape:
-        tasks, width = values["tasks"], values["width"]
-        if kernel == "run_jobs":
-            blocks = tasks * (len(values["run_start"]) - 1)
-            return Shape(blocks, tables.threads, tables.shared_bytes, chained=True)
-        if kernel == "decisions":
-            blocks = tasks * -(-width // (WARP * QUAD))
-            # With blocks enough to fill the GPU, fewer warps waste less time at barriers.
-            nodes, many = values["node_count"], blocks >= 2 * self.device.multiprocessors
-            warps = min(max(nodes // _DECISIONS_PER_WARP, 4) if many else nodes + 1, MOST_WARPS)
-            return Shape(blocks, warps * WARP, chained=True)
-        blocks = tasks * values["exits"] * -(-width * values["deal_groups"] // _GATHER_THREADS)
-        return Shape(blocks, _GATHER_THREADS, 8 * _GATHER_THREADS, chained=True)
+            self._launches[key] = [self._kernels.prepare(*call) for call in calls()]
+        for launch in self._launches[key]:
+            launch.start()
 
     def _arguments(self, street: int, work: Pass) -> dict[str, Buffer]:
         player, other = work.player, 1 - work.player
@@ -148,6 +155,7 @@ class GpuPublicEngine(PublicEngine):
             "street_nodes": len(here.tree.kind),
             "roots": size.roots,
             "exits": exits,
+            "matrix_count": size.matrices,
             "deals": here.boards.child.shape[1],
             "rows": size.rows[player],
             "width": size.widths[player],
@@ -160,12 +168,20 @@ class GpuPublicEngine(PublicEngine):
             "child_width": below.widths[player],
         }
 
-    def _make_tables(self, street: int, player: int) -> PassTables:
-        where = self._program, street, player, self._window[street], self._lanes[street]
-        tables = PassTables(*where, self.setup, self.device, self._kernels)
-        tables.buffers["parent_board"] = self.device.upload(self._parent_boards(street), "int32")
+    def _make_tables(self, street: int, player: int) -> PassTables | NarrowTables:
+        program, lanes, upload = self._program, self._lanes[street], self.device.upload
+        tables: PassTables | NarrowTables
+        if is_narrow(self._sizes):
+            tables = NarrowTables(program, player, lanes[1 - player], self.setup, self.device)
+        else:
+            where = program, street, player, self._window[street], lanes
+            tables = PassTables(*where, self.setup, self.device, self._kernels)
+        tables.buffers["parent_board"] = upload(self._parent_boards(street), "int32")
+        if program.streets[street].by_matrix:
+            paid = lane_matrices(program, street, player, lanes, self._real)._asdict()
+            tables.buffers |= {name: upload(each, each.dtype.name) for name, each in paid.items()}
         self._buffers |= {f"{name}.{street}.{player}": b for name, b in tables.buffers.items()}
-        if tables.counts["levels"] and f"direct.{street}" not in self._buffers:
+        if tables.counts.get("levels") and f"direct.{street}" not in self._buffers:
             # The plan could not know of a subtree too deep for the slots.
             direct = Blank(direct_shape(self._sizes[street], self._instances), self._real)
             plan = MemoryPlan({f"direct.{street}": direct})
@@ -177,6 +193,6 @@ class GpuPublicEngine(PublicEngine):
             self.device.upload(table, "int32") if (table >= 0).any() else None for table in lock_at
         ]
         self._buffers["locks"] = self.device.upload(rows, self._real)
-        self._launches: dict[tuple[str, int, Pass], Launch] = {}
+        self._launches: dict[Hashable, list[Launch]] = {}
         self._scoring: dict[Mode, Callable[[], None]] = {}
         self._graphs = []

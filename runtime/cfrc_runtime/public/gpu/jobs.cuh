@@ -2,31 +2,6 @@
 // opponent's reach, pays the node's terminals, and takes the player's decision. Reaches and values
 // pass from job to job through slots in shared memory, each thread's lanes to itself.
 
-enum JobKind { OPPOSES, DECIDES, DEFERS };  // the last leaves the decision to `decisions`
-
-// As in schedule.py, where -1 is "none". Each part is loaded where it is needed.
-struct Job {
-  struct alignas(16) Node {
-    int first_row;
-    short actions, ending, folding;
-    signed char kind, starts;             // whether the reach must be worked out, into slot 0
-    signed char reach_slot, child_slots;  // an action that goes on has slot child_slots + action
-    signed char plus_slot, slot;          // the result is added to the first, and stored in the second
-  } node;
-  struct alignas(16) Line {
-    int first_step, steps, entry, number;  // from a root to the node with this number
-  } line;
-  struct alignas(16) {
-    int exit, row, fold_row, spare;  // without a slot, the result goes to the row: see `value_at`
-  } out;
-};
-
-struct Slots {
-  Quad* first;
-
-  INLINE Quad& operator[](int slot) const { return first[slot * int(blockDim.x)]; }
-};
-
 // Where a thread's lanes of the opponent's find their reach at the street's roots.
 struct Entry {
   const real* reaches;  // [roots, parent_width]; null on the first street
@@ -67,54 +42,6 @@ INLINE Quad line_reach(const Arguments& a, const Place& p, Job::Line line, Quad 
   return reach;
 }
 
-// How a pass adds the opponent's plan to the average.
-struct Averaging {
-  real fade;
-  unsigned dither;
-
-  INLINE Averaging(const Arguments& a, const TableRow* table, int iteration)
-      : fade(a.averaged < 0 || a.mode == PLAN ? 0 : table[iteration + a.averaged].fade),
-        dither(dither_at(iteration + a.averaged)) {}
-};
-
-// At the opponent's node: split the reach between the actions, and add it to the average.
-INLINE Ends<Quad> split(const Arguments& a, const Place& p, const Slots& slots, const Job& job,
-                        Job::Node node, Averaging averaging, const Quad reach) {
-  const stored* opposed = p.in(a.opposed, a.their_rows, node.first_row);
-  stored* sums = p.in(a.average, a.their_rows, node.first_row);
-  Ends<Quad> ends = {};
-  with_strategy(a, p, job.line.number, opposed, node.actions, [&](auto play) {
-    const bool averages = a.averaged >= 0;
-    const Rows<decltype(play)::HELD, true> average(averages ? sums : opposed, a.their_width);
-    play.match(a.threshold);
-    UNROLL(action, play.actions()) {
-      const Quad plan = play.probability(action) * reach;
-      const Quad sum = average[action] * spread<Quad>(averaging.fade) + plan;
-      if (averages) p.put<true>(sums + action * a.their_width, sum, averaging.dither);
-      if (action == node.ending) ends.end = plan;
-      else if (action == node.folding) ends.fold = plan;
-      else if (node.child_slots != NO_SLOTS) slots[node.child_slots + action] = plan;
-    }
-  });
-  return ends;
-}
-
-// At the player's node, once the jobs below have left their values in its slots.
-INLINE Quad take_decision(const Arguments& a, const Place& p, const Slots& slots, const Job& job,
-                          Job::Node node, const Iteration& now, const Ends<Quad>& paid) {
-  const stored* played = p.in(a.played, a.rows, node.first_row);
-  Quad result;
-  with_strategy(a, p, job.line.number, played, node.actions, [&](auto strategy) {
-    strategy.match(a.threshold);
-    result = decide(a, p, strategy, node.first_row, now, [&](int action) {
-      Quad value = where_above(spread<Quad>(action == node.ending), Quad{}, paid.end, paid.fold);
-      if (action != node.ending && action != node.folding) value = slots[node.child_slots + action];
-      return value;
-    });
-  });
-  return result;
-}
-
 // Asks the L2 cache for the rows of a job to come.
 INLINE void announce(const Arguments& a, unsigned task, Job::Node node) {
   const auto ask = [&](const stored* buffer, unsigned rows, unsigned width) {
@@ -142,17 +69,10 @@ extern "C" __global__ void __launch_bounds__(BOUND_THREADS, 1) run_jobs(const Ar
   Sums sums(a, ours);
   const Slots slots = {(Quad*)((real*)shared_memory() + a.sums_size) + threadIdx.x};
   Entry entry(a, theirs);
-  const ShortQuad hand = *(const ShortQuad*)(a.hand + theirs.board * a.their_width + theirs.lane);
-  const real* range = a.weights + size_t(task / a.boards) * a.their_hands;
-  Quad weight = {};
-  EACH_LANE if (theirs.live && hand.at[k] >= 0) weight.at[k] = range[hand.at[k]];
+  const Quad weight = range_weights(a, theirs);
   __syncthreads();
   wait_for_previous_kernel();
-  const int iteration = a.clock[a.player];
-  const Iteration now(table_of(a, task), iteration);
-  const Averaging averaging(a, table_of(a, task), iteration);
-  // The other player's kernels read the other clock, so none races with this store.
-  if (a.ticks && blockIdx.x == 0 && threadIdx.x == 0) a.clock[1 - a.player] = iteration + a.player;
+  const Moment when(a, task);
 
 #pragma unroll 1
   for (int at = first_job; at < end_job; at++) {
@@ -168,7 +88,7 @@ extern "C" __global__ void __launch_bounds__(BOUND_THREADS, 1) run_jobs(const Ar
         slots[0] = line_reach(a, theirs, line, entry.reach(a, line.entry));
       }
       ends.end = ends.fold = slots[node.reach_slot];
-      if (node.kind == OPPOSES) ends = split(a, theirs, slots, job, node, averaging, ends.end);
+      if (node.kind == OPPOSES) ends = split(a, theirs, slots, job.line.number, node, when.averaging, ends.end);
       const int exit = a.ranks ? -1 : __ldg(&job.out.exit);
       if (exit >= 0) theirs.put(theirs.in(a.exit_reach, a.exits, exit), ends.end);
     }
@@ -179,11 +99,16 @@ extern "C" __global__ void __launch_bounds__(BOUND_THREADS, 1) run_jobs(const Ar
     ends = {};
     if (folds || (a.ranks && node.ending >= 0))
       ends = pay(a, sums, fetch(((const Stakes*)a.stakes)[at]), reach, node.kind == OPPOSES, folds);
+    if (MATRICES) {
+      const auto out = fetch(job.out);
+      if (out.end_payout >= 0) ends.end = ends.end + pay_across(a, ours, sums, out.end_payout, reach.end);
+      if (out.fold_payout >= 0) ends.fold = ends.fold + pay_across(a, ours, sums, out.fold_payout, reach.fold);
+    }
     if (!sums.has_hands) continue;
 
     Quad value = ends.end;
     if (node.kind == OPPOSES) value = value + ends.fold;
-    else if (node.kind == DECIDES) value = take_decision(a, ours, slots, job, node, now, ends);
+    else if (node.kind == DECIDES) value = take_decision(a, ours, slots, job.line.number, node, when.now, ends);
     else if (folds) ours.put(value_at(a, ours, __ldg(&job.out.fold_row)), ends.fold);
     if (node.plus_slot >= 0) value = slots[node.plus_slot] + value;
     if (node.slot >= 0) slots[node.slot] = value;

@@ -9,6 +9,7 @@ A *row* here is one of `direct`, or ~k for the value of root k.
 """
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ Step = tuple[int, int, int, int]  # the opponent's node, first row, actions, and
 
 
 class Job(NamedTuple):
-    """See jobs.cuh, and `_JOB_TYPES`."""
+    """See nodes.cuh, and `_JOB_TYPES`."""
 
     first_row: int
     actions: int
@@ -41,10 +42,15 @@ class Job(NamedTuple):
     exit: int = -1
     row: int = 0
     fold_row: int = 0
-    spare: int = 0
+    end_payout: int = -1
+    fold_payout: int = -1
 
 
-_JOB_TYPES = np.dtype({"names": Job._fields, "formats": [*"ihhhbbbbbb", *"i" * 8]})
+_JOB_TYPES = np.dtype({"names": Job._fields, "formats": [*"ihhhbbbbbb", *"i" * 7, *"hh"]})
+
+
+def job_table(jobs: list[Job]) -> Array:
+    return np.array(jobs, _JOB_TYPES).view(np.int32)
 
 
 class Schedule(NamedTuple):
@@ -61,16 +67,69 @@ class _Visit(NamedTuple):
     whole: bool  # whether it starts a piece
 
 
+class JobWriter:
+    """It looks only at the nodes that it is asked about."""
+
+    def __init__(self, street: Street, player: int) -> None:
+        self._tree, self._payout, self._player = street.tree, street.payout, player
+        self._children = cache(street.tree.children_of)
+
+    def onward(self, node: int) -> list[tuple[int, int]]:
+        """Each action that leads to a decision, with that decision."""
+        below = enumerate(self._children(node))
+        return [(action, child) for action, child in below if self._tree.kind[child] < FOLDED]
+
+    def job(self, node: int, kind: int) -> Job:
+        """With its reach in slot 0, and nowhere yet to put its result."""
+        tree, children = self._tree, self._children(node)
+        ends = children or [node]
+        kinds = tree.kind[ends].tolist()
+        ending = next((action for action, kind in enumerate(kinds) if kind > FOLDED), -1)
+        folding = kinds.index(FOLDED) if FOLDED in kinds else -1
+        return Job(
+            first_row=int(tree.first_row[node]),
+            actions=len(children),
+            ending=ending,
+            folding=folding,
+            kind=kind,
+            node=node,
+            exit=int(tree.exits.searchsorted(ends[ending])) if DEAL in kinds else -1,
+            end_payout=int(self._payout[ends[ending]]) if ending >= 0 else -1,
+            fold_payout=int(self._payout[ends[folding]]) if folding >= 0 else -1,
+        )
+
+    def piece(self, node: int) -> list[Job]:
+        """The whole subtree's. The last has its value, and no slot for it."""
+        own = self._tree.kind[node] == self._player
+        *jobs, last = self._subtree(node, 0, *(-1, 1) if own else (1, 2))
+        return [*jobs, last._replace(slot=-1)]
+
+    def _subtree(self, node: int, reach_slot: int, slot: int, free: int) -> Iterator[Job]:
+        """The opponent's node sets the slot, and the player's adds to it. `free` slots are scratch.
+
+        The first action has the deepest subtree, so the order lets it start lowest in the slots.
+        """
+        own, onward = self._tree.kind[node] == self._player, self.onward(node)
+        child_slots = free - onward[0][0] if onward else NO_SLOTS
+        job = self.job(node, DECIDES if own else OPPOSES)
+        job = job._replace(reach_slot=reach_slot, child_slots=child_slots, slot=slot)
+        if not own:
+            yield job
+        for action, child in onward if own else reversed(onward):
+            taken = child_slots + action
+            yield from self._subtree(
+                child, *(reach_slot, taken) if own else (taken, slot), taken + 1
+            )
+        if own:
+            yield job._replace(plus_slot=slot)
+
+
 class Scheduler:
     def __init__(self, street: Street, player: int) -> None:
         self._tree, self._player, self._terms = street.tree, player, street.terms(player)
         self._kind, self._first_row = self._tree.kind.tolist(), self._tree.first_row.tolist()
-        self._exit_of = {node: exit for exit, node in enumerate(self._tree.exits.tolist())}
-        # [nodes] each action that leads to a decision, with that decision
-        self._onward = [
-            [(action, child) for action, child in enumerate(below) if self._kind[child] < FOLDED]
-            for below in self._tree.children
-        ]
+        self._writer = JobWriter(street, player)
+        self._onward = list(map(self._writer.onward, range(len(self._kind))))
         # [nodes] the jobs of a piece that starts there, and the slots that it takes beside its own
         self._jobs, self._slots = [1] * len(self._kind), [0] * len(self._kind)
         for node, onward in reversed(list(enumerate(self._onward))):
@@ -97,7 +156,7 @@ class Scheduler:
                 starts.append(len(jobs))
             jobs += group
         tables = {
-            "jobs": np.array([*jobs, jobs[-1]], _JOB_TYPES).view(np.int32),  # one to prefetch
+            "jobs": job_table([*jobs, jobs[-1]]),  # one to prefetch
             "run_start": np.array([*starts, len(jobs)]),
             "stakes": np.array([self._stakes(job) for job in jobs]),
             "steps": np.array([*steps, (0, 0, 0, 0)]),
@@ -129,21 +188,10 @@ class Scheduler:
                     step = node, first_row, len(self._tree.children[node]), action
                     stack.append(visit(child, here.entry, (*here.line, step), here.row))
 
-    def _job(self, node: int, kind: int) -> Job:
-        """With its reach in slot 0, and nowhere yet to put its result."""
-        children = self._tree.children[node]
-        kinds = [self._kind[child] for child in children or [node]]
-        ending = next((action for action, kind in enumerate(kinds) if kind > FOLDED), -1)
-        folding = kinds.index(FOLDED) if FOLDED in kinds else -1
-        exit = self._exit_of[(children or [node])[ending]] if DEAL in kinds else -1
-        return Job(
-            self._first_row[node], len(children), ending, folding, kind, node=node, exit=exit
-        )
-
     def _deferred(self, visit: _Visit) -> list[Job]:
         if self._kind[visit.node] == 1 - self._player:
-            return [self._job(visit.node, OPPOSES)._replace(row=visit.row)]
-        job = self._job(visit.node, DEFERS)
+            return [self._writer.job(visit.node, OPPOSES)._replace(row=visit.row)]
+        job = self._writer.job(visit.node, DEFERS)
         row = job.first_row + job.ending if job.actions else visit.row
         job = job._replace(row=row, fold_row=job.first_row + job.folding)
         if job.ending < 0:  # a lone fold's job has no other result, so that goes to a spent slot
@@ -151,28 +199,8 @@ class Scheduler:
         return [job]
 
     def _piece(self, visit: _Visit) -> list[Job]:
-        own = self._kind[visit.node] == self._player
-        *jobs, last = self._subtree(visit.node, 0, *(-1, 1) if own else (1, 2))
-        return [*jobs, last._replace(slot=-1, row=self._result_row(visit))]
-
-    def _subtree(self, node: int, reach_slot: int, slot: int, free: int) -> Iterator[Job]:
-        """The opponent's node sets the slot, and the player's adds to it. `free` slots are scratch.
-
-        The first action has the deepest subtree, so the order lets it start lowest in the slots.
-        """
-        own, onward = self._kind[node] == self._player, self._onward[node]
-        child_slots = free - onward[0][0] if onward else NO_SLOTS
-        job = self._job(node, DECIDES if own else OPPOSES)
-        job = job._replace(reach_slot=reach_slot, child_slots=child_slots, slot=slot)
-        if not own:
-            yield job
-        for action, child in onward if own else reversed(onward):
-            taken = child_slots + action
-            yield from self._subtree(
-                child, *(reach_slot, taken) if own else (taken, slot), taken + 1
-            )
-        if own:
-            yield job._replace(plus_slot=slot)
+        *jobs, last = self._writer.piece(visit.node)
+        return [*jobs, last._replace(row=self._result_row(visit))]
 
     def _result_row(self, visit: _Visit) -> int:
         """A decision of the player's leaves its result in its own first row, for the row above."""
@@ -191,7 +219,7 @@ class Scheduler:
         below: list[list[int]] = [[] for _ in range(rows + roots)]
         height, nodes = [0] * len(below), []
         for visit in reversed(top):
-            job, row = self._job(visit.node, DEFERS), self._result_row(visit)
+            job, row = self._writer.job(visit.node, DEFERS), self._result_row(visit)
             own, level = self._kind[visit.node] == self._player, -1
             if job.exit >= 0:
                 below[job.first_row + job.ending if own else row].append(~job.exit)

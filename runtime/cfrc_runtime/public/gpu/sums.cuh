@@ -7,12 +7,6 @@
 //
 // This file has the layout of the sums, and the tables that say where each hand finds its own.
 
-// Something of the action that ends the street, and of the fold beside it.
-template <class T>
-struct alignas(T) alignas(2 * sizeof(real)) Ends {
-  T end, fold;
-};
-
 // Arrays start with a 0, which is where padding looks. Their gaps spread them over the banks.
 // A street without showdowns has only the first plane. `lists.sums_size` adds it up.
 struct Layout {

@@ -1,5 +1,8 @@
 """The tables of one player's pass over one street, on the GPU, and the blocks that read them."""
 
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
 import numpy as np
 
 from cfrc_formats.base import Array, DeviceError
@@ -7,7 +10,7 @@ from cfrc_formats.public.program import PublicProgram
 from cfrc_runtime.devices.arrays import Buffer
 from cfrc_runtime.devices.cuda.gpu import Gpu, Kernels, Shape
 from cfrc_runtime.devices.cuda.source import WARP
-from cfrc_runtime.public.gpu.lists import MEMBERS, QUAD, assign_lists, sums_size
+from cfrc_runtime.public.gpu.lists import MEMBERS, MOST_WARPS, QUAD, assign_lists, sums_size
 from cfrc_runtime.public.gpu.schedule import Scheduler
 from cfrc_runtime.public.lanes import Lanes
 from cfrc_runtime.public.memory import has_top
@@ -19,6 +22,13 @@ _MOST_SLOTS = 24
 _LARGEST_PIECE = 2
 _RUNS_PER_BLOCK = 3  # the jobs that are left would make so many for each of those blocks
 _SHORTEST_RUN = 8  # jobs, where there are enough, to repay loading a board's tables
+_DECISIONS_PER_WARP = 8
+
+
+class Call(NamedTuple):
+    kernel: str
+    shape: Shape
+    arguments: Mapping[str, Buffer]
 
 
 class PassTables:
@@ -42,7 +52,8 @@ class PassTables:
         spare = 4 * any(hands.blockers.shape[1] < 2 for hands in program.hands)
         live = ~here.boards.block(held, slice(window.start, window.stop))
         lists = assign_lists(live, held, blockers + spare, max(size.widths))
-        last, self.threads = street == len(program.streets) - 1, lists.shape[1]
+        self._last = last = street == len(program.streets) - 1
+        self.threads = lists.shape[1]
         self._sums_size = sums_size(lists, last)
 
         scheduler = Scheduler(here, player)
@@ -65,6 +76,20 @@ class PassTables:
             "levels": schedule.levels,
         }
         self.buffers = self._upload(schedule.tables) | self._build(kernels, lists, blockers)
+
+    def calls(self, arguments: Mapping[str, Buffer], values: bool) -> Iterator[Call]:
+        """Those of a pass. Terminals are paid on the way down, which leaves only decisions."""
+        tasks, nodes = arguments["tasks"], self.counts["node_count"]
+        if self._last or not values:
+            blocks = tasks * (len(self.buffers["run_start"]) - 1)
+            shape = Shape(blocks, self.threads, self.shared_bytes, chained=True)
+            yield Call("run_jobs", shape, arguments)
+        if values and nodes:
+            blocks = tasks * -(-arguments["width"] // (WARP * QUAD))
+            # With blocks enough to fill the GPU, fewer warps waste less time at barriers.
+            many = blocks >= 2 * self._gpu.multiprocessors
+            warps = min(max(nodes // _DECISIONS_PER_WARP, 4) if many else nodes + 1, MOST_WARPS)
+            yield Call("decisions", Shape(blocks, warps * WARP, chained=True), arguments)
 
     def _shared_bytes(self, slots: int) -> int:
         return int(self._sums_size + slots * self.threads * QUAD) * self._real.itemsize

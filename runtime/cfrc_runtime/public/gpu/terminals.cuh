@@ -167,3 +167,13 @@ INLINE Ends<Quad> pay(const Arguments& a, Sums& s, Stakes stakes, Ends<Quad> rea
   }
   return paid;
 }
+
+// A matrix terminal, whose reach the whole block shares. No sum that outlasts `pay` is overwritten.
+INLINE Quad pay_across(const Arguments& a, const Place& p, const Sums& s, int payout, const Quad& reach) {
+  if (s.has_reach) EACH_LANE s.own_lanes(Layout::END_REACH)[k] = reach.at[k];
+  __syncthreads();
+  const auto reach_of = [&](int first, int k) { return s.planes[Layout::of_lane(first) + k]; };
+  const Quad paid = s.has_hands ? pay_by_matrix(a, p, payout, reach_of) : Quad{};
+  __syncthreads();
+  return paid;
+}
