@@ -1,6 +1,7 @@
 """The counts in a pack's manifest: enough to describe a game and plan its memory."""
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import MISSING, dataclass, fields
 from typing import Any, ClassVar, cast, get_args
 
@@ -76,12 +77,25 @@ class TreeSummary:
         return set(self.infosets) == {1} and self.entries == self.leaves == cells
 
 
-@dataclass(frozen=True, kw_only=True)
-class HoldemSummary:
-    kind: ClassVar[str] = "holdem"
+class _OfStreets(ABC):
+    """Of any game that is solved as a public program."""
+
     average_dtype: ClassVar[str | None] = None
     most_current: ClassVar[float] = math.inf  # a weight
     players: ClassVar[int] = 2
+
+    @property
+    @abstractmethod
+    def sizes(self) -> list[StreetSize]: ...
+
+    def state_shapes(self) -> dict[str, tuple[int, ...]]:
+        streets = enumerate(self.sizes)
+        return {f".{at}.{p}": size.state_shape(p) for at, size in streets for p in (0, 1)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class HoldemSummary(_OfStreets):
+    kind: ClassVar[str] = "holdem"
 
     title: str
     board: str
@@ -103,9 +117,6 @@ class HoldemSummary:
             for at, (boards, roots) in enumerate(zip(self.boards, self.entries, strict=True))
         ]
 
-    def state_shapes(self) -> dict[str, tuple[int, ...]]:
-        return _public_shapes(self.sizes)
-
     def is_sound(self) -> bool:
         streets = len(self.boards)
         agree = len(self.rows) == len(self.widths) == 2 * len(self.entries) == 2 * streets
@@ -114,13 +125,10 @@ class HoldemSummary:
 
 
 @dataclass(frozen=True, kw_only=True)
-class DiceSummary:
+class DiceSummary(_OfStreets):
     """Of Liar's Dice. Every count follows from the dice."""
 
     kind: ClassVar[str] = "dice"
-    average_dtype: ClassVar[str | None] = None
-    most_current: ClassVar[float] = math.inf  # a weight
-    players: ClassVar[int] = 2
 
     title: str
     dice: int  # of each player
@@ -149,15 +157,8 @@ class DiceSummary:
     def cells(self) -> int:
         return sum(self.sizes[0].rows) * self.hands[0]
 
-    def state_shapes(self) -> dict[str, tuple[int, ...]]:
-        return _public_shapes(self.sizes)
-
     def is_sound(self) -> bool:
         return 0 < self.bids < MOST_NODES.bit_length()
-
-
-def _public_shapes(sizes: list[StreetSize]) -> dict[str, tuple[int, ...]]:
-    return {f".{at}.{p}": size.state_shape(p) for at, size in enumerate(sizes) for p in (0, 1)}
 
 
 PublicSummary = HoldemSummary | DiceSummary
