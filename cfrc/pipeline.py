@@ -2,16 +2,20 @@
 
 from collections.abc import Callable
 
+from cfrc.frontends.factored import FactoredGame
 from cfrc.frontends.matrix import Matrix
 from cfrc.frontends.sources import Reading, Source, read_source
 from cfrc.passes.choose_keys import choose_keys
 from cfrc.passes.fold_chance import fold_chance
 from cfrc.passes.index_reaches import index_reaches
+from cfrc.passes.label_forests import label_forests
 from cfrc.passes.lay_out_slots import lay_out_slots
 from cfrc.passes.lower_matrix import lower_matrix
+from cfrc.passes.lower_terms import lower_terms
 from cfrc.passes.lower_to_sequences import lower_to_sequences
 from cfrc.passes.number_breadth_first import number_breadth_first
 from cfrc.passes.order_features import order_features
+from cfrc.passes.order_forests import order_forests
 from cfrc.passes.plan_memory import plan_memory
 from cfrc.passes.runner import PassReport, Runner
 from cfrc.passes.sort_by_depth import sort_by_depth
@@ -42,8 +46,8 @@ def compile(
     progress: Progress = no_progress,
     on_pass: Callable[[PassReport], None] | None = None,
 ) -> Pack:
-    """Compile a file, a source string, a pyspiel game, a native game, a GameSpec, an array, or a
-    mapping that is laid out as a spot file.
+    """Compile a file, a source string, a pyspiel game, a native game, a GameSpec, a FactoredGame,
+    an array, or a mapping that is laid out as a spot file.
 
     `general` admits any number of players, and any sums. `labels`, `tree` and `dataflow` say which
     optional sections an explicit game's pack gets. For an OpenSpiel game, `keys` says what tells
@@ -57,7 +61,7 @@ def compile(
     game = run(read_source, source, Reading(limits, progress, general, keys, tensors))
     if (tensors or keys != "strings") and not getattr(game, "keyed_by", None):
         raise ArgumentError("keys and tensors apply to OpenSpiel's games only")
-    if not isinstance(game, GameSpec | Matrix | DiceGame):
+    if not isinstance(game, GameSpec | Matrix | FactoredGame | DiceGame):
         from cfrc.frontends.poker.lower import lower_spot
 
         allow, merges_suits = (allow_oop, allow_ip), isomorphism and not expand
@@ -74,6 +78,8 @@ def compile(
         return Pack(game.summary, dice_sections(game))
     if isinstance(game, Matrix):
         return _lower_matrix(game, run, limits, general, labels=labels)
+    if isinstance(game, FactoredGame):
+        return _lower_factored(game, run, limits, labels=labels)
     valid = run(validate, game, limits, general)
     return _lower_tree(valid, run, labels=labels, tree=tree, dataflow=dataflow)
 
@@ -84,6 +90,17 @@ def _lower_matrix(
     lowered = run(lower_matrix, game, limits, general)
     sections = [lowered.slots.to_section(), lowered.program.to_section()]
     return Pack(lowered.summary, sections + [lowered.labels.to_section(None)] * bool(labels))
+
+
+def _lower_factored(game: FactoredGame, run: Runner, limits: Limits, *, labels: bool) -> Pack:
+    ordered = run(order_forests, game, limits)
+    lowered = run(lower_terms, game, ordered)
+    named = run(label_forests, game, ordered, limits)
+    sections = [ordered.slots.to_section(), lowered.program.to_section()]
+    sections += [named.labels.to_section(None)] * bool(labels)
+    return Pack(
+        lowered.summary, sections + ([named.features.to_section()] if named.features else [])
+    )
 
 
 def _lower_tree(game: ValidGame, run: Runner, *, labels: bool, tree: bool, dataflow: bool) -> Pack:

@@ -23,15 +23,17 @@ from cfrc_formats.dice.game import DiceGame
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+    from cfrc.frontends.factored import FactoredGame
     from cfrc.frontends.matrix import Matrix
     from cfrc.frontends.native.states import State
     from cfrc.frontends.openspiel.load import SpielGame
     from cfrc.frontends.poker.spot import Spot
 
 Source: TypeAlias = (
-    "str | os.PathLike[str] | GameSpec | Spot | Mapping[str, Any] | State | SpielGame | ArrayLike"
+    "str | os.PathLike[str] | GameSpec | FactoredGame | Spot | Mapping[str, Any] "
+    "| State | SpielGame | ArrayLike"
 )
-Game: TypeAlias = "GameSpec | Matrix | Spot | DiceGame"
+Game: TypeAlias = "GameSpec | Matrix | FactoredGame | Spot | DiceGame"
 
 IMPORTS = ("pio", "texassolver")  # the schemes of other solvers' spots
 KINDS = (
@@ -63,12 +65,13 @@ def read_named_spot(source: str, use: str) -> "Spot":
 def read_source(source: Source, how: Reading) -> Game:
     if isinstance(source, str | os.PathLike):
         return _read_named(os.fspath(source), how)
+    from cfrc.frontends.factored import FactoredGame
     from cfrc.frontends.matrix import read_array
     from cfrc.frontends.native.states import is_state, read_native
     from cfrc.frontends.openspiel.load import SpielGame
     from cfrc.frontends.poker.spot import Spot
 
-    if isinstance(source, GameSpec | Spot):
+    if isinstance(source, GameSpec | FactoredGame | Spot):
         return source
     if isinstance(source, Mapping):
         from cfrc.frontends.poker.spot_file import spot_from

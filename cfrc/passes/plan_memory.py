@@ -5,7 +5,7 @@ import numpy as np
 from cfrc.passes.validate import ValidGame
 from cfrc_formats.base import Float64, Strings
 from cfrc_formats.summary import TreeSummary
-from cfrc_formats.tree.sequence import Program
+from cfrc_formats.tree.factored import Program
 from cfrc_formats.tree.slots import Slots
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import NoReturn
+from typing import NoReturn, cast
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from cfrc_formats.poker.stakes_section import read_deck, read_stakes
 from cfrc_formats.solution import read_state
 from cfrc_formats.summary import DiceSummary, HoldemSummary, TreeSummary
 from cfrc_formats.tree.dataflow import DataflowProgram
+from cfrc_formats.tree.factored import FactoredProgram, Program
 from cfrc_formats.tree.features import Features
 from cfrc_formats.tree.labels import Labels
 from cfrc_formats.tree.leaves import Leaves, TreeSituation
@@ -27,7 +28,6 @@ from cfrc_formats.tree.nodes import Tree
 from cfrc_formats.tree.sequence import (
     Coefficients,
     MatrixProgram,
-    Program,
     SequenceProgram,
     section_of,
 )
@@ -64,12 +64,14 @@ class TreeContents:
 
     @cached_property
     def sequence(self) -> Program:
+        if self.summary.factors:
+            return FactoredProgram.from_section(self.sections["factored"], self.summary, self.slots)
         form = MatrixProgram if self.summary.dense else SequenceProgram
         return form.from_section(self.sections[section_of(self.summary)], self.summary)
 
     @cached_property
     def dataflow(self) -> DataflowProgram:
-        section = self.sections["dataflow"]
+        section = self._of_histories("dataflow")
         program = DataflowProgram.from_section(section, self.summary)
         self.sequence.coefficients.require_bound(section, program.template)
         return program
@@ -78,7 +80,7 @@ class TreeContents:
     def tree(self) -> Tree:
         if self.summary.dense:
             return Tree.of_matrix(tuple(self.slots.actions.tolist()))
-        section = self.sections["tree"]
+        section = self._of_histories("tree")
         tree = Tree.from_section(section, self.summary, self.slots)
         chance_root = bool(tree.actor[0] == CHANCE)
         branches = np.count_nonzero(tree.depth == 1) if chance_root else 1
@@ -93,17 +95,17 @@ class TreeContents:
         if self.summary.dense:
             cells, branch = self.sequence.coefficients, np.broadcast_to(0, self.summary.leaves)
             return Leaves(cells.payoff, cells.chance, branch, np.ones(1), chance_root=False)
-        return Leaves.from_section(self.sections["tree"], self.summary)
+        return Leaves.from_section(self._of_histories("tree"), self.summary)
 
     @cached_property
     def leaf_entry(self) -> Int32:
         """[leaves] -> the entry of the payoff matrix that each is merged into."""
         counts = self.summary
-        return self.sections["tree"].indices("leaf_entry", counts.entries, counts.leaves)
+        return self._of_histories("tree").indices("leaf_entry", counts.entries, counts.leaves)
 
     @cached_property
     def labels(self) -> Labels:
-        return Labels.from_section(self.sections["labels"], self.summary)
+        return Labels.from_section(self.sections["labels"], self.summary, self.slots)
 
     @cached_property
     def features(self) -> Features:
@@ -174,6 +176,8 @@ class TreeContents:
             _ = self.dataflow
         if "tree" in self.sections and isinstance(self.sequence, SequenceProgram):
             self._verify_leaves(self.sequence)
+        if isinstance(self.sequence, FactoredProgram):
+            self.sequence.verify(self.sections["factored"], self.summary, self.slots)
         if "features" in self.sections:
             _ = self.features
         if "labels" in self.sections:
@@ -184,7 +188,16 @@ class TreeContents:
     def merged(self, leaves: Leaves) -> Coefficients:
         if isinstance(program := self.sequence, MatrixProgram):
             return MatrixProgram.of(program.shape, leaves.payoff).coefficients
-        return leaves.merge(self.leaf_entry, program.sequences, self.slots.sequences)
+        sequences = cast(SequenceProgram, program).sequences  # a factored game has no leaves
+        return leaves.merge(self.leaf_entry, sequences, self.slots.sequences)
+
+    def _of_histories(self, name: str) -> Section:
+        if self.summary.factors:
+            raise PackError(
+                "a factored game lists no histories, which the dataflow engine, export as a game, "
+                "paths, and new payoffs or ranges need"
+            )
+        return self.sections[name]
 
     def _verify_leaves(self, program: SequenceProgram) -> None:
         _, merged = self.tree, self.merged(self.leaves)

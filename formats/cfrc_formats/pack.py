@@ -20,7 +20,8 @@ from cfrc_formats.summary import DiceSummary, Summary, TreeSummary, read_summary
 
 SOLUTION = ("kept", "strategy", "state")  # the sections that iterating adds
 # In the order of the file.
-_OF_TREES = ("slots", "sequence", "general", "matrix", "dataflow", "tree", "labels", "features")
+_FORMS_OF_A = ("sequence", "general", "matrix", "factored")
+_OF_TREES = ("slots", *_FORMS_OF_A, "dataflow", "tree", "labels", "features")
 SECTIONS = (*_OF_TREES, "holdem", "stakes", "dice", "situation", *SOLUTION)
 
 

@@ -3,13 +3,24 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import MISSING, dataclass, fields
-from typing import Any, ClassVar, cast, get_args
+from typing import Any, ClassVar, NamedTuple, cast, get_args
 
 from cfrc_formats.base import MOST_NODES, MOST_PLAYERS, PackError
 from cfrc_formats.container.section import typed
 from cfrc_formats.public.program import StreetSize, width_for
 
 MOST_SUM = 1e300  # of payoffs: above what any valid game adds up to, and clear of overflow
+
+
+class Factors(NamedTuple):
+    """The sizes of a factored A. The first four count every copy."""
+
+    listed: int
+    unions: int
+    members: int
+    terms: int
+    stored_members: int
+    largest: int  # the most sets in one family
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,7 +30,7 @@ class TreeSummary:
     most_current: ClassVar[float] = 1.001  # a probability, after rounding
 
     title: str
-    nodes: int
+    nodes: int  # 0 in a factored game, which has none listed
     leaves: int
     depth: int  # edges on the longest path
     infosets: tuple[int, ...]  # [players]
@@ -30,6 +41,7 @@ class TreeSummary:
     payoff_range: tuple[float, float]  # player 0's lowest and highest
     other_ranges: tuple[float, ...] = ()  # in a general game, each later player's in turn
     dense: bool = False  # whether it is a matrix game
+    factors: tuple[int, ...] = ()  # as `Factors`, if A is factored; its entries are then its terms
 
     @property
     def players(self) -> int:
@@ -66,11 +78,18 @@ class TreeSummary:
             and all(-MOST_SUM <= low <= high <= MOST_SUM for low, high in self.payoff_ranges)
             and (self.constant_sum is None or self.players == 2)
             and abs(self.constant_sum or 0) <= MOST_SUM
-            and max(self.nonzeros, 1) <= self.entries <= self.leaves <= self.nodes <= MOST_NODES
-            and max(self.depth, self.slots) < self.nodes
+            and max(self.nonzeros, 1) <= self.entries <= self.leaves
+            and (self._is_factored() if self.factors else self._is_a_tree())
             and all(map(int.__lt__, self.infosets, self.sequences))
             and (not self.dense or self._is_a_matrix())
         )
+
+    def _is_a_tree(self) -> bool:
+        return self.leaves <= self.nodes <= MOST_NODES and max(self.depth, self.slots) < self.nodes
+
+    def _is_factored(self) -> bool:
+        is_plain = (self.nodes, self.constant_sum, self.dense) == (0, 0, False)
+        return is_plain and len(self.factors) == len(Factors._fields) and self.slots <= MOST_NODES
 
     def _is_a_matrix(self) -> bool:
         cells = math.prod(count - 1 for count in self.sequences)

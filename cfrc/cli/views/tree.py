@@ -8,12 +8,18 @@ from typing import Any, TextIO
 from cfrc.cli.views.view import Look, View, listed
 from cfrc_formats import ArgumentError
 from cfrc_formats.contents import TreeContents
+from cfrc_formats.summary import Factors
 
 
 class TreeView(View):
     keys = ("nodes", "leaves", "depth", "infosets", "sequences", "constant_sum", "payoff_range")
 
     contents: TreeContents
+
+    def record(self) -> dict[str, object]:
+        if not (factors := self.contents.summary.factors):
+            return super().record()
+        return super().record() | {"nodes": None, "depth": None, "terms": Factors(*factors).terms}
 
     def facts(self) -> dict[str, str]:
         game = self.contents.summary
@@ -22,8 +28,10 @@ class TreeView(View):
         if game.dense:
             size = {"Matrix": " by ".join(f"{count - 1:,}" for count in game.sequences)}
         else:
-            size = {
-                "Nodes": f"{game.nodes:,} ({game.leaves:,} leaves, depth {game.depth:,})",
+            size = {"Nodes": f"{game.nodes:,} ({game.leaves:,} leaves, depth {game.depth:,})"}
+            if game.factors:
+                size = {"Leaves": f"{game.leaves:,}, in {Factors(*game.factors).terms:,} terms"}
+            size |= {
                 "Infosets": listed(f"{count:,}" for count in game.infosets),
                 "Sequences": listed(f"{count:,}" for count in game.sequences),
             }

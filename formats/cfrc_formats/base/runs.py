@@ -48,7 +48,10 @@ def numbered_within(group: Array) -> Int64:
 
 
 def sums(index: Array, values: Array, count: int) -> Float64:
-    """[count] the total of the values at each index."""
+    """[count, ...] the total of the values at each index."""
+    if values.ndim > 1:
+        flat = index[:, None].astype(np.int64) * (width := values.shape[1]) + np.arange(width)
+        return sums(flat.ravel(), values.ravel(), count * width).reshape(count, width)
     return np.bincount(index, values, count).astype(np.float64, copy=False)
 
 

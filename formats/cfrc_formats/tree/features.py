@@ -3,20 +3,31 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from cfrc_formats.base import Int32, Record
+from cfrc_formats.base import Array, Int32, Record
 from cfrc_formats.container.section import Section
+from cfrc_formats.tree.notation import SummedTensors
 from cfrc_formats.tree.slots import Slots
 
 _MOST_ACTIONS = 2**24
 
 
 class Features(Record):
-    tensor: NDArray[np.float32]  # [infosets, size]
+    tensor: NDArray[np.float32] | SummedTensors  # [infosets, size]
     slot_id: Int32  # [slots] -> action, rising within an infoset
     actions: int  # that the game has in all
 
+    @staticmethod
+    def rise(slot_id: Int32, slots: Slots) -> bool:
+        rises = np.diff(slot_id) > 0
+        rises[slots.first[1:-1] - 1] = True
+        return bool(rises.all())
+
     def to_section(self) -> Section:
-        arrays = {"tensor": self.tensor, "slot_id": self.slot_id}
+        arrays: dict[str, Array] = {"slot_id": self.slot_id}
+        if isinstance(self.tensor, SummedTensors):
+            arrays |= {"step": self.tensor.step, "step_tensor": self.tensor.of_step}
+        else:
+            arrays["tensor"] = self.tensor
         return Section("features", arrays, {"actions": self.actions})
 
     @classmethod
@@ -24,6 +35,9 @@ class Features(Record):
         actions = section.value("actions", int)
         section.require(actions <= _MOST_ACTIONS, f"there are over {_MOST_ACTIONS:,} actions")
         slot_id = section.indices("slot_id", actions, slots.count)
-        rises = (np.diff(slot_id) > 0) | (np.diff(slots.infoset) > 0)
-        section.require(rises.all(), "an infoset's actions are out of order")
-        return cls(section.array("tensor", np.float32, slots.infosets, None), slot_id, actions)
+        section.require(cls.rise(slot_id, slots), "an infoset's actions are out of order")
+        if "step" not in section.arrays:
+            return cls(section.array("tensor", np.float32, slots.infosets, None), slot_id, actions)
+        of_step = section.array("step_tensor", np.float32, None, None)
+        step = section.indices("step", len(of_step), slots.infosets)
+        return cls(SummedTensors(slots, step, of_step), slot_id, actions)

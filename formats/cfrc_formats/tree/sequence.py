@@ -102,11 +102,10 @@ class MatrixProgram(Record):
         return cls.of(shape, payoff.reshape(*game.payers, -1))
 
 
-Program = SequenceProgram | MatrixProgram
-
-
 def section_of(game: TreeSummary) -> str:
     """The one that holds A. A reader of format 1.0 refuses all but `sequence`."""
+    if game.factors:
+        return "factored"
     return "matrix" if game.dense else _names(bool(game.payers), game.players)[0]
 
 

@@ -16,7 +16,7 @@ Buffer = Any  # a NumPy array, a GpuArray or a torch tensor
 
 
 class Library:
-    """NumPy, for arrays of one axis."""
+    """NumPy. Only `zeros` and `totals` take arrays of two axes."""
 
     module: ModuleType = np
 

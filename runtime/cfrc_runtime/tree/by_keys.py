@@ -101,9 +101,10 @@ def _read_file(contents: TreeContents, path: Path) -> Float64:
 
 
 def _keyed_layout(contents: TreeContents) -> list[Array]:
-    labels = contents.labels
-    keys = [*vars(labels.infoset_keys).values(), *vars(labels.action_keys).values()]
-    return [np.array(contents.slots.player_start), contents.slots.first, labels.slot_action, *keys]
+    labels = contents.labels.to_section(None).arrays
+    arrays = [cast(Array, labels[name]) for name in sorted(labels) if name != "slot_id"]
+    slots = contents.slots
+    return [np.array([len(arrays), *slots.player_start]), slots.first, slots.parent, *arrays]
 
 
 def _listed(what: str, faults: list[str], count: int) -> list[str]:

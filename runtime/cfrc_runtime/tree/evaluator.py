@@ -8,7 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cfrc_formats.base import Bool, Float64, Int32, PathLike
+from cfrc_formats.base import (
+    ArgumentError,
+    Bool,
+    Float64,
+    Int32,
+    Int64,
+    PathLike,
+    offsets,
+    owners,
+    spans,
+)
 from cfrc_formats.pack import Pack, as_pack
 from cfrc_runtime.devices.arrays import Buffer, Library, Torch, on_host
 from cfrc_runtime.devices.choose import check_device, gpu_named, has_gpu, require_torch
@@ -78,16 +88,18 @@ class Evaluator:
     def keys(self, player: int) -> Iterator[str]:
         return self._problem.strategies().keys(check_player(player, self.players))
 
-    def tensors(self, player: int) -> NDArray[np.float32]:
-        """[infosets, size] OpenSpiel's information-state tensors."""
-        return self._contents.features.tensor[self._infosets(player)].copy()
+    def tensors(self, player: int, infosets: slice = slice(None)) -> NDArray[np.float32]:
+        """[infosets, size] OpenSpiel's information-state tensors, of all or of a chunk."""
+        return self._contents.features.tensor[self._chunk(player, infosets)]
 
-    def legal_actions(self, player: int) -> Bool:
+    def legal_actions(self, player: int, infosets: slice = slice(None)) -> Bool:
         """[infosets, the game's actions]. Indexing a policy of that shape with it gives `x`."""
-        infosets, features = self._infosets(player), self._contents.features
-        mask = np.zeros((self._slots.infosets, features.actions), np.bool_)
-        mask[self._slots.infoset, features.slot_id] = True
-        return mask[infosets]
+        chunk, features = self._chunk(player, infosets), self._contents.features
+        mask, sizes = np.zeros((len(chunk), features.actions), np.bool_), self._slots.actions[chunk]
+        mask[owners(offsets(sizes)), features.slot_id[spans(self._slots.first[chunk], sizes)]] = (
+            True
+        )
+        return mask
 
     def evaluate(self, x: Profile | Strategy) -> Evaluation:
         """`values` and `gains` have a last axis of players. All is differentiable in torch."""
@@ -142,6 +154,12 @@ class Evaluator:
 
     def _infosets(self, player: int) -> slice:
         return slice(*self._slots.player_start[check_player(player, self.players) :][:2])
+
+    def _chunk(self, player: int, infosets: slice) -> Int64:
+        if not isinstance(infosets, slice):
+            raise ArgumentError(f"infosets is a slice, not {infosets!r:.80}")
+        own = self._slots.infosets_of(check_player(player, self.players))[infosets]
+        return np.arange(own.start, own.stop, own.step)
 
     def _shaped(self, x: Any) -> tuple[list[Buffer], tuple[int, ...]]:
         if not profiles.is_profile(x):

@@ -1,11 +1,16 @@
 """The sequence program as the fused engine schedules it: real choices, and nonzero payoffs."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 
 from cfrc_formats.base import Array, Bool, Float64, GameError, Int32, Int64, Record, offsets, spans
-from cfrc_formats.tree.sequence import MatrixProgram, Program, SequenceProgram
+from cfrc_formats.tree.factored import FactoredProgram, Program
+from cfrc_formats.tree.sequence import SequenceProgram
 from cfrc_formats.tree.slots import Slots
 from cfrc_runtime.devices.cpu.jit import jit
+from cfrc_runtime.tree.circuits import PLAIN, Circuit, list_circuits
 from cfrc_runtime.tree.products import Products
 
 # Beside the codes of `Forest.term_payoff`: 1 for plain sums, and 0 for padding.
@@ -21,6 +26,7 @@ class Forest(Record):
     follows it to the sequence above.
     A term is an entry of the payoff matrix as one player sees it, so each entry makes one
     for each. In a matrix game, an action has one term, which reads its row of the dense product.
+    In a factored one, it has a term for each output of a circuit that is its own.
     """
 
     slots: Slots
@@ -36,6 +42,7 @@ class Forest(Record):
     term_source: Int32  # [terms] -> item: the opponent's sequence, or a product
     term_payoff: Int32  # [terms] -> player * entries + entry
     products: Products
+    summand_payoff: Int32  # [summands of all circuits] as `term_payoff`
 
     @property
     def has_products(self) -> bool:
@@ -55,28 +62,17 @@ class Forest(Record):
 
 
 def build_forest(slots: Slots, program: Program, included: Bool, prunes: bool) -> Forest:
-    """`included` is [entries]: those of a sparse A that get terms.
+    """`included` is [entries]: those of a sparse or factored A that get terms.
 
     Unless it `prunes`, all infosets count.
     """
     first, parent = slots.first.astype(np.int64), slots.parent.astype(np.int64)
-    pays, products = (
-        np.full(slots.sequences, isinstance(program, MatrixProgram)),
-        Products(slots.sequences),
-    )
-    if isinstance(program, SequenceProgram):
-        entry = np.flatnonzero(included).astype(np.int32)
-        sequences = [own[entry] for own in program.sequences]
-        for own in sequences:
-            pays[own] = True
+    pays, products = np.zeros(slots.sequences, np.bool_), Products(slots.sequences)
+    paid, list_terms = _form_of(slots, program, included, products)
+    for own in paid:
+        pays[own] = True
     is_choice, stands_for, level = _find_choices(first, parent, pays, prunes)
-    if isinstance(program, SequenceProgram):
-        entries = len(program.coefficients.chance)
-        sides = _sparse_terms(
-            slots, [stands_for[own] for own in sequences], entry, entries, products
-        )
-    else:
-        sides = _dense_terms(slots, stands_for, products)
+    sides = list_terms(stands_for)
     term_start = offsets(np.add.reduce([np.bincount(s[0], minlength=len(pays)) for s in sides]))
     source, payoff = np.empty((2, term_start[-1]), np.int32)
     cursor = term_start.copy()
@@ -101,7 +97,50 @@ def build_forest(slots: Slots, program: Program, included: Bool, prunes: bool) -
         source,
         payoff,
         products,
+        _summand_payoffs(products, len(included)),
     )
+
+
+def _form_of(
+    slots: Slots, program: Program, included: Bool, products: Products
+) -> tuple[list[Array], Callable[[Int32], list[_Terms]]]:
+    """The sequences that are paid; and their terms, given the sequence that stands for each."""
+    if isinstance(program, SequenceProgram):
+        entry = np.flatnonzero(included).astype(np.int32)
+        paid = [own[entry] for own in program.sequences]
+        return paid, lambda stands_for: _sparse_terms(
+            slots, [stands_for[own] for own in paid], entry, len(included), products
+        )
+    if isinstance(program, FactoredProgram):
+        circuits = [list_circuits(program, player, included) for player in (0, 1)]
+        paid = [each.outputs for own in circuits for each in own]
+        return paid, lambda stands_for: _factored_terms(circuits, stands_for, products)
+    return [np.arange(slots.sequences)], lambda stands_for: _dense_terms(
+        slots, stands_for, products
+    )
+
+
+def _factored_terms(
+    circuits: list[list[Circuit]], stands_for: Int32, products: Products
+) -> list[_Terms]:
+    require_32_bits(products.items + sum(each.outputs.size for own in circuits for each in own))
+    sides = []
+    for player, own in enumerate(circuits):
+        parts = [np.empty((2, 0), np.int32)]
+        for each in own:
+            items = products.through(player, replace(each, inputs=stands_for[each.inputs]))
+            parts.append(np.stack([stands_for[each.outputs].ravel(), items]))
+        sequence, source = np.concatenate(parts, axis=1)
+        sides.append((sequence, source, np.full_like(source, UNIT_PAYOFF)))
+    return sides
+
+
+def _summand_payoffs(products: Products, entries: int) -> Int32:
+    codes = (
+        np.where(circuit.entry == PLAIN, UNIT_PAYOFF, circuit.entry + player * entries)
+        for player, _, circuit in products.circuits
+    )
+    return np.concatenate([np.empty(0, np.int32), *codes], dtype=np.int32)
 
 
 def _sparse_terms(

@@ -13,7 +13,7 @@ from cfrc_runtime.devices.arrays import Buffer, Library
 from cfrc_runtime.rules.trace import MEAN
 from cfrc_runtime.solve.ranks import State
 from cfrc_runtime.tree.engine import LOCKED, TreeEngine, TreeInputs
-from cfrc_runtime.tree.forest import Forest, build_forest
+from cfrc_runtime.tree.forest import Forest, build_forest, fill_coefficients
 
 _CELLS_AT_ONCE = 2**17
 
@@ -58,7 +58,12 @@ class FusedTreeEngine(TreeEngine):
         if self._scheduled != revived:
             program, prunes = self._contents.sequence, self._trace.result == MEAN
             included = program.coefficients.pays() | revived
-            self._schedule(build_forest(self._contents.slots, program, included, prunes))
+            self._schedule(forest := build_forest(self._contents.slots, program, included, prunes))
+            # No instance of a factored game has payoffs of its own.
+            factors = np.empty(len(forest.summand_payoff))
+            if len(factors):
+                fill_coefficients(tables[inputs[0]], forest.summand_payoff, factors)
+                self.device.put(self._buffers["summand_factor"], factors)
             self._scheduled = self.schedules_zeros = revived
         thresholds = [np.append(each.threshold, LOCKED)[self._unit_infoset] for each in inputs]
         self.device.put(self._buffers["threshold"], np.stack(thresholds))

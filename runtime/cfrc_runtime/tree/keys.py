@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.base import LEAF, ArgumentError, Float64, NotFoundError, PackError
+from cfrc_formats.base import LEAF, ArgumentError, Float64, NotFoundError
 from cfrc_formats.contents import TreeContents
 from cfrc_runtime.solve.numbers import as_numbers, check_player
 
@@ -30,16 +30,9 @@ class KeyIndex:
         self._contents = contents
 
     @cached_property
-    def infosets(self) -> list[dict[str, int]]:
+    def infosets(self) -> list[Mapping[str, int]]:
         """[player] key -> infoset."""
-        slots, keys = self._contents.slots, iter(self._contents.labels.infoset_keys)
-        known = [
-            {key: infoset for infoset, key in zip(slots.infosets_of(player), keys, strict=False)}
-            for player in range(slots.players)
-        ]
-        if sum(map(len, known)) < slots.infosets:
-            raise PackError("section 'labels': two infosets of one player have the same key")
-        return known
+        return self._contents.labels.index(self._contents.slots)
 
     def infoset(self, player: int, key: str) -> int:
         known = self.infosets[check_player(player, len(self.infosets))]

@@ -22,6 +22,7 @@ from cfrc_runtime.devices.arrays import on_host
 from cfrc_runtime.devices.choose import require_torch
 from cfrc_runtime.devices.device import Device, MemoryPlan
 from cfrc_runtime.rules.builtin import BEST_RESPONSE, PLAY
+from cfrc_runtime.rules.trace import TIE, TINY
 from cfrc_runtime.solve.engine import Scores, Setup
 from cfrc_runtime.solve.method import Method
 from cfrc_runtime.solve.numbers import as_numbers
@@ -48,6 +49,7 @@ class TreeProblem(Problem[TreeInputs]):
     def iteration_seconds(self, on_gpu: bool, instances: int) -> float:
         game = self.contents.summary
         work = (game.nonzeros * game.players / 2 + 2 * game.slots) * instances
+        work += sum(game.factors[:4]) * instances
         # On a GPU, one lane takes all the actions of an infoset in turn.
         least = 2e-6 + game.slots * 5e-7 * game.dense
         return least + work * 1e-11 if on_gpu else 1e-7 + work * 1e-9
@@ -68,6 +70,8 @@ class TreeProblem(Problem[TreeInputs]):
         if setup.engine == "dataflow" and setup.instances > 1:
             raise ArgumentError("a batch runs on the fused engine only")
         setup.ranks.require_deals(0)
+        if setup.engine == "dataflow" and self.contents.summary.factors:
+            raise ArgumentError("a factored game runs on the fused engine only")
         plan = plan_dataflow if setup.engine == "dataflow" else estimate_fused
         return plan(self.contents.summary, setup)
 
@@ -124,7 +128,7 @@ class TreeProblem(Problem[TreeInputs]):
         return self._with(replace(self._situation, root=root / root.sum()))
 
     def range_loader(self, problems: Sequence[Self], engine: Any) -> Callable[..., bool]:
-        if self.is_general or self.contents.summary.dense:
+        if self.is_general or self.contents.summary.dense or self.contents.summary.factors:
             return super().range_loader(problems, engine)
         from cfrc_runtime.tree.tensors import RootLoader
 
@@ -266,7 +270,12 @@ class TreeProblem(Problem[TreeInputs]):
         # Far from 0, what the payoffs have in common would round their differences away.
         centres = [(a + b) / 2 if max(a, -b) > b - a else 0.0 for a, b in self._payoff_ranges]
         total = self.contents.summary.constant_sum
-        threshold = tie_thresholds(self._sweeps, coefficients.magnitude / scale, dtype)
+        if self.contents.summary.factors:
+            threshold = np.full(
+                slots.infosets, max(TIE[dtype] * coefficients.magnitude[0] / scale, TINY[dtype])
+            )
+        else:
+            threshold = tie_thresholds(self._sweeps, coefficients.magnitude / scale, dtype)
         threshold[slots.locked(locks)] = LOCKED
         return TreeInputs(
             scale=scale,

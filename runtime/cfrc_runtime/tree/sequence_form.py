@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cfrc_formats.base import Float64, Int64, PathLike
+from cfrc_formats.base import ArgumentError, Float64, Int64, PathLike
 from cfrc_formats.pack import Pack, as_pack
+from cfrc_formats.tree.factored import FactoredProgram
 from cfrc_formats.tree.sequence import MatrixProgram
 from cfrc_runtime.devices.arrays import Buffer
 from cfrc_runtime.solve.numbers import as_numbers, check_player
@@ -46,6 +47,8 @@ class SequenceForm:
     def payoffs(self, player: int = 0) -> Sparse:
         """A, with an axis for each player: the value is its product with all their plans."""
         contents, program = self._contents, self._contents.sequence
+        if isinstance(program, FactoredProgram):
+            raise ArgumentError("a factored game's A is not listed: use Evaluator.action_values")
         coefficients = contents.coefficients_in(contents.situation)
         own = coefficients.by_player(contents.summary.constant_sum)[self._player(player)]
         entries = np.flatnonzero(own)

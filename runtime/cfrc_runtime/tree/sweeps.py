@@ -5,24 +5,53 @@ which counts instances.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from itertools import accumulate, chain, pairwise
 from operator import add, mul
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from cfrc_formats.tree.sequence import MatrixProgram, Program
+from cfrc_formats.base import owners
+from cfrc_formats.tree.factored import FactoredProgram, Program
+from cfrc_formats.tree.sequence import MatrixProgram, SequenceProgram
 from cfrc_formats.tree.slots import Slots
 from cfrc_runtime.devices.arrays import Buffer, Library
 from cfrc_runtime.rules.builtin import PLAY
 from cfrc_runtime.rules.to_arrays import ArrayRun
 from cfrc_runtime.rules.trace import ACTIONS, MEAN, PLAN, STRATEGY, VALUE, Trace
+from cfrc_runtime.tree.circuits import Circuit, list_circuits
 
 
 class Level(NamedTuple):
     infosets: slice
     slots: slice
+
+
+class _Circuit:
+    """A `Circuit` in a library's own arrays."""
+
+    def __init__(self, circuit: Circuit, library: Library) -> None:
+        self._library, self._rows = library, len(circuit.inputs) + len(circuit.start) - 1
+        self._inputs, self._outputs = map(
+            library.convert, (circuit.inputs, circuit.outputs.ravel())
+        )
+        self._stages = []
+        for first, end in pairwise(circuit.stage_start.tolist()):
+            start = circuit.start[first : end + 1]
+            own = slice(start[0], start[-1])
+            tables = owners(start), circuit.source[own], circuit.entry[own]
+            self._stages.append((end - first, *map(library.convert, tables)))
+
+    def add_to(self, gradient: Buffer, factors: Buffer, plan: Buffer) -> None:
+        """`factors` is [entries + 1], and its last is 1."""
+        library, done = self._library, len(inputs := plan[self._inputs])
+        rows = library.zeros(self._rows, inputs)
+        rows[:done] = sums = inputs
+        for count, owner, source, entry in self._stages:
+            sums = library.totals(rows[source] * factors[entry][:, None], owner, count)
+            rows[done : done + count], done = sums, done + count
+        library.add_at(gradient, self._outputs, sums.reshape(-1, *plan.shape[1:]))
 
 
 class Sweeps:
@@ -31,7 +60,8 @@ class Sweeps:
         self._infoset, self._parent = map(library.convert, (slots.infoset, slots.parent))
         self._players, self._sequences = range(slots.players), slots.sequences
         self._shape = program.shape if isinstance(program, MatrixProgram) else None
-        listed = () if isinstance(program, MatrixProgram) else program.sequences
+        self._factored = program if isinstance(program, FactoredProgram) else None
+        listed = program.sequences if isinstance(program, SequenceProgram) else ()
         self._entries = [library.convert(own) for own in listed]  # [players][entries] -> sequence
         self._actions = library.convert(slots.actions.astype(np.float64))
         self._levels = [
@@ -61,6 +91,8 @@ class Sweeps:
 
     def gradient(self, payoffs: Sequence[Buffer], plan: Buffer) -> Buffer:
         """[sequences] each player's [entries] payoffs, times the others' plans."""
+        if self._factored:
+            return self._through_circuits(payoffs, plan)
         if self._shape is None:
             reaches = [plan[own] for own in self._entries]
             others = (reaches[:player] + reaches[player + 1 :] for player in self._players)
@@ -115,6 +147,23 @@ class Sweeps:
             results[level.infosets] = result
             library.add_at(value, self._parent[level.infosets], result)
         return value, results
+
+    def _through_circuits(self, payoffs: Sequence[Buffer], plan: Buffer) -> Buffer:
+        gradient = self._library.zeros(self._sequences, plan)
+        for own, circuits in zip(payoffs, self._circuits, strict=True):
+            factors = self._library.zeros(len(own) + 1, own) + 1
+            factors[:-1] = own
+            for circuit in circuits:
+                circuit.add_to(gradient, factors, plan)
+        return gradient
+
+    @cached_property
+    def _circuits(self) -> list[list[_Circuit]]:
+        """[players]"""
+        program = cast(FactoredProgram, self._factored)
+        every = np.ones(len(program.coefficients.chance), np.bool_)
+        circuits = (list_circuits(program, player, every) for player in self._players)
+        return [[_Circuit(each, self._library) for each in own] for own in circuits]
 
     def _run(
         self, rule: Trace, level: Level, value: Buffer, strategy: Buffer, plan: Buffer

@@ -48,16 +48,19 @@ class CpuTreeEngine(FusedTreeEngine):
         matrix_work = (
             sum(len(each.source) * each.actions for each in forest.products.dense) // LANES
         )
-        useful = int(plan.tile_work()[-1] + matrix_work) * instances // _WORK_PER_THREAD
+        product_work = matrix_work + plan.tasks.work[-1]
+        useful = int(plan.tile_work()[-1] + product_work) * instances // _WORK_PER_THREAD
         threads = team_size(self.setup.threads, useful)
         cells, units, work_size = len(plan.cell_slot), len(plan.unit_infoset), plan.work_size
         # Rows of scratch end in whole spare cache lines, as each belongs to another thread.
-        scratch_size = 2 * LANES * (int(forest.actions.max(initial=1)) // 2 + 2)
+        rows = [each.circuit.inner_rows for each in forest.products.circuits]
+        scratch_size = 2 * LANES * (max([int(forest.actions.max(initial=1)), *rows]) // 2 + 2)
         work = {
             "work": Blank((instances, work_size), real),
             "scoring.work": Blank((work_size,), real),
             "scoring.strategy": Blank((cells,), real),
             "scratch": Blank((threads, scratch_size), real),
+            "summand_factor": Blank((len(forest.summand_payoff),), real),
             "arrivals": Blank((8,), "int64"),
         }
         pools = instances * len(plan.shared_source) * (8 + Blank((LANES,), real).size)
@@ -69,7 +72,7 @@ class CpuTreeEngine(FusedTreeEngine):
         self._plan, self._cell_slot, self._unit_infoset = plan, plan.cell_slot, plan.unit_infoset
         self._rule = NumbaRule(self._trace)
         self._products = [
-            product_tables(plan, [each[at] for each in self._matrices], buffers["scoring.work"])
+            product_tables(plan, [each[at] for each in self._matrices], buffers["summand_factor"])
             for at in range(instances if forest.products.dense else 1)
         ] * (1 if forest.products.dense else instances)
         self._team = Team(threads if instances == 1 else min(threads, instances))

@@ -89,7 +89,7 @@ def iterate(
     arrivals: Int64,
     threads: int,
 ) -> None:
-    """One thread's steps, for each row of factors. `scratch` is [most actions * LANES]."""
+    """One thread's steps, for each row of factors. `scratch` holds a tile, or a circuit's rows."""
     vector, scalar = vectors.zeros(scratch, LANES), vectors.zeros(scratch, 1)
     registers = vectors.local_array(scratch, _THREE_VECTORS)
     for iteration in range(len(factors)):
@@ -111,7 +111,7 @@ def iterate(
             elif item(steps, 3 * step) == codes.DOWN:
                 _plan_tiles(instance, first, end)
             else:
-                multiply(products, instance.work, item(steps, 3 * step), first, end)
+                multiply(products, instance.work, scratch, item(steps, 3 * step), first, end)
             if threads > 1:
                 meet(arrivals, threads)
 
@@ -130,7 +130,7 @@ def score(
             _normalise(instance, tile, vector)
     if task.plans:
         _plan_tiles(instance, 0, tiles)
-        multiply_all(products, instance.work)
+        multiply_all(products, instance.work, scratch)
     for tile in range(task.tiles):
         if _is_lone(instance, tile):
             _score(task.best, instance, tile, scratch, scalar)

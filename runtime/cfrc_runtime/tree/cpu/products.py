@@ -1,4 +1,4 @@
-"""Joint plans and dense products on a CPU. A game without them compiles none of this."""
+"""Joint plans, dense products and circuits on a CPU. A game without them compiles none of this."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,8 @@ import numpy as np
 from cfrc_formats.base import Array, Int32, Int64, offsets
 from cfrc_runtime.devices.cpu.jit import inlined
 from cfrc_runtime.devices.cpu.vectors import Vector, entry, item, load, splat, store, zeros
-from cfrc_runtime.tree.cpu.schedule import JOINTS, LANES, CpuSchedule, product_steps
+from cfrc_runtime.tree.cpu.circuits import CircuitTables, circuit_tables, copies_of, run_task
+from cfrc_runtime.tree.cpu.schedule import CIRCUITS, JOINTS, LANES, CpuSchedule, product_steps
 
 
 class ProductTables(NamedTuple):
@@ -18,13 +19,15 @@ class ProductTables(NamedTuple):
     source_start: Int64  # [players + 1] -> source
     source: Int32  # [rows of all matrices] -> work
     matrices: tuple[Array, ...]  # [players][rows, padded actions] one instance's
+    circuits: CircuitTables | None
 
 
 def product_tables(
-    schedule: CpuSchedule, matrices: list[Array], like: Array
+    schedule: CpuSchedule, matrices: list[Array], factors: Array
 ) -> ProductTables | None:
+    """`factors` is [summands of all circuits]."""
     work, joints, dense = schedule.item_work, schedule.products.joints, schedule.products.dense
-    if not (steps := product_steps(schedule, range(len(schedule.player_tiles)), 1)):
+    if not (steps := product_steps(schedule, range(len(schedule.player_tiles) - 1), 1)):
         return None
     nothing = np.empty((0, 2), np.int32)
     return ProductTables(
@@ -34,22 +37,27 @@ def product_tables(
         work[[each.first for each in dense]],
         offsets(np.array([len(each.source) for each in dense], int)),
         work[np.concatenate([nothing[:, 0], *(each.source for each in dense)])],
-        tuple(matrices) or (like.reshape(1, -1),),  # a tuple that is indexed needs one type
+        tuple(matrices) or (factors.reshape(1, -1),),  # a tuple that is indexed needs one type
+        circuit_tables(schedule.products, schedule.tasks, work, factors) if len(factors) else None,
     )
 
 
 @inlined
-def multiply_all(products: ProductTables | None, work: Array) -> None:
+def multiply_all(products: ProductTables | None, work: Array, scratch: Array) -> None:
     if products is not None:
         for step in products.steps:
-            multiply(products, work, step[0], step[1], step[2])
+            multiply(products, work, scratch, step[0], step[1], step[2])
 
 
 @inlined
-def multiply(products: ProductTables | None, work: Array, kind: int, first: int, end: int) -> None:
-    """Work out these items of `work`."""
+def multiply(
+    products: ProductTables | None, work: Array, scratch: Array, kind: int, first: int, end: int
+) -> None:
+    """Work out these items of `work`, or run these tasks."""
     if products is not None:
-        if kind == JOINTS:
+        if kind == CIRCUITS:
+            _run_tasks(products.circuits, work, scratch, first, end)
+        elif kind == JOINTS:
             for at in range(first, end):
                 pair = 2 * (at - products.first_joint)
                 left, right = entry(products.factors, pair), entry(products.factors, pair + 1)
@@ -63,6 +71,18 @@ def multiply(products: ProductTables | None, work: Array, kind: int, first: int,
             ]
             column = first - products.first_output[player]
             _add_rows(products.matrices[player], rows, column, work, first, end)
+
+
+@inlined
+def _run_tasks(
+    circuits: CircuitTables | None, work: Array, scratch: Array, first: int, end: int
+) -> None:
+    if circuits is not None:
+        for task in range(first, end):
+            if copies_of(circuits, task) >= LANES:
+                run_task(circuits, task, work, scratch, zeros(work, LANES))
+            else:
+                run_task(circuits, task, work, scratch, zeros(work, 1))
 
 
 @inlined

@@ -16,13 +16,15 @@ import numpy as np
 from cfrc_formats.base import Array, Int32, Int64, Record, offsets, owners, run_starts, spans
 from cfrc_runtime.devices.cpu.jit import jit
 from cfrc_runtime.solve.method import Turns
+from cfrc_runtime.tree.cpu.circuits import Tasks, list_tasks
 from cfrc_runtime.tree.forest import UNIT_PAYOFF, Forest, require_32_bits
 from cfrc_runtime.tree.products import Products
 
 LANES = 8
 # Columns of `Tables.tiles`.
 CELL, ACTIONS, ROW, UNIT, TILE_FIELDS = range(5)
-UP, DOWN, JOINTS, DENSE = range(4)  # what a step does to its range: of tiles, or of products
+# What a step does to its range: of tiles, of products, or of tasks.
+UP, DOWN, JOINTS, DENSE, CIRCUITS = range(5)
 
 _SHARED_TERMS_PER_GATHERED = 5  # that take the same time
 _BANDS = 8
@@ -55,6 +57,7 @@ class CpuSchedule(Record):
     player_tiles: Int64  # [players + 1] -> tile
     item_work: Int32  # [items] -> work
     products: Products
+    tasks: Tasks
 
     @property
     def one(self) -> int:
@@ -121,6 +124,7 @@ def schedule_for_cpu(forest: Forest) -> CpuSchedule:
         np.searchsorted(forest.player[leader], range(players + 1)),
         sequence_work.astype(np.int32),
         forest.products,
+        list_tasks(forest.products, LANES),
     )
 
 
@@ -161,10 +165,14 @@ def thread_steps(schedule: CpuSchedule, turns: Turns, threads: int) -> Int32:
 def product_steps(
     schedule: CpuSchedule, players: Sequence[int], threads: int
 ) -> list[tuple[int, Array]]:
-    """Each with the threads' bounds, in `work`."""
+    """Each with the threads' bounds, in `work` or in tasks."""
     runs = [(JOINTS, j.player, j.first, len(j.left), 1) for j in schedule.products.joints]
     runs += [(DENSE, d.player, d.first, d.actions, LANES) for d in schedule.products.dense]
     shares = np.arange(threads + 1)
+    if schedule.products.circuits:
+        tasks = schedule.tasks
+        low, high = tasks.work[tasks.player_start[[players[0], players[-1] + 1]]]
+        return [(CIRCUITS, np.searchsorted(tasks.work, low + (high - low) * shares // threads))]
     return [
         (kind, schedule.item_work[first] + shares * -(-count // lanes) // threads * lanes)
         for kind, player, first, count, lanes in runs

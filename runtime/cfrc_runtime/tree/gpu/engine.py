@@ -16,6 +16,7 @@ from cfrc_runtime.tree.forest import Forest, fill_coefficients
 from cfrc_runtime.tree.fused import FusedTreeEngine
 from cfrc_runtime.tree.gpu import shape as shapes
 from cfrc_runtime.tree.gpu.arguments import KERNELS
+from cfrc_runtime.tree.gpu.circuits import COPIES_PER_THREAD, THREADS
 from cfrc_runtime.tree.gpu.runners import Resident, Streaming
 from cfrc_runtime.tree.gpu.schedule import STAGED_FACTORS, schedule_for_gpu
 from cfrc_runtime.tree.memory import plan_fused
@@ -25,6 +26,7 @@ _TERMS_AT_ONCE = 2**20  # fresh memory for them all would cost more than filling
 
 def kernel_source(rule: Trace, dtype: str, has_products: bool = False) -> str:
     constants = {"STAGED_FACTORS": STAGED_FACTORS, "HAS_PRODUCTS": int(has_products)}
+    constants |= {"CIRCUIT_THREADS": THREADS, "COPIES_PER_THREAD": COPIES_PER_THREAD}
     return KERNELS.source(dtype, constants | cuda_constants(rule), cuda_rules(rule))
 
 
@@ -63,9 +65,11 @@ class GpuTreeEngine(FusedTreeEngine):
     def _schedule(self, forest: Forest) -> None:
         gpu, setup, rule, turns = self.device, self.setup, self._trace, self._turns
         kernels = gpu.kernels(KERNELS, kernel_source(rule, self._real, forest.has_products))
-        for shape in shapes.candidate_shapes(
+        candidates = shapes.candidate_shapes(
             forest, len(turns), setup.instances, gpu.multiprocessors
-        ):
+        )
+        # Circuits have launches of their own.
+        for shape in [shapes.STREAMING] if forest.products.circuits else candidates:
             blocks = max(shape.blocks, 1)
             plan = schedule_for_gpu(
                 forest, turns, blocks, shape.terms_per_lane, rule.result == MEAN
@@ -87,6 +91,7 @@ class GpuTreeEngine(FusedTreeEngine):
             "blocks": plan.blocks,
             "cells": sums.cells,
             "work_size": sums.work_size,
+            "row_size": plan.circuits.rows,
             "terms": len(sums.term_source),
             "units": len(plan.unit_infoset),
             "result_count": len(sums.result_player),
@@ -95,6 +100,7 @@ class GpuTreeEngine(FusedTreeEngine):
             "last": self._last,
         }
         work = runner.blanks | {"factors": Blank(self._table.shape, "float64")}
+        work["summand_factor"] = Blank((len(forest.summand_payoff),), self._real)
         sizes = len(plan.cell_slot), counts["units"], counts["terms"]
         table_bytes = sum(4 * table.size for table in tables.values())
         memory = plan_fused(self._contents.summary, setup, *sizes, work, table_bytes)

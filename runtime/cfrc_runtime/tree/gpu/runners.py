@@ -9,8 +9,17 @@ from cfrc_runtime.devices.cuda.gpu import Gpu, Kernels, Launch, Shape
 from cfrc_runtime.devices.cuda.source import WARP
 from cfrc_runtime.devices.device import Blank
 from cfrc_runtime.solve.engine import Setup
+from cfrc_runtime.tree.gpu import circuits
 from cfrc_runtime.tree.gpu.cells import ONE
-from cfrc_runtime.tree.gpu.schedule import EVALUATE, ITERATE, KIND, LEARN, START, GpuSchedule
+from cfrc_runtime.tree.gpu.schedule import (
+    CIRCUITS,
+    EVALUATE,
+    ITERATE,
+    KIND,
+    LEARN,
+    START,
+    GpuSchedule,
+)
 
 
 class Resident:
@@ -57,26 +66,36 @@ class Streaming:
     def __init__(self, plan: GpuSchedule, warps: int, setup: Setup) -> None:
         self._plan, self._warps, self._instances = plan, warps, setup.instances
         work = Blank((setup.instances, plan.sums.work_size + plan.sums.cells), setup.method.dtype)
-        self.tables = {"operations": plan.operations}
+        self.tables = {"operations": plan.operations} | plan.circuits.tables
         self.blanks = {
             "work": work,
             "scoring.work": work,
             "scoring.strategy": Blank((setup.instances, plan.sums.cells), setup.method.dtype),
+            "rows": Blank((setup.instances, plan.circuits.rows), setup.method.dtype),
             "clock": Blank((1,), "int32"),
         }
 
     def prepare(self, gpu: Gpu, kernels: Kernels, values: dict[str, Buffer]) -> None:
-        def stage(first: int, count: int, changes: dict[str, Buffer]) -> Launch:
-            learns = self._plan.operations[first, 0] & KIND == LEARN
-            blocks = -(-count // self._warps) * self._instances
-            return kernels.prepare(
-                "learning_stage" if learns else "other_stage",
-                Shape(blocks, self._warps * WARP, chained=True),
-                values | changes | {"first": first, "count": count},
-            )
+        def stage(first: int, count: int, given: dict[str, Buffer]) -> list[Launch]:
+            word, player = self._plan.operations[first, :2].tolist()
+            if word & KIND == CIRCUITS:
+                kernel, threads, per_block = "circuit_stage", circuits.THREADS, 1
+                parts = self._plan.circuits.stages[player]
+            else:
+                kernel = "learning_stage" if word & KIND == LEARN else "other_stage"
+                threads, per_block, parts = self._warps * WARP, self._warps, [(first, count)]
+            return [
+                kernels.prepare(
+                    kernel,
+                    Shape(-(-size // per_block) * self._instances, threads, chained=True),
+                    given | {"first": at, "count": size},
+                )
+                for at, size in parts
+            ]
 
         def graph(program: int, **changes: Buffer) -> Callable[[], None]:
-            launches = [stage(*each, changes) for each in self._plan.stages(program)]
+            stages = self._plan.stages(program)
+            launches = [launch for each in stages for launch in stage(*each, values | changes)]
 
             def launch_all() -> None:
                 for launch in launches:

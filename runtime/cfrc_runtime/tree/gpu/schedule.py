@@ -15,6 +15,7 @@ from cfrc_runtime.rules.trace import Trace
 from cfrc_runtime.solve.method import Turns
 from cfrc_runtime.tree.forest import Forest
 from cfrc_runtime.tree.gpu.cells import PLAN_LEVELS, Cells, chop, lay_out_cells
+from cfrc_runtime.tree.gpu.circuits import CircuitSchedule, schedule_circuits
 from cfrc_runtime.tree.gpu.partition import Partition, partition
 from cfrc_runtime.tree.gpu.rows import Role
 from cfrc_runtime.tree.gpu.sums import GROUP, Sums, lay_out_sums
@@ -23,6 +24,7 @@ from cfrc_runtime.tree.products import Products
 # These mirror operations.cuh and launches.cuh.
 START, ITERATE, EVALUATE = range(3)
 IDLE, SUM, SUM_RESULT, LEARN, PLAN, NORMALISE, RESPOND, IMPORT, JOINT, DENSE = range(10)
+CIRCUITS = 10  # no operation of a warp: it stands for the launches of one player's circuits
 KIND = 15
 TICK, POST, LAST = 1 << 5, 1 << 6, 1 << 7
 _BEFORE, _AFTER, _TICKS = 19, 24, 28  # the bits at which these fields start
@@ -55,6 +57,7 @@ class GpuSchedule(Record):
     sums: Sums
     ancestors: Int32  # [units, 4]
     product_tables: dict[str, Array]  # named as in `arguments`
+    circuits: CircuitSchedule
     unit_infoset: Int64  # [units] -> infoset
     cell_slot: Int64  # [blocks * cells] -> slot, or the slot count
 
@@ -144,6 +147,7 @@ def schedule_for_gpu(
         sums=sums,
         ancestors=cells.ancestors(),
         product_tables=product_tables,
+        circuits=schedule_circuits(forest.products, sums.item_work),
         unit_infoset=forest.infoset[cells.choice],
         cell_slot=cell_slot,
     )
@@ -222,6 +226,9 @@ def _list_products(
     for each in products.dense:
         add(each.player, len(steps), DENSE, each.first, each.actions, each.player, 0)
         dense.append(work[each.source])
+    for player in {each.player for each in products.circuits}:
+        for program, turn in ((ITERATE, turn_of_player[player]), (EVALUATE, 0)):
+            listing.add(np.zeros(1), program, turn, Phase.PRODUCTS, player, CIRCUITS, player, 0, 0)
     return {
         "joint_factors": np.concatenate(factors),
         "matrix_source": np.concatenate([work[:0], *dense]),
