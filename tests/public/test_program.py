@@ -6,6 +6,7 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
+import cfrc
 from cfrc_formats import GameError
 from cfrc_formats.public.program import (
     DEAL,
@@ -26,6 +27,7 @@ from cfrc_runtime.solve.engine import Setup
 from cfrc_runtime.solve.method import Method
 from support.random_games import chance, decide, spec_of
 from support.reference import GeneralSumReference
+from support.spots import make_spot
 
 
 def street_tree(roots, bets, ending):
@@ -239,3 +241,26 @@ def test_every_cut_of_a_narrow_street(on, monkeypatch, seed, piece_nodes, slots)
     monkeypatch.setattr(narrow_tables, "_MOST_SLOTS", slots)
     program = random_program(4, (0, 1), [], [True])
     assert_follows_a_plain_cfr(paying_by_matrices(program, 0, 1, random_tree(4, seed)), on)
+
+
+def test_a_matrix_of_wins_pays_as_a_showdown_does(on):
+    """With full ranges, and suits that are alike."""
+    spot = make_spot('[river]\nbet = ["50%"]\n', board="Ks Js 9s 5s 2s", oop="random", ip="random")
+    ranked = cfrc.compile(spot).contents.program.public
+    (street,), (first, second) = ranked.streets, ranked.strength
+    assert len(ranked.hands[0].swapped) > 1
+    shows = street.tree.kind == SHOWDOWN
+    terminals = MatrixTerminals(
+        matrices=np.sign(first.T - second)[None].astype(float),
+        payout=np.where(shows, shows.cumsum() - 1, -1).astype(np.int16),
+        matrix=np.zeros((shows.sum(), 2), np.int16),
+        scale=street.payoffs[shows, :, 0] * [1, -1],
+    )
+    street = replace(street, payoffs=street.payoffs * ~shows[:, None, None], by_matrix=terminals)
+    scores = []
+    for program in ranked, replace(ranked, streets=(street,)):
+        engine = engine_for(program, on)
+        engine.load([PublicInputs.of(program, tuple(np.ones(len(h)) for h in program.hands))])
+        engine.run(0, 3)
+        scores.append([program.zero_sum, *engine.values()[0], *engine.exploitabilities()])
+    assert scores[1] == pytest.approx(scores[0], abs=1e-9)

@@ -14,7 +14,7 @@ _MOST_NARROW_LANES = 128  # one warp's
 _NODES_A_HAND_OFF = 8  # a guess, until the tree is cut
 _NODES_ALLOWED_FOR = 2**16  # a tree that is no larger takes too little to count
 # Bytes for each further node at the peak: of the tree, its schedules and what makes them.
-_HOST_BYTES_A_NODE = {"cpu": 300, "gpu": 64}
+_HOST_BYTES_A_NODE = {"cpu": 300, "gpu": 72}
 
 
 def has_top(size: StreetSize, instances: int) -> bool:

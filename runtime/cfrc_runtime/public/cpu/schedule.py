@@ -183,7 +183,7 @@ def _in_order(part: list[_Steps]) -> tuple[Int32, Int32, Int32, Int32, Int32]:
 def _cut(street: Street, runs: int) -> tuple[Int64, Int64]:
     """[nodes] the first and the last run of the endings below. A fold stays with its neighbour."""
     ends = street.tree.kind > FOLDED
-    first = np.minimum((np.cumsum(ends) - ends) * runs // ends.sum(), runs - 1)
+    first = np.minimum((np.cumsum(ends) - ends) * runs // max(ends.sum(), 1), runs - 1)
     _raise_to_parents(street.tree.parent.astype(np.int32), last := first.copy())
     return first, last
 
