@@ -2,13 +2,16 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import combinations
 
+import numpy as np
 import pytest
 
 import cfrc
 from cfrc_formats import ArgumentError, GameError
-from cfrc_formats.poker.cards import parse_cards
+from cfrc_formats.poker.cards import compatible, parse_cards
 from cfrc_runtime import Policy, Solver
+from cfrc_runtime.poker.equity import showdown_leads
 from support.paths import DATA
 from support.spots import make_spot
 
@@ -181,6 +184,21 @@ def test_a_folders_lines_sum_to_the_line_before_them(tmp_path):
         assert sum(chances[a] * getattr(after[a], field)[0] for a in after) == pytest.approx(whole)
         for parts in (before.rows, before.groups):
             assert sum(p.share * getattr(p, field)[0] for p in parts) == pytest.approx(whole)
+
+
+@pytest.mark.parametrize("board", ["Ks 9s 7s", "Ks Kh 7d", "Ks 9s 7s 2h", "Ks 9s 7s 2h 2d"])
+def test_leads_are_a_plain_count_over_the_runouts(board):
+    """Later cards break some of the flop's symmetries, and IP has hands for several passes."""
+    spot = make_spot(board=board[:8], oop="AA,AQs,T8o", ip="22+,A2+")
+    program, cards = cfrc.compile(spot).contents.program, tuple(parse_cards(board))
+    runouts = combinations(program.unseen(cards), 5 - len(cards))
+    rivers = np.array([cards + runout for runout in runouts])
+    oop, ip = (program.strength_on(rivers, player) for player in (0, 1))
+    dealt = (oop[:, :, None] >= 0) & (ip[:, None] >= 0)
+    net = (np.sign(oop[:, :, None] - ip[:, None]) * dealt).sum(axis=0)
+    meets = compatible(*program.hands) & dealt.any(axis=0)
+    expected = net[meets] / dealt.sum(axis=0)[meets]
+    np.testing.assert_array_equal(showdown_leads(program, cards)[meets], expected)
 
 
 def test_a_board_that_has_the_lines_card_is_left_out(tmp_path):

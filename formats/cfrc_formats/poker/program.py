@@ -78,6 +78,15 @@ class SpotProgram(Record, kw_only=True):
         """[player] the combos that the board leaves possible but that have no lane."""
         return [np.flatnonzero(self.possible(self.board) & (hand < 0)) for hand in self.hand_of]
 
+    @property
+    def betting_key(self) -> list[tuple[bytes, bytes]]:
+        """Equal between programs that have the same betting tree."""
+        return [(street.parent.tobytes(), street.action.tobytes()) for street in self.betting]
+
+    def by_combo(self, weights: tuple[Float64, Float64]) -> Float64:
+        """[players, combos] from [player][hands]."""
+        return np.array([np.bincount(*x, COMBOS) for x in zip(self.hands, weights, strict=True)])
+
     def swap_hands(self, player: int, suits: Int16) -> Int16:
         """[hands] -> the hand that each becomes under a permutation of suits, or -1."""
         return np.asarray(self.hand_of[player, swap_combos(self.hands[player], suits)])
@@ -98,7 +107,8 @@ class SpotProgram(Record, kw_only=True):
             at = board, card - card % 4 + suits[np.arange(len(rivers)), card % 4]
             board, suits = boards.child[at], self.symmetries[boards.swap[at][:, None], suits]
         strength = self.strength[player][board]
-        for each, swapped in zip(self.symmetries, self.public.hands[player].swapped, strict=True):
+        swaps = zip(self.symmetries[1:], self.public.hands[player].swapped[1:], strict=True)
+        for each, swapped in swaps:
             chosen = (suits == each).all(axis=1)
             strength[chosen] = strength[chosen].take(swapped, axis=1)
         return strength

@@ -1,5 +1,6 @@
 """A hold'em program and its situation as sections of a pack, with the checks that a load runs."""
 
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -12,10 +13,11 @@ from cfrc_formats.poker.situation import check_situation
 from cfrc_formats.poker.stakes import Stakes
 from cfrc_formats.poker.stakes_section import stakes_section
 from cfrc_formats.poker.streets import CALL, ENTER, FOLD, Betting
-from cfrc_formats.public.program import DEAL, FOLDED
+from cfrc_formats.public.program import DEAL, FOLDED, PublicTree
 from cfrc_formats.summary import HoldemSummary
 
 _MOST_CHIPS = 2**53
+_TREES_REMEMBERED = 3  # a spot's, as the packs of a folder share them
 
 
 def summarise(program: SpotProgram, title: str) -> HoldemSummary:
@@ -118,10 +120,10 @@ def _verify_strengths(section: Section, program: SpotProgram) -> None:
     rivers = program.boards[-1]
     for player, strength in enumerate(program.strength):
         hands = program.public.hands[player]
-        symmetries = zip(rivers.kept_by.T, hands.swapped, strict=True)
+        symmetries = zip(rivers.kept_by.T[1:], hands.swapped[1:], strict=True)  # but the identity
         section.require(
             ((strength < 0) == rivers.block(hands.blockers)).all()
-            and all((strength[kept][:, swap] == strength[kept]).all() for kept, swap in symmetries),
+            and all((strength[at].take(swap, 1) == strength[at]).all() for at, swap in symmetries),
             f"strength.{player} does not fit the boards",
         )
 
@@ -135,22 +137,35 @@ def _read_betting(section: Section, street: int, streets: int, cents: int) -> Be
         paid=section.array(f"paid.{street}", np.int64, len(kind), 2, within=(0, _MOST_CHIPS)),
         cents=cents,
     )
-    section.require((kind > FOLDED).any(), f"every line of street {street} ends in a fold")
+    stored = (array.tobytes() for array in (betting.parent, kind, betting.action))
+    if fault := _tree_fault(street, streets, *stored):
+        section.fail(fault)
+    return betting
+
+
+@lru_cache(_TREES_REMEMBERED)
+def _tree_fault(street: int, streets: int, parents: bytes, kinds: bytes, actions: bytes) -> str:
+    """Empty if there is none."""
+    tree = PublicTree(np.frombuffer(parents, np.int32), np.frombuffer(kinds, np.int16))
+    action = np.frombuffer(actions, np.int64)
+    if not (tree.kind > FOLDED).any():
+        return f"every line of street {street} ends in a fold"
     path: list[int] = []
-    for node, parent in enumerate(betting.parent.tolist()):
+    for node, parent in enumerate(tree.parent.tolist()):
         while path and path[-1] != parent:
             path.pop()
-        section.require(parent < 0 or bool(path), f"parent.{street} is not in preorder")
+        if parent >= 0 and not path:
+            return f"parent.{street} is not in preorder"
         path.append(node)
-    for node, children in enumerate(betting.children):
-        section.require(
-            betting.is_sound(node, street == streets - 1)
-            and (kind[node] == FOLDED) == (betting.action[node] == FOLD)
-            and (betting.parent[node] < 0) == (betting.action[node] == ENTER)
-            and len(set(betting.action[children].tolist())) == len(children),
-            f"node {node} of street {street} is not one that hold'em has",
-        )
-    return betting
+    for node, children in enumerate(tree.children):
+        if not (
+            tree.is_sound(node, street == streets - 1)
+            and (tree.kind[node] == FOLDED) == (action[node] == FOLD)
+            and (tree.parent[node] < 0) == (action[node] == ENTER)
+            and len(set(action[children].tolist())) == len(children)
+        ):
+            return f"node {node} of street {street} is not one that hold'em has"
+    return ""
 
 
 def situation_section(situation: Situation) -> Section:

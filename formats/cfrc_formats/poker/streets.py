@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cfrc_formats.base import Float64, Int16, Int64
+from cfrc_formats.base import Bool, Float64, Int16, Int64
 from cfrc_formats.poker.cards import DECK, swap_cards
 from cfrc_formats.poker.stakes import WHOLE, amount_of
 from cfrc_formats.public.program import FOLDED, SHOWDOWN, Boards, PublicTree
@@ -56,6 +56,11 @@ class CardBoards(Boards):
 
     cards: Int16  # [boards, cards] the root board, then the cards dealt, in order
 
+    def block(self, blockers: Int16, boards: slice = slice(None)) -> Bool:
+        """A flop has thousands of rivers, so each card's flags are copied as one row."""
+        first, second = np.ascontiguousarray(self.holds[boards].T)[blockers.T]
+        return np.ascontiguousarray((first | second).T)
+
 
 def deal_boards(board: tuple[int, ...], symmetries: Int16, stripped: int = 0) -> list[CardBoards]:
     """Every street from `board` to the river. The lowest card of a class stands for it."""
@@ -63,12 +68,11 @@ def deal_boards(board: tuple[int, ...], symmetries: Int16, stripped: int = 0) ->
     image = np.stack([swap_cards(deck, suits) for suits in symmetries])  # [symmetries, 52]
     cards, parent = np.array([board], np.int16), np.zeros(1, np.int32)
     kept_by = np.ones((1, len(symmetries)), np.bool_)
-    streets = []
-    while cards.shape[1] <= 5:
+    holds, streets = np.isin(deck, board)[None], []
+    while cards.shape[1] < 5:
         reachable = np.where(kept_by[:, :, None], image, DECK)  # [boards, symmetries, 52]
         lowest, swap = reachable.min(axis=1), reachable.argmin(axis=1).astype(np.int16)
-        holds = (cards[:, :, None] == deck).any(axis=1)
-        unseen = ~holds & (deck >= stripped) & (cards.shape[1] < 5)
+        unseen = ~holds & (deck >= stripped)
         stands = unseen & (lowest == deck)
         number = np.cumsum(stands).reshape(stands.shape) - 1
         child = np.where(unseen, np.take_along_axis(number, lowest, axis=1), -1).astype(np.int32)
@@ -77,4 +81,6 @@ def deal_boards(board: tuple[int, ...], symmetries: Int16, stripped: int = 0) ->
         cards = np.column_stack([cards[above], card]).astype(np.int16)
         parent = above.astype(np.int32)
         kept_by = kept_by[above] & (card[:, None] == image[:, card].T)
-    return streets
+        holds = holds[above] | (card[:, None] == deck)
+    child, swap = np.full(holds.shape, -1, np.int32), np.zeros(holds.shape, np.int16)
+    return [*streets, CardBoards(parent, holds, kept_by, child, swap, cards)]
