@@ -1,13 +1,17 @@
 """`cfrc report`."""
 
+from functools import partial
 from pathlib import Path
 
 import click
 
 from cfrc.cli.common import PATH, Output, command, printable
 from cfrc.cli.files import REPORT, check_outputs
+from cfrc.cli.spread import in_processes
 from cfrc.cli.views.poker.boards import show_boards, write_boards
 from cfrc_formats.base import replacing_text
+from cfrc_runtime.poker.boards_report import report_boards
+from cfrc_runtime.poker.policy import HoldemPolicy
 from cfrc_runtime.poker.textures import TEXTURES
 from cfrc_runtime.solve.policy import Policy
 
@@ -29,7 +33,7 @@ def report(
     check_outputs([solved, solved / "summary.csv"], (path, REPORT))
     output.progress("Valuing the line", 0, None)
     if solved.is_dir():
-        found = Policy.board_report(solved, line, group=group, bb=bb)
+        found = report_boards(solved, _load, line, group, bb, partial(in_processes, output))
     else:
         found = Policy.load(solved).card_report(line, group=group, bb=bb)
     if path:
@@ -37,3 +41,7 @@ def report(
             write_boards(found, path.suffix.lower().removeprefix("."), out)
         output.notice(f"Wrote {printable(path)}")
     show_boards(output, found)
+
+
+def _load(path: Path) -> HoldemPolicy:
+    return Policy.load(path)._holdem

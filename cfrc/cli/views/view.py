@@ -65,7 +65,7 @@ def percent(fraction: float | None) -> str:
     """A fraction that is not quite 0 never reads as 0."""
     if fraction is None:
         return UNKNOWN
-    return "<0.1%" if 0 < fraction < 0.0005 else f"{fraction:.1%}"
+    return "<0.1%" if 0 < fraction < 0.0005 else f"{fraction:z.1%}"
 
 
 def listed(items: Iterable[str]) -> str:

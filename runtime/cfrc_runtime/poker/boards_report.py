@@ -5,20 +5,27 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from cfrc_formats.base import ArgumentError, naming, read_text, usable_cores, warn
-from cfrc_formats.poker.cards import COMBOS, board_name, card_name, parse_cards
+from cfrc_formats.base import ArgumentError, Bool, Float64, naming, read_text, usable_cores, warn
+from cfrc_formats.poker.cards import board_name, card_name, parse_cards
 from cfrc_formats.poker.lines import ANY_CARD, Place, every_place, walk
-from cfrc_formats.poker.program import SpotProgram
 from cfrc_formats.public.program import DEAL
+from cfrc_formats.summary import HoldemSummary
 from cfrc_runtime.poker.policy import HoldemPolicy
 from cfrc_runtime.poker.standing import Standing, Units
 from cfrc_runtime.poker.textures import Texture, find_texture
 
 Pair = list[float | None]  # [players]
+Load = Callable[[Path], HoldemPolicy]
+Solved = tuple[Path, float]  # a pack and its weight
+Read = tuple["BoardRow", bool] | None  # and whether its ranges are the first pack's
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 _MOST_THREADS = 4  # over boards; more would only wait for the interpreter
 
 
@@ -64,35 +71,36 @@ def report_cards(policy: HoldemPolicy, line: str, group: str | None, in_bb: bool
     return _report(places[0], line, units, rows[::-1], grouping)
 
 
+def in_threads(read: Callable[[Item], Result], items: Sequence[Item], _: int) -> list[Result]:
+    with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as pool:
+        return list(pool.map(read, items))
+
+
 def report_boards(
-    folder: Path, load: Callable[[Path], HoldemPolicy], line: str, group: str | None, in_bb: bool
+    folder: Path,
+    load: Load,
+    line: str,
+    group: str | None,
+    in_bb: bool,
+    spread: Callable[[Callable[[Solved], Read], list[Solved], int], list[Read]] = in_threads,
 ) -> BoardsReport:
-    """Of the solutions of one tree on several boards."""
-    grouping, named = find_texture(group), set(line.lower().split())
-    if ANY_CARD in named:
+    """Of the solutions of one tree on several boards.
+
+    `spread` maps a function over the packs, given the bytes that one call may take. If `load` can
+    be pickled, so can that function.
+    """
+    grouping = find_texture(group)
+    if ANY_CARD in line.split():
         raise ArgumentError(f"a folder's report has a row a board: name a card for {ANY_CARD}")
     if not (solved := _solved_in(folder)):
         raise ArgumentError(f"{folder} has no solved spot to report on")
-
-    def opened(path: Path) -> HoldemPolicy | None:
-        """None if the line deals a card of its board."""
-        with naming(str(path)):
-            policy = load(path)
-        return None if named & {card_name(c).lower() for c in policy.program.board} else policy
-
-    if not (first := next(filter(None, (opened(path) for path, _ in solved)), None)):
+    if not (first := next(filter(None, (_open(load, line, path) for path, _ in solved)), None)):
         raise ArgumentError(f"every board of {folder} already has a card of {line!r}")
     place, units = walk(first.program, line)[-1], Units.of(first.program, in_bb)
-
-    def read(path: Path, weight: float) -> tuple[BoardRow, bool] | None:
-        if not (policy := opened(path)):
-            return None
-        _require_one_tree(first.program, policy.program)
-        row = _row(policy, walk(policy.program, line)[-1], units, weight)
-        return row, _ranges_agree(first, policy)
-
-    with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as pool:
-        found = list(filter(None, pool.map(read, *zip(*solved, strict=True))))
+    read = partial(_read, load, line, units, _Spot.of(first))
+    # A whole pack's values may have to be worked out, from all its strategy in float64.
+    most_bytes = 0 if first.kept else 8 * cast(HoldemSummary, first.pack.summary).cells
+    found = list(filter(None, spread(read, solved, most_bytes)))
     rows = [row for row, _ in found]
     boards = Counter(board_name(sorted(parse_cards(row.board), reverse=True)) for row in rows)
     for board in (board for board, count in boards.items() if count > 1):
@@ -108,32 +116,45 @@ def report_boards(
     return _report(place, place.line, units, rows, grouping)
 
 
-def _require_one_tree(one: SpotProgram, other: SpotProgram) -> None:
-    def game(program: SpotProgram) -> object:
-        tree = [(street.parent.tobytes(), street.action.tobytes()) for street in program.betting]
-        return tree, program.stakes, program.big_blind, program.stripped
+class _Spot(NamedTuple):
+    """What the packs of a folder are compared by."""
 
-    if game(one) != game(other):
+    board: str
+    game: object
+    possible: Bool  # [combos]
+    ranges: Float64  # [players, combos]
+
+    @classmethod
+    def of(cls, policy: HoldemPolicy) -> "_Spot":
+        program = policy.program
+        game = program.betting_key, program.stakes, program.big_blind, program.stripped
+        ranges = program.by_combo(policy.situation.weights)
+        return cls(board_name(program.board), game, program.possible(program.board), ranges)
+
+
+def _open(load: Load, line: str, path: Path) -> HoldemPolicy | None:
+    """None if the line deals a card of its board."""
+    with naming(str(path)):
+        policy = load(path)
+    dealt = {card_name(card).lower() for card in policy.program.board} & set(line.lower().split())
+    return None if dealt else policy
+
+
+def _read(load: Load, line: str, units: Units, first: _Spot, solved: Solved) -> Read:
+    path, weight = solved
+    if not (policy := _open(load, line, path)):
+        return None
+    if (spot := _Spot.of(policy)).game != first.game:
         raise ArgumentError(
-            f"{board_name(one.board)} and {board_name(other.board)} differ in their betting, "
+            f"{first.board} and {spot.board} differ in their betting, "
             "stakes or deck: give each spot its own folder"
         )
+    row = _row(policy, walk(policy.program, line)[-1], units, weight)
+    left = first.possible & spot.possible
+    return row, np.array_equal(first.ranges[:, left], spot.ranges[:, left])
 
 
-def _ranges_agree(*both: HoldemPolicy) -> bool:
-    """In the combos that both boards leave."""
-    left = both[0].program.possible(both[0].program.board + both[1].program.board)
-    one, other = (
-        [
-            np.bincount(*own, COMBOS)[left]
-            for own in zip(x.program.hands, x.situation.weights, strict=True)
-        ]
-        for x in both
-    )
-    return np.array_equal(one, other)
-
-
-def _solved_in(folder: Path) -> list[tuple[Path, float]]:
+def _solved_in(folder: Path) -> list[Solved]:
     """The packs that its summary lists, with their weights; without a summary, all of them."""
     if not (summary := folder / "summary.csv").exists():
         return [(path, 1) for path in sorted(folder.iterdir()) if path.suffix == ".cfrpack"]
