@@ -6,7 +6,7 @@ import hashlib
 import json
 import sys
 import warnings
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import partial
@@ -26,7 +26,7 @@ from cfrc.cli.solving import bytes_needed, check_keep, open_solver, solve_and_sa
 from cfrc.cli.torchrun import agreed, gather, joined
 from cfrc.cli.views import view_of
 from cfrc.frontends.sources import is_spot, read_named_spot
-from cfrc_formats.base import ArgumentError, CfrcError, Progress, no_progress, replacing_text
+from cfrc_formats.base import ArgumentError, CfrcError, Progress, no_progress, replacing_text, warn
 from cfrc_formats.container.writer import canonical
 from cfrc_formats.pack import SOLUTION, Pack
 from cfrc_formats.poker.cards import parse_cards
@@ -97,13 +97,28 @@ def solve_many(
 def _list_boards(name: str, sources: tuple[str, ...]) -> dict[str, float]:
     from cfrc.frontends.poker.boards import list_boards
 
-    decks = set()
-    for source in () if Path(name).exists() else sources:
+    spots = {}
+    for source in sources:
         with suppress(CfrcError, OSError), warnings.catch_warnings(action="ignore"):  # its rows say
-            decks.add(read_named_spot(source, "--boards").stripped)
+            spots[source] = read_named_spot(source, "--boards")
+    decks = set() if Path(name).exists() else {spot.stripped for spot in spots.values()}
     if len(decks) > 1:
         raise ArgumentError(f"--boards {name} needs spots of one deck")
-    return list_boards(name, *decks)
+    boards = list_boards(name, *decks)
+    for source, spot in spots.items():
+        _warn_of_other_streets(source, len(spot.board), boards)
+    return boards
+
+
+def _warn_of_other_streets(source: str, own: int, boards: Iterable[str]) -> None:
+    for board in boards:
+        with suppress(CfrcError):  # its row says
+            if (count := len(parse_cards(board))) != own:
+                warn(
+                    f"{source} has a board of {own} cards, but {board} has {count}: a listed board "
+                    "starts on its own street, with any sizes that the spot gives for it"
+                )
+                return
 
 
 def _work_through(

@@ -109,6 +109,14 @@ def test_one_spot_over_boards(ask, encoding):
     assert statuses(ask(*words, status=1)) == ["skipped", "skipped", "failed"]
 
 
+@pytest.mark.parametrize(("board", "warnings"), [("Ks Js Th 7d", 1), ("Ks Js Th 7d 2c", 0)])
+def test_boards_of_another_street_draw_one_warning(run, board, warnings):
+    Path("spot.toml").write_text(spot_text(board=board))
+    Path("boards.txt").write_text("Ks Js 8h 7d 2c\n9s Js 4h 7d 2c\n")
+    told = run("solve-many", "spot.toml", "--boards", "boards.txt", "-o", "out").stderr
+    assert told.count("warning: spot.toml has a board of 4 cards") == told.count("warn") == warnings
+
+
 def test_an_interrupted_run_goes_on_where_it_stopped(start, ask, refused):
     flags = "--target 0 --seconds 1000 --save-every 0.1 -o out --json"
     Path("even.toml").write_text(spot_text())  # nobody can bet, so it is solved at once
