@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 
 from cfrc.cli.common import PATH, Output, command, facts
 from cfrc.cli.files import CONVERGENCE, PACK, PLOT, check_outputs, is_pack
@@ -16,7 +17,8 @@ from cfrc.cli.solving import Convergence, bytes_needed, check_keep, open_solver,
 from cfrc.cli.torchrun import agreed, joined
 from cfrc.cli.views import view_of
 from cfrc.cli.views.view import View, listed
-from cfrc_formats.base import ArgumentError, PackError, size_text
+from cfrc_formats.base import ArgumentError, PackError, size_text, warn
+from cfrc_formats.contents import HoldemContents
 from cfrc_formats.pack import Pack
 from cfrc_formats.solution import Outcome
 from cfrc_runtime.devices.choose import start_gpu
@@ -132,6 +134,21 @@ def _check_baseline(base: Pack, pack: Pack) -> None:
             raise ArgumentError(f"the baseline is of another game: its {key} differs")
     if getattr(base.contents, "stakes", None) != getattr(pack.contents, "stakes", None):
         raise ArgumentError("the baseline is of another game: its chip, rake or prizes differ")
+    # An explicit tree may have its locks built in, so only spots can be compared further.
+    if isinstance(base.contents, HoldemContents) and isinstance(pack.contents, HoldemContents):
+        _warn_of_other_spot(base.contents, pack.contents)
+
+
+def _warn_of_other_spot(base: HoldemContents, spot: HoldemContents) -> None:
+    ranges = (each.program.by_combo(each.situation.weights) for each in (base, spot))
+    theirs, ours = (weights / weights.sum(axis=1, keepdims=True) for weights in ranges)
+    differs = {
+        "other ranges": not np.allclose(theirs, ours, atol=0),
+        "another betting tree": base.program.betting_key != spot.program.betting_key,
+        "another deck": base.stripped != spot.stripped,
+    }
+    if others := [name for name, does in differs.items() if does]:
+        warn(f"the baseline has {listed(others)}, so the gain over it may not be an exploit's")
 
 
 def _gains_over(base: Pack, values: tuple[float, ...]) -> list[float]:
