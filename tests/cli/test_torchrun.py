@@ -68,7 +68,7 @@ def turn(run):
 
 def assert_same_solution(path, expected_path):
     found, expected = (Pack.load(each).sections["strategy"] for each in (path, expected_path))
-    assert found.meta == pytest.approx(expected.meta, abs=1e-9)
+    assert found.meta == {key: pytest.approx(x, abs=1e-9) for key, x in expected.meta.items()}
     for name, array in expected.arrays.items():
         values = found.arrays[name].read(0, array.size)
         np.testing.assert_allclose(values, array.read(0, array.size), rtol=0, atol=1e-9)
@@ -83,6 +83,29 @@ def test_ranks_give_the_result_of_one_process(torchrun, ask, turn):
     for key in ("value", "exploitability"):
         assert found[key] == pytest.approx(alone[key], abs=1e-9)
     assert_same_solution("sharded.cfrpack", "alone.cfrpack")
+
+
+def test_rake_and_prizes_on_two_ranks_equal_one(bare_ranks, run, turn):
+    """One launch solves both."""
+    stakes = {"rake": '[rake]\nrate = "5%"', "icm": "[icm]\npayouts = [5, 3, 2]\nothers = [700]"}
+    for name, table in stakes.items():
+        Path(f"{name}.toml").write_text(f"{Path('turn.toml').read_text()}\n{table}")
+        run("compile", f"{name}.toml", "-o", f"{name}.cfrpack")
+        run("solve", f"{name}.cfrpack", *ON_CPU, "--iterations", 10, "-o", f"{name}-1.cfrpack")
+    script = f"""
+import torch.distributed, cfrc_runtime
+torch.distributed.init_process_group("gloo")
+for name in {list(stakes)}:
+    options = dict(distributed=True, device="cpu", dtype="float64", threads=1)
+    solver = cfrc_runtime.Solver(name + ".cfrpack", **options)
+    solver.step(10)
+    solver.save(name + "-2.cfrpack")
+torch.distributed.destroy_process_group()
+"""
+    for rank in bare_ranks(2, program=("-c", script)):
+        rank.finish()
+    for name in stakes:
+        assert_same_solution(f"{name}-2.cfrpack", f"{name}-1.cfrpack")
 
 
 def test_a_killed_rank_loses_nothing_that_was_saved(bare_ranks, run, ask, turn):
