@@ -9,7 +9,7 @@ from open_spiel.python.policy import Policy as SpielPolicy
 from cfrc.frontends.openspiel import load
 from cfrc.frontends.openspiel.keys import infoset_labeller
 from cfrc.frontends.openspiel.load import SpielGame, SpielState
-from cfrc_formats.base import ArgumentError, NotFoundError, PathLike
+from cfrc_formats.base import ArgumentError, Limits, NotFoundError, PathLike
 from cfrc_formats.contents import DiceContents, TreeContents
 from cfrc_formats.pack import Pack, as_pack
 from cfrc_runtime.solve.policy import Policy
@@ -18,6 +18,8 @@ from cfrc_runtime.tree.keys import KeyIndex, Play
 from cfrc_runtime.tree.problem import TreeProblem
 
 __all__ = ["from_openspiel", "to_openspiel"]
+
+_NUMBERED = re.compile(r"#\d+")
 
 
 def to_openspiel(policy: Policy, game: str | SpielGame) -> SpielPolicy:
@@ -69,7 +71,8 @@ class _Match:
         )
         # [player] the key of the infoset whose label is blank, as the root's often is.
         self._unlabelled = [
-            next(filter(re.compile(r"#\d+").fullmatch, keys), "") for keys in self._index.infosets
+            "" if contents.summary.factors else next(filter(_NUMBERED.fullmatch, keys), "")
+            for keys in self._index.infosets
         ]
 
     def key(self, state: SpielState) -> str:
@@ -89,14 +92,15 @@ class _Match:
 
     def infosets(self) -> Iterator[tuple[SpielState, str]]:
         """A state of each infoset, with its key."""
+        Limits().check_nodes(self.contents.summary.leaves, "is walked for this, and has over")
         pending, seen = [self.game.new_initial_state()], set()
         while pending:
             state = pending.pop()
             if state.is_player_node():
-                infoset = state.current_player(), self.key(state)
+                infoset = self._index.infoset(state.current_player(), key := self.key(state))
                 if infoset not in seen:
                     seen.add(infoset)
-                    yield state, infoset[1]
+                    yield state, key
             pending += map(state.child, state.legal_actions())
 
 

@@ -82,7 +82,7 @@ class UnsuitedError(Exception):
 def tree_counts(pack: Pack) -> TreeSummary:
     if not isinstance(pack.summary, TreeSummary):
         raise UnsuitedError("it needs an explicit tree, which --expand makes of a spot file")
-    if pack.summary.payers or pack.summary.dense:
+    if pack.summary.payers or pack.summary.dense or pack.summary.factors:
         raise UnsuitedError("it needs a tree, of two players with a constant sum")
     return pack.summary
 

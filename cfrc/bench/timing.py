@@ -25,6 +25,7 @@ PAPER = Options(rule="cfr+", updates="simultaneous", averaging="linear", dtype="
 CUSTOMARY = {
     "tree": Options(rule="cfr+", updates="alternating", dtype="float64"),
     "holdem": Options(rule="dcfr", updates="alternating", dtype="float32"),
+    "dice": Options(rule="dcfr+", updates="alternating", dtype="float32"),
 }
 
 

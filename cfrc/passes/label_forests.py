@@ -48,7 +48,7 @@ def label_forests(game: FactoredGame, ordered: Ordered, limits: Limits) -> Label
 def _strings(given: object, name: str, unique: bool = True) -> list[str]:
     if isinstance(given, str) or not np.iterable(given):
         raise GameError(f"{name} must be a list of strings")
-    strings, seen = list(given), set()  # type: ignore[call-overload]
+    strings, seen = list(given), set()
     for text in strings:
         if not isinstance(text, str):
             raise GameError(f"{name} holds {text!r:.80}, which is not a string")

@@ -1,10 +1,12 @@
 """Check a factored game's terms, keep only the unions that save work, and put those in levels."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cfrc.frontends.factored import FactoredGame, Sets, Terms
-from cfrc.passes.order_forests import Ordered, whole_numbers
+from cfrc.passes.order_forests import Ordered, records, whole_numbers
 from cfrc_formats.base import Float64, GameError, Int32, Int64, Record, offsets, owners
 from cfrc_formats.summary import TreeSummary
 from cfrc_formats.tree.factored import FactoredProgram, Family, Side
@@ -20,7 +22,7 @@ class Lowered(Record):
 
 
 def lower_terms(game: FactoredGame, ordered: Ordered) -> Lowered:
-    if not game.terms:
+    if not records(game.terms, "terms", Terms):
         raise GameError("a factored game needs terms")
     lowered = [_family(each, f"terms[{at}]", ordered) for at, each in enumerate(game.terms)]
     families, payoffs, chances = zip(*lowered, strict=True)
@@ -48,7 +50,7 @@ def lower_terms(game: FactoredGame, ordered: Ordered) -> Lowered:
 
 def _family(terms: Terms, name: str, ordered: Ordered) -> tuple[Family, Float64, Float64]:
     pairs = whole_numbers(terms.pairs, f"{name}.pairs", (None, 2), 2**31)
-    if len(terms.sets) != 2 or not len(pairs):
+    if len(records(terms.sets, f"{name}.sets", Sets)) != 2 or not len(pairs):
         raise GameError(f"{name} needs the sets of both players, and a pair of them at least")
     sides, sets = zip(
         *(_side(terms.sets[p], name, p, pairs[:, p], ordered.sequences[p]) for p in (0, 1)),
@@ -78,7 +80,8 @@ def _numbers(given: ArrayLike, name: str, terms: int, low: float, high: float) -
 def _side(sets: Sets, family: str, player: int, used: Int32, number: Int32) -> tuple[Side, Int32]:
     """With the new number of each set that the terms use."""
     name = f"{family}.sets[{player}]"
-    is_flat = len(given := sets.listed) == 0 or np.ndim(given[0]) == 0  # type: ignore[arg-type, index]
+    given: Any = sets.listed
+    is_flat = not np.iterable(given) or not np.iterable(next(iter(given), 0))
     listed = whole_numbers(given, f"{name}.listed", (None, None)[is_flat:], len(number))
     if not listed.size:
         raise GameError(f"{name} lists no sequence")

@@ -1,6 +1,7 @@
 """Check a factored game's forests, and number them as `Slots` does: level by level."""
 
 from itertools import accumulate
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,8 @@ from cfrc_formats.base import Array, GameError, Int32, Int64, Record, offsets, o
 from cfrc_formats.base.limits import MOST_NODES, Limits
 from cfrc_formats.tree.slots import Slots
 from cfrc_runtime.devices.cpu.jit import jit
+
+Kind = TypeVar("Kind")
 
 
 class Ordered(Record):
@@ -39,12 +42,20 @@ def whole_numbers(
     return array.astype(np.int32, copy=False)
 
 
+def records(given: object, name: str, kind: type[Kind]) -> list[Kind]:
+    if not (isinstance(given, list | tuple) and all(isinstance(each, kind) for each in given)):
+        raise GameError(f"{name} must be a list of {kind.__name__}, not {given!r:.80}")
+    return list(given)
+
+
 def order_forests(game: FactoredGame, limits: Limits) -> Ordered:
-    if len(game.forests) != 2:
+    if not isinstance(game.title, str):
+        raise GameError(f"title must be a str, not {game.title!r:.80}")
+    if len(records(game.forests, "forests", Forest)) != 2:
         raise GameError(f"a factored game has two forests, not {len(game.forests)}", "players")
     checked = [_checked(each, f"forests[{at}]") for at, each in enumerate(game.forests)]
     count = sum(int(sizes.sum()) for _, sizes in checked)
-    parents, sizes_in_order, levels, orders, sequences = [], [], [], [], []
+    parents, sizes_in_order, levels, orders, sequences = [], [], [], [], list[Int32]()
     for player, (parent, sizes) in enumerate(checked):
         first = 1 + offsets(sizes)
         level = _levels(parent, first, np.zeros(first[-1], np.int32))

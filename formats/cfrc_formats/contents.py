@@ -162,7 +162,9 @@ class TreeContents:
             action=self.node_action if labels else np.minimum(tree.depth, 1) - 1,
             probability=probability,
             payoffs=np.transpose(payoffs),
-            infoset_labels=labels.infoset_keys if labels else Strings.of([""] * infosets),
+            infoset_labels=cast(Strings, labels.infoset_keys)
+            if labels
+            else Strings.of([""] * infosets),
             infoset_numbers=np.concatenate([np.arange(n) + 1 for n in self.summary.infosets]),
             action_labels=labels.action_keys if labels else Strings.of([""]),
             title=self.summary.title,

@@ -48,6 +48,7 @@ def main():
             with pytest.MonkeyPatch.context() as monkeypatch:
                 force_gpu_shape(monkeypatch, *shape)
                 Batch(pack, 2, rule="mmd", params={"step": [0.1, 0.2]}, device="cuda").step(2)
+    exercise(cfrc.compile("builtin:dark_hex(rows=3,cols=2,abrupt=true)"))
     exercise(spot := cfrc.compile(make_spot(BETS, oop="random", ip="22+,A2s+")))
     Solver(spot, device="cuda", storage=16).solve(iterations=2)
     exercise(cfrc.compile(make_spot(BETS + LOCK, board="Ks 9s 5s 2s", oop="AA,AQs", ip="TT,87s")))

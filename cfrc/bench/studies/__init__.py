@@ -22,4 +22,5 @@ STUDIES = (
     "race",
     "research",
     "walk",
+    "factored",
 )

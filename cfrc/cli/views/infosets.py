@@ -1,6 +1,8 @@
 """Show or write the strategy of an explicit game."""
 
+import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import TextIO, cast
 
@@ -104,6 +106,14 @@ def _find_infoset(policy: Policy, key: str, players: list[int]) -> InfosetReport
 def _as_stored(policy: Policy, player: int, key: str) -> str:
     """Take a key as it is shown too, with its line breaks spelled out."""
     if "\\" not in key or (player, key) in policy:
+        return key
+    with suppress(UnicodeError), warnings.catch_warnings(action="ignore"):
+        if (
+            player,
+            meant := key.encode("latin-1", "backslashreplace").decode("unicode_escape"),
+        ) in policy:
+            return meant
+    if _summary(policy).factors:  # its keys are too many to try
         return key
     return next((stored for stored in policy.keys(player) if printable(stored) == key), key)
 

@@ -45,11 +45,33 @@ def read_openspiel(
             raise GameError(f"{game_name(game)} has no information state tensors")
         root = turn_based.new_initial_state()
         rules = _SpielRules(root, infoset_labeller(turn_based, keys))
-    spec = replace(walk(rules, root, str(game), limits, progress), keyed_by=keys)
+    try:
+        spec = replace(walk(rules, root, str(game), limits, progress), keyed_by=keys)
+    except GameError as error:
+        if error.kind != "too-large" or not (builtin := _builtin_for(turn_based)):
+            raise
+        raise GameError(
+            f"{error}. builtin:{builtin} is this game with no tree", "too-large"
+        ) from None
     if not tensors:
         return spec
     with _blamed_on(game):
         return _with_tensors(spec, turn_based)
+
+
+def _builtin_for(game: Any) -> str | None:
+    name, given = str(game.get_type().short_name), game.get_parameters()
+    abrupt = given.get("gameversion") in ("abrupt", "adh")
+    if given.get("obstype", "reveal-nothing") != "reveal-nothing":
+        return None
+    if name == "phantom_ttt":
+        return name + "(abrupt=true)" * abrupt
+    if name == "dark_hex":
+        return f"{name}(rows={given['num_rows']},cols={given['num_cols']}{',abrupt=true' * abrupt})"
+    if name == "liars_dice" and given["bidding_rule"] == "reset-face":
+        dice = {given.get(f"numdice{player}", given["numdice"]) for player in (0, 1)}
+        return f"{name}(dice={dice.pop()},sides={given['dice_sides']})" if len(dice) == 1 else None
+    return None
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from cfrc_formats.base import Float64, Int32, Record, owners
+from cfrc_formats.base import Array, Float64, Int32, Record, owners
 from cfrc_formats.base.runs import sums
 from cfrc_formats.container.section import Section
 from cfrc_formats.summary import TreeSummary
@@ -115,7 +115,10 @@ class FactoredProgram(Record):
         return f"under a trial strategy, the chances of the terms add up to {total:.10g}, not 1"
 
     def to_section(self) -> Section:
-        arrays = {"payoff": self.coefficients.payoff, "chance": self.coefficients.chance}
+        arrays: dict[str, Array] = {
+            "payoff": self.coefficients.payoff,
+            "chance": self.coefficients.chance,
+        }
         for number, family in enumerate(self.families):
             for player, side in enumerate(family.sides):
                 own = vars(side) | {"sets": family.sets[player]}
@@ -138,7 +141,7 @@ class FactoredProgram(Record):
         section.require(within.all(), "a payoff lies outside the manifest's range")
         program = cls.of(families, payoff, chance)
         section.require(
-            (np.count_nonzero(payoff), program.counts()) == (game.nonzeros, game.factors),
+            (int(np.count_nonzero(payoff)), program.counts()) == (game.nonzeros, game.factors),
             "the counts of the factors differ from the manifest's",
         )
         return program

@@ -9,6 +9,7 @@ from cfrc_formats.tree.notation import SummedTensors
 from cfrc_formats.tree.slots import Slots
 
 _MOST_ACTIONS = 2**24
+_MOST_FLOAT = float(np.finfo(np.float32).max)
 
 
 class Features(Record):
@@ -38,6 +39,8 @@ class Features(Record):
         section.require(cls.rise(slot_id, slots), "an infoset's actions are out of order")
         if "step" not in section.arrays:
             return cls(section.array("tensor", np.float32, slots.infosets, None), slot_id, actions)
-        of_step = section.array("step_tensor", np.float32, None, None)
+        of_step = section.array(
+            "step_tensor", np.float32, None, None, within=(-_MOST_FLOAT, _MOST_FLOAT)
+        )
         step = section.indices("step", len(of_step), slots.infosets)
         return cls(SummedTensors(slots, step, of_step), slot_id, actions)

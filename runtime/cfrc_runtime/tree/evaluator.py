@@ -27,11 +27,10 @@ from cfrc_runtime.rules.builtin import BEST_RESPONSE, PLAY, RULES
 from cfrc_runtime.rules.trace import Trace
 from cfrc_runtime.solve.engine import Setup
 from cfrc_runtime.solve.method import Method
-from cfrc_runtime.solve.numbers import check_player
+from cfrc_runtime.solve.numbers import SUM_TOLERANCE, check_player
 from cfrc_runtime.solve.policy import Strategy, opened
 from cfrc_runtime.solve.problem import Evaluation
 from cfrc_runtime.tree import profiles
-from cfrc_runtime.tree.keys import SUM_TOLERANCE
 from cfrc_runtime.tree.problem import tree_problem
 from cfrc_runtime.tree.profiles import Profile
 from cfrc_runtime.tree.sweeps import Sweeps

@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.base import LEAF, ArgumentError, Float64, NotFoundError
+from cfrc_formats.base import LEAF, Float64, NotFoundError
 from cfrc_formats.contents import TreeContents
-from cfrc_runtime.solve.numbers import as_numbers, check_player
+from cfrc_runtime.solve.numbers import as_probabilities, check_player, listed_keys
 
-SUM_TOLERANCE = 1e-4  # lets probabilities that were rounded for print through
 _KEYS_SEARCHED_FOR_A_HINT = 5000
 
 
@@ -58,19 +57,8 @@ class KeyIndex:
         self, infoset: int, strategy: Mapping[str, float] | Sequence[float]
     ) -> Float64:
         """[actions] from one number for each, or from a mapping in which those left out get 0."""
-        actions = self.actions(infoset)
         where = f"infoset {self._contents.labels.infoset_keys[infoset]!r}"
-        if isinstance(strategy, Mapping):
-            for stray in (action for action in strategy if action not in actions):
-                raise NotFoundError(f"{where} has no action {stray!r}, only {_listed(actions)}")
-            strategy = [strategy.get(action, 0.0) for action in actions]
-        numbers = as_numbers(strategy, len(actions), f"the probabilities at {where}", "action")
-        if numbers.min() < 0:
-            raise ArgumentError(f"{where} has the negative probability {numbers.min():g}")
-        if abs(numbers.sum() - 1) > SUM_TOLERANCE:
-            raise ArgumentError(f"the probabilities at {where} sum to {numbers.sum():g}, not 1")
-        normalised: Float64 = numbers / numbers.sum()
-        return normalised
+        return as_probabilities(strategy, self.actions(infoset), where)
 
     def branches(self) -> list[str]:
         """The keys of the root's actions."""
@@ -81,12 +69,12 @@ class KeyIndex:
         for action in path:
             actions = self._node_actions(node)
             if action not in actions:
-                legal = f"only {_listed(actions)}" if actions else "as the game is over"
+                legal = f"only {listed_keys(actions)}" if actions else "as the game is over"
                 raise NotFoundError(f"there is no action {action!r} after {followed}, {legal}")
             node = int(tree.children(node)[actions.index(action)])
             followed.append(action)
         if tree.actor[node] != LEAF:
-            following = _listed(self._node_actions(node))
+            following = listed_keys(self._node_actions(node))
             raise NotFoundError(f"{followed} is no leaf: next is {following}")
         return int(np.searchsorted(tree.leaf_nodes, node))
 
@@ -101,7 +89,3 @@ def describe_infoset(contents: TreeContents, infoset: int) -> str:
     if "labels" not in contents.sections:
         return f"player {player}, infoset {number}"
     return f"player {player}, infoset {contents.labels.infoset_keys[infoset]!r:.200} ({number})"
-
-
-def _listed(keys: Sequence[str]) -> str:
-    return ", ".join(map(repr, keys[:12])) + (", ..." if len(keys) > 12 else "")

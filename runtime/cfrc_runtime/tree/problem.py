@@ -23,6 +23,7 @@ from cfrc_runtime.devices.choose import require_torch
 from cfrc_runtime.devices.device import Device, MemoryPlan
 from cfrc_runtime.rules.builtin import BEST_RESPONSE, PLAY
 from cfrc_runtime.rules.trace import TIE, TINY
+from cfrc_runtime.solve.choose import open_problem
 from cfrc_runtime.solve.engine import Scores, Setup
 from cfrc_runtime.solve.method import Method
 from cfrc_runtime.solve.numbers import as_numbers
@@ -36,6 +37,10 @@ from cfrc_runtime.tree.keys import KeyIndex, describe_infoset
 from cfrc_runtime.tree.memory import estimate_fused, plan_dataflow
 from cfrc_runtime.tree.policy import TreePolicy
 from cfrc_runtime.tree.sweeps import Sweeps
+
+# Beyond so many leaves, the sum of their payoffs would make ties of real differences. What is at
+# stake at any infoset is then taken as so many times the largest payoff.
+_MOST_LEAVES_AT_STAKE, _TIES_AT_STAKE = 2**24, 128
 
 
 class TreeProblem(Problem[TreeInputs]):
@@ -264,18 +269,25 @@ class TreeProblem(Problem[TreeInputs]):
         changed._situation = situation
         return changed
 
+    def _tie_thresholds(self, coefficients: Coefficients, scale: float, dtype: str) -> Float64:
+        """A factored game that could be walked ties just as its tree does."""
+        game, magnitude = self.contents.summary, coefficients.magnitude / scale
+        if game.factors and game.leaves > _MOST_LEAVES_AT_STAKE:
+            return np.full(
+                sum(game.infosets), max(_TIES_AT_STAKE * TIE[dtype] * magnitude[0], TINY[dtype])
+            )
+        if game.factors:
+            sizes = [np.abs(coefficients.payoff) / scale] * game.players
+            magnitude = self._sweeps.gradient(sizes, np.ones(sum(game.sequences)))
+        return np.asarray(tie_thresholds(self._sweeps, magnitude, dtype))
+
     def _inputs(self, coefficients: Coefficients, dtype: str, scaled: bool) -> TreeInputs:
         slots, locks = self.contents.slots, self._situation.locks
         scale = _power_of_two_above(coefficients.magnitude.max()) if scaled else 1.0
         # Far from 0, what the payoffs have in common would round their differences away.
         centres = [(a + b) / 2 if max(a, -b) > b - a else 0.0 for a, b in self._payoff_ranges]
         total = self.contents.summary.constant_sum
-        if self.contents.summary.factors:
-            threshold = np.full(
-                slots.infosets, max(TIE[dtype] * coefficients.magnitude[0] / scale, TINY[dtype])
-            )
-        else:
-            threshold = tie_thresholds(self._sweeps, coefficients.magnitude / scale, dtype)
+        threshold = self._tie_thresholds(coefficients, scale, dtype)
         threshold[slots.locked(locks)] = LOCKED
         return TreeInputs(
             scale=scale,
@@ -291,7 +303,7 @@ class TreeProblem(Problem[TreeInputs]):
 
 def tree_problem(pack: Pack, user: str) -> TreeProblem:
     if not isinstance(pack.contents, TreeContents):
-        raise ArgumentError(f"{user} needs an explicit game: compile the spot with --expand")
+        raise ArgumentError(f"{user} needs an explicit game: {open_problem(pack).explicit_form}")
     return TreeProblem(pack, pack.contents)
 
 

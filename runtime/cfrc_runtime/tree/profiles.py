@@ -9,7 +9,8 @@ from cfrc_formats.base import ArgumentError, Array, Float64, Int32
 from cfrc_formats.contents import TreeContents
 from cfrc_runtime.devices.arrays import Buffer, on_host
 from cfrc_runtime.devices.cpu.jit import jit
-from cfrc_runtime.tree.keys import SUM_TOLERANCE, describe_infoset
+from cfrc_runtime.solve.numbers import SUM_TOLERANCE
+from cfrc_runtime.tree.keys import describe_infoset
 
 Profile = Sequence[Buffer]  # [players][slots], or [players][batch, slots]; None plays evenly
 _ROUNDING = 1e-15  # a sum this near 1 is left as it is

@@ -83,4 +83,5 @@ def run_task(circuits: CircuitTables, task: int, work: Array, rows: Array, zero:
 
 @inlined
 def copies_of(circuits: CircuitTables, task: int) -> int:
-    return item(circuits.tasks, (task + 1) * _TASK_FIELDS - 1)
+    copies: int = item(circuits.tasks, (task + 1) * _TASK_FIELDS - 1)
+    return copies

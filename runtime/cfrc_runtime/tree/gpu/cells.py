@@ -1,8 +1,10 @@
 """Give each block's units their cells, in tiles of like units that a warp takes at once."""
 
+from functools import cached_property
+
 import numpy as np
 
-from cfrc_formats.base import Array, Int32, Int64, Record, offsets, owners, run_starts
+from cfrc_formats.base import Array, Int32, Int64, Record, offsets, owners, run_starts, spans
 from cfrc_runtime.devices.cuda.source import WARP
 from cfrc_runtime.tree.forest import Forest
 from cfrc_runtime.tree.gpu.partition import Partition
@@ -26,6 +28,8 @@ class Cells(Record):
 
     def of(self, sequence: Array, block: Array) -> Int64:
         """The cells of sequences in blocks that hold them."""
+        if len(self.used) == 1:
+            return np.asarray(self._lone_cells[sequence])
         forest, cells = self.forest, np.full(len(sequence), ONE)
         real = sequence < forest.slots.count
         slot = sequence[real]
@@ -34,12 +38,21 @@ class Cells(Record):
         cells[real] = self.first[unit] + (slot - forest.first[choice]) * self.stride[unit]
         return cells
 
-    def actions(self, units: Array) -> tuple[Int64, Int64, Int64]:
-        """For every action of these units: its unit, its slot and its cell."""
-        choice = self.choice[units]
-        unit, slot = np.repeat(units, self.forest.actions[choice]), self.forest.slots_of(choice)
-        action = slot - self.forest.first[self.choice[unit]]
+    @cached_property
+    def actions(self) -> tuple[Int64, Int64, Int64]:
+        """For every action of every unit: its unit, its slot and its cell."""
+        counts = self.forest.actions[self.choice]
+        unit = np.repeat(np.arange(len(counts)), counts)
+        action = spans(np.zeros_like(counts), counts)
+        slot = np.repeat(self.forest.first[self.choice], counts) + action
         return unit, slot, self.first[unit] + action * self.stride[unit]
+
+    @cached_property
+    def _lone_cells(self) -> Int64:
+        """[sequences] -> cell, if there is one block."""
+        cells, (_, slot, cell) = np.full(self.forest.slots.sequences, ONE), self.actions
+        cells[slot] = cell
+        return cells
 
     def ancestors(self) -> Int32:
         """[units, PLAN_LEVELS] a cell whose plan is of an earlier stage, and the cells since."""

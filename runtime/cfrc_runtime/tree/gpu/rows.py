@@ -88,7 +88,7 @@ def list_rows(cells: Cells, parts: Partition) -> Listed:
 
 
 def _list_actions(cells: Cells, parts: Partition) -> _Actions:
-    unit, slot, cell = cells.actions(np.arange(len(cells.choice)))
+    unit, slot, cell = cells.actions
     choice = cells.choice[unit]
     top, above = parts.top[choice], cells.forest.above[choice]
     under_top = ~top & (above >= 0) & parts.top[above]

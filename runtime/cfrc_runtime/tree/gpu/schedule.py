@@ -133,7 +133,7 @@ def schedule_for_gpu(
     order = np.lexsort([-cost, step, phase, turn, program, block])
     stage_start = run_starts(*(key[order] for key in (block, program, turn, phase, step)))
 
-    unit, slot, cell = cells.actions(np.arange(len(cells.choice)))
+    unit, slot, cell = cells.actions
     cell_slot = np.full(blocks * sums.cells, forest.slots.count)
     cell_slot[cells.block[unit] * sums.cells + cell] = slot
     return GpuSchedule(

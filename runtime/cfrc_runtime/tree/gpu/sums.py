@@ -125,7 +125,8 @@ def _place_terms(
 
 def _route(cells: Cells, parts: Partition, listed: Listed, turn_of_player: Int64) -> _Routes:
     forest, blocks, rows, size = cells.forest, parts.blocks, listed.rows, listed.cells
-    unit, slot, cell = cells.actions(np.flatnonzero(cells.block == parts.home[cells.choice]))
+    at_home = (cells.block == parts.home[cells.choice])[cells.actions[0]]
+    unit, slot, cell = (each[at_home] for each in cells.actions)
     letter_of = np.full(forest.products.items, ONE, np.int32)  # [items] -> mailbox
     letter_of[slot] = cells.block[unit] * size + cell
     unit_cell = listed.unit_cell[spans(rows.first_unit, rows.units)]

@@ -1,0 +1,165 @@
+"""The built-in phantom games, against OpenSpiel and through the commands."""
+
+import json
+import runpy
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import cfrc
+from cfrc.bench.playouts import count_differences, spiel_name
+from cfrc.cli import main
+from cfrc.games.phantom import forests, rules
+from cfrc_formats import GameError
+from cfrc_runtime import Evaluator, Solver
+from support.paths import EXAMPLES
+
+BOARDS = "2x2", "2x2 abrupt", "3x2", "3x2 abrupt", "2x3", "2x3 abrupt"
+
+
+def ask(*words, status=0):
+    result = CliRunner().invoke(main, [*map(str, words), "--json"], catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return json.loads(result.stdout)
+
+
+@pytest.mark.parametrize("board", BOARDS)
+def test_playouts_agree_with_openspiel(pair, board):
+    pytest.importorskip("pyspiel")
+    assert count_differences(pair(board)[0].contents, 60) == 0
+
+
+def test_playouts_would_show_another_payoff(monkeypatch):
+    pytest.importorskip("pyspiel")
+    monkeypatch.setattr(
+        rules, "_joins", lambda *given, joins=rules._joins: joins(*given) | (np.arange(16) == 3)
+    )
+    with pytest.raises(LookupError):
+        count_differences(cfrc.compile("builtin:dark_hex(rows=2,cols=2)").contents, 60)
+
+
+@pytest.mark.parametrize("board", BOARDS[:4])
+def test_the_iterates_are_those_of_openspiels_tree(pair, board):
+    """By its tensors, since its strings count the opponent's failed tries."""
+    pytest.importorskip("pyspiel")
+    ours, plays = pair(board)[0], []
+    tree = cfrc.compile(f"openspiel:{spiel_name(ours.summary.title)}", keys="tensor", tensors=True)
+    for pack in (ours, tree):
+        (solver := Solver(pack, rule="cfr+", device="cpu")).step(30)
+        judge, play = Evaluator(pack), {}
+        for player in (0, 1):
+            table = np.zeros((legal := judge.legal_actions(player)).shape)
+            table[legal] = solver.strategy(player)
+            play |= {
+                (player, seen.tobytes()): row
+                for seen, row in zip(judge.tensors(player), table, strict=True)
+            }
+        plays.append(play)
+    assert plays[0].keys() == plays[1].keys()
+    np.testing.assert_allclose(
+        *([play[key] for key in plays[0]] for play in plays), rtol=0, atol=1e-9
+    )
+
+
+@pytest.mark.parametrize("board", BOARDS[:2])
+def test_a_solved_pack_plays_in_openspiel(pair, board):
+    pyspiel = pytest.importorskip("pyspiel")
+    from open_spiel.python.algorithms.expected_game_score import policy_value
+
+    from cfrc.openspiel_policy import from_openspiel, to_openspiel
+
+    pack = pair(board)[0]
+    result = (solver := Solver(pack, device="cpu")).solve(iterations=5)
+    game = pyspiel.load_game(spiel_name(pack.summary.title))
+    played = to_openspiel(solver.policy(), game)
+    assert policy_value(game.new_initial_state(), [played] * 2)[0] == pytest.approx(result.value)
+    assert from_openspiel(played, game, pack).exploitability == pytest.approx(result.exploitability)
+
+
+def test_tic_tac_toe_has_openspiels_keys_and_tensors(monkeypatch):
+    """Its notation alone, along one game, as the whole is too large for a test."""
+    state = pytest.importorskip("pyspiel").load_game("phantom_ttt").new_initial_state()
+    monkeypatch.setattr(rules, "_game", lambda *given: given[3])
+    notation, path = rules.phantom_ttt(), [1]
+    for action in (4, 4, 0, 8):
+        state.apply_action(action)
+    for step in (1, 0, 0, 4, 1), (1, 1, 1, 0, 0):
+        path.append(2 + np.ravel_multi_index(step, forests.step_shape(9)))
+    fields = dict(enumerate(notation.blank))
+    for step in path:
+        fields |= notation.steps[step]
+    assert "".join(fields.values()) == state.information_state_string(1)
+    assert notation.tensors[path].sum(axis=0).tolist() == state.information_state_tensor(1)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("dark_hex(rows=4,cols=4)", r"needs about [\d.e+,]+ (bytes|TiB), and .* is free"),
+        ("dark_hex(rows=999999999,cols=999999999,abrupt=true)", "needs far more than"),
+        ("dark_hex(rows=1)", "two rows and two columns"),
+        ("dark_hex(abrupt=1)", "abrupt=true; not 'abrupt=1'"),
+        ("dark_hex(rows=true)", "rows=3"),
+    ],
+)
+def test_a_board_that_cannot_be_built_is_refused(name, message):
+    with pytest.raises(GameError, match=message):
+        cfrc.compile(f"builtin:{name}")
+
+
+@pytest.mark.parametrize(
+    ("name", "builtin"),
+    [
+        ("phantom_ttt", "phantom_ttt"),
+        ("phantom_ttt(gameversion=abrupt)", "phantom_ttt(abrupt=true)"),
+        ("dark_hex(gameversion=adh)", "dark_hex(rows=3,cols=3,abrupt=true)"),
+        ("liars_dice(numdice=2,dice_sides=5)", "liars_dice(dice=2,sides=5)"),
+    ],
+)
+def test_openspiels_own_is_too_large_and_names_the_builtin(name, builtin):
+    pytest.importorskip("pyspiel")
+    with pytest.raises(GameError) as refusal:
+        cfrc.compile(f"openspiel:{name}")
+    assert refusal.value.kind == "too-large" and f"builtin:{builtin} " in str(refusal.value)
+
+
+def test_the_commands_take_a_factored_game(tmp_path):
+    pack, solved, table = (tmp_path / name for name in ("a.cfrpack", "b.cfrpack", "b.csv"))
+    ask("compile", "builtin:dark_hex(rows=2, cols=2, abrupt=True)", "-o", pack)
+    described = ask("inspect", pack)
+    assert (described["nodes"], described["leaves"], described["infosets"]) == (None, 234, [59, 35])
+    assert ask("solve", pack, "-o", solved, "--device", "cpu")["value"] == pytest.approx(
+        0.5, abs=1e-3
+    )
+    assert ask("verify", solved)["ok"]
+    assert ask("show", solved, r"x.\n..\n2\n0,0 ")["key"] == "x.\n..\n2\n0,0 "
+    assert ask("show", solved, r"x.\n.o\n2\n0,0 ", status=1)["error"]["kind"] == "lookup"
+    ask("export", solved, "-o", table)
+    assert ask("evaluate", pack, table)["exploitability"] < 1e-3
+    assert (
+        "no histories"
+        in ask("export", pack, "-o", tmp_path / "a.efg", status=1)["error"]["message"]
+    )
+
+
+def test_the_study_gives_the_uniform_bounds_and_a_proved_value(pair):
+    source = "builtin:dark_hex(rows=2,cols=2,abrupt=true)"
+    rows = ask("bench", "--study", "factored", "--device", "cpu", "--target", 1e-4, source)["rows"]
+    game, uniform, _, proved = rows
+    assert game["leaves"] == 234 and not game.get("differences")
+    even = Evaluator(pair("2x2 abrupt")[1]).evaluate("uniform")
+    assert uniform["most"] == pytest.approx(even.value + even.gains[0])
+    assert 0.5 - 2e-4 <= proved["least"] <= 0.5 <= proved["most"] <= 0.5 + 2e-4
+
+
+def test_the_example_scores_a_network(pair, tmp_path, monkeypatch, capsys):
+    torch = pytest.importorskip("torch")
+    pair("3x2")[0].save(path := tmp_path / "hex.cfrpack")
+    monkeypatch.setattr("sys.argv", ["score_network.py", str(path)])
+    monkeypatch.setattr(
+        torch.nn.Sequential, "forward", lambda _, seen: 0 * seen[:, :6]
+    )  # even play
+    runpy.run_path(str(EXAMPLES / "score_network.py"), run_name="__main__")
+    even = Evaluator(pair("3x2")[1]).evaluate("uniform").exploitability
+    assert float(capsys.readouterr().out.split()[-1]) == pytest.approx(even, abs=1e-5)
