@@ -1,6 +1,7 @@
 """The built-in phantom games, against OpenSpiel and through the commands."""
 
 import json
+import re
 import runpy
 
 import numpy as np
@@ -143,14 +144,20 @@ def test_the_commands_take_a_factored_game(tmp_path):
     )
 
 
-def test_the_study_gives_the_uniform_bounds_and_a_proved_value(pair):
+def test_the_study_gives_the_uniform_bounds(pair):
     source = "builtin:dark_hex(rows=2,cols=2,abrupt=true)"
-    rows = ask("bench", "--study", "factored", "--device", "cpu", "--target", 1e-4, source)["rows"]
-    game, uniform, _, proved = rows
+    rows = ask("bench", "--study", "factored", "--device", "cpu", source)["rows"]
+    game, uniform, _ = rows
     assert game["leaves"] == 234 and not game.get("differences")
     even = Evaluator(pair("2x2 abrupt")[1]).evaluate("uniform")
     assert uniform["most"] == pytest.approx(even.value + even.gains[0])
-    assert 0.5 - 2e-4 <= proved["least"] <= 0.5 <= proved["most"] <= 0.5 + 2e-4
+
+
+def test_a_solve_prints_the_interval_that_it_proves():
+    words = "solve", "builtin:dark_hex(rows=2,cols=2,abrupt=true)", "--target", "1e-4"
+    printed = CliRunner().invoke(main, words).stdout
+    least, most = map(float, re.search(r"Proved +(\S+) to (\S+)", printed).groups())
+    assert 0.5 - 2e-4 <= least <= 0.5 <= most <= 0.5 + 2e-4
 
 
 def test_the_example_scores_a_network(pair, tmp_path, monkeypatch, capsys):

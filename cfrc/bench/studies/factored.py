@@ -1,4 +1,4 @@
-"""A factored game: its compile, its agreement with OpenSpiel, its speed and its proved value."""
+"""A factored game: its compile, its agreement with OpenSpiel, even play and its speed."""
 
 import time
 from importlib.util import find_spec
@@ -15,7 +15,6 @@ _PLAYOUTS = 200
 
 
 def measure(game: Game, setup: Setup) -> Rows:
-    """The value is proved only if there is a target."""
     row: Row = {}
     if game.source and not game.path.exists():
         run = ask_cfrc("compile", "-o", game.path, "--", game.source).run
@@ -42,14 +41,6 @@ def measure(game: Game, setup: Setup) -> Rows:
         "start_seconds": started,
         "allocated_bytes": solver.memory_bytes,
     } | micros_each(steps)
-    if setup.target:
-        solver.reset()
-        result = solver.solve(setup.target, seconds=setup.seconds)
-        yield {
-            "kind": "target",
-            "iterations": result.iterations,
-            "seconds": result.seconds,
-        } | _bounds(solver)
 
 
 def _bounds(solver: Solver) -> Row:

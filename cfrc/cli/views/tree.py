@@ -41,6 +41,9 @@ class TreeView(View):
     def result_facts(self, score: Mapping[str, Any]) -> dict[str, str]:
         gap, percent = score["exploitability"], score["exploitability_percent"]
         rows = {"Value": f"{score['value']:.8g} for player 0"}
+        if self.contents.summary.factors:
+            least, most = score["value"] - score["gains"][1], score["value"] + score["gains"][0]
+            rows["Proved"] = f"{least:.8g} to {most:.8g}, by the two best responses"
         if self.contents.summary.payers:
             rows = {
                 "Values": listed(f"{value:.8g}" for value in score["values"]),

@@ -16,9 +16,9 @@ from cfrc_runtime.public.lanes import Lanes
 from cfrc_runtime.solve.engine import Setup
 
 THREADS = 128  # of a block
-BLOCKS = {"float32": 5, "float64": 3}  # on a multiprocessor, which bounds their registers
+BLOCKS = {"float32": 7, "float64": 3}  # on a multiprocessor, which bounds their registers
 _PIECE_NODES = 64  # at most; larger pieces leave less top, and fewer warps to fill the GPU
-_JOBS_AHEAD = 4  # whose rows are fetched together
+_JOBS_AHEAD = 1  # whose rows are fetched together
 _MOST_SLOTS = 64  # a job names a slot in one byte
 
 
