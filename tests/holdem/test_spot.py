@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from cfrc.frontends.poker.lower import lower_spot
-from cfrc.frontends.poker.sizes import Size
 from cfrc.frontends.poker.spot import SpotLock
 from cfrc.frontends.poker.spot_file import read_spot
 from cfrc_formats.base.errors import GameError
 from cfrc_formats.poker.cards import combo_name, parse_cards
+from cfrc_formats.poker.sizes import Size
 from support.paths import EXAMPLES
 from support.spots import make_spot, read_text, spot_text
 

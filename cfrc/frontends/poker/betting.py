@@ -3,8 +3,8 @@
 from fractions import Fraction
 from typing import NamedTuple
 
-from cfrc.frontends.poker.sizes import RAISES, Size, Turn, rounded
 from cfrc.frontends.poker.spot import STREETS, Spot
+from cfrc_formats.poker.sizes import RAISES, Size, Turn, rounded
 from cfrc_formats.poker.streets import CALL, CHECK, ENTER, FOLD, action_name
 from cfrc_formats.public.program import DEAL, FOLDED, SHOWDOWN
 

@@ -5,8 +5,8 @@ from decimal import Decimal
 from fractions import Fraction
 
 from cfrc.frontends.poker.betting import Line, Node, Rules
-from cfrc.frontends.poker.sizes import in_steps
 from cfrc_formats.base import GameError, naming
+from cfrc_formats.poker.sizes import in_steps
 from cfrc_formats.poker.streets import spelled
 from cfrc_formats.public.program import DEAL, FOLDED
 

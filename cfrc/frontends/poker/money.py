@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 
-from cfrc.frontends.poker.sizes import in_steps
 from cfrc.frontends.poker.tables import (
     Table,
     as_written,
@@ -13,6 +12,7 @@ from cfrc.frontends.poker.tables import (
     read_string,
 )
 from cfrc_formats.base import GameError, naming
+from cfrc_formats.poker.sizes import in_steps
 from cfrc_formats.poker.stakes import MOST_ENTRANTS, WHOLE, Stakes
 
 _RATE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*%\s*", re.ASCII)

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from cfrc.frontends.poker.sizes import Sizes
 from cfrc_formats.base import Float64, GameError, Record
 from cfrc_formats.poker.cards import any_compatible, blocked_by, board_name, card_name
+from cfrc_formats.poker.sizes import Sizes
 from cfrc_formats.poker.stakes import Stakes
 
 STREETS = ("flop", "turn", "river")

@@ -12,7 +12,6 @@ import numpy as np
 
 from cfrc.frontends.poker.libratus import parse_libratus
 from cfrc.frontends.poker.money import read_stakes
-from cfrc.frontends.poker.sizes import OPENINGS, RAISES, Size, Sizes, in_steps, parse_size
 from cfrc.frontends.poker.spot import STREETS, Spot, SpotLock
 from cfrc.frontends.poker.tables import (
     Table,
@@ -27,6 +26,7 @@ from cfrc.frontends.poker.tables import (
 from cfrc_formats.base import Float64, GameError, PathLike, naming, read_text, warn
 from cfrc_formats.poker.cards import COMBOS, DECKS, parse_cards
 from cfrc_formats.poker.situation import check_numbers
+from cfrc_formats.poker.sizes import OPENINGS, RAISES, Size, Sizes, in_steps, parse_size
 from cfrc_runtime.poker.changes import check_hands
 from cfrc_runtime.poker.ranges import parse_range
 

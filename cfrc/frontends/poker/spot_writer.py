@@ -7,9 +7,9 @@ from typing import Any
 
 import tomli_w
 
-from cfrc.frontends.poker.sizes import Sizes
 from cfrc.frontends.poker.spot import STREETS, Spot, SpotLock
 from cfrc_formats.poker.cards import DECKS, board_name
+from cfrc_formats.poker.sizes import Sizes
 from cfrc_formats.poker.stakes import Stakes
 from cfrc_runtime.poker.ranges import range_text
 

@@ -13,11 +13,11 @@ from cfrc.frontends.poker.imports.common import (
     read_board,
     read_decimal,
 )
-from cfrc.frontends.poker.sizes import parse_size
 from cfrc.frontends.poker.spot import STREETS, Spot
 from cfrc.frontends.poker.spot_file import spot_from
 from cfrc.frontends.poker.tables import Value
 from cfrc_formats.base import GameError, naming, warn
+from cfrc_formats.poker.sizes import parse_size
 from cfrc_formats.poker.stakes import WHOLE
 from cfrc_runtime.poker.ranges import parse_range
 
