@@ -30,7 +30,7 @@ from cfrc_formats.base import ArgumentError, CfrcError, Progress, no_progress, r
 from cfrc_formats.container.writer import canonical
 from cfrc_formats.pack import SOLUTION, Pack
 from cfrc_formats.poker.cards import parse_cards
-from cfrc_runtime.devices.choose import shareable_bytes
+from cfrc_runtime.devices.choose import shareable_bytes, start_gpu
 from cfrc_runtime.solve.choose import check_method, choose_setup, method_for, open_problem
 from cfrc_runtime.solve.ranks import Ranks
 from cfrc_runtime.solve.stopping import parse_target
@@ -162,7 +162,11 @@ def _gpu_to_share(
     Only spots overlap: other sources compile too slowly to interrupt.
     """
     alone = len(jobs) <= _MOST_ALONE or solving.device == "cpu" or compiling.expand
-    for job in () if alone or not all(is_spot(job.source) for job in jobs) else jobs:
+    if alone or not all(is_spot(job.source) for job in jobs):
+        return None
+    if solving.device == "cuda":
+        start_gpu("cuda")
+    for job in jobs:
         with suppress(CfrcError, OSError), warnings.catch_warnings(action="ignore"):  # its row says
             problem = open_problem(_open(job, compiling, no_progress))
             setup = choose_setup(problem, solving.options(), 1, Ranks(), resume=False)

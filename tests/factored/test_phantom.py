@@ -170,3 +170,16 @@ def test_the_example_scores_a_network(pair, tmp_path, monkeypatch, capsys):
     runpy.run_path(str(EXAMPLES / "score_network.py"), run_name="__main__")
     even = Evaluator(pair("3x2")[1]).evaluate("uniform").exploitability
     assert float(capsys.readouterr().out.split()[-1]) == pytest.approx(even, abs=1e-5)
+
+
+def test_the_example_averages_over_the_half_turn(pair, tmp_path, monkeypatch, capsys):
+    """A short solve is still symmetric, so it must come out as it went in."""
+    example, (pack, _) = runpy.run_path(str(EXAMPLES / "symmetrise.py")), pair("2x2 abrupt")
+    orbit = example["orbits"](Evaluator(pack), 0, True)
+    assert set(np.bincount(orbit)) == {2} and orbit[:4].tolist() == orbit[3::-1].tolist()
+    (solver := Solver(pack, device="cpu")).step(3)
+    solver.save(path := tmp_path / "hex.cfrpack")
+    monkeypatch.setattr("sys.argv", ["symmetrise.py", str(path)])
+    example["main"]()
+    before, after = re.findall(r"in (\S+) to (\S+)", capsys.readouterr().out)
+    assert list(map(float, after)) == pytest.approx(list(map(float, before)))

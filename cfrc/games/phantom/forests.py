@@ -13,7 +13,7 @@ from cfrc import Forest
 from cfrc_formats import GameError
 from cfrc_formats.base import Array, Bool, Int32, Record, free_host_bytes, offsets, size_text
 
-_BYTES_PER_SEQUENCE = {False: 70, True: 30}  # of the bound below, at the peak; by whether abrupt
+_BYTES_PER_SEQUENCE = {False: 50, True: 20}  # of the bound below, at the peak; by whether abrupt
 _MOST_CELLS_COUNTED = 100
 
 

@@ -34,17 +34,23 @@ def total_work(forest: Forest) -> int:
 
 def partition(forest: Forest, turn_of: Int64, blocks: int) -> Partition:
     """`turn_of` is [choices]. Each turn is spread over all blocks, as only one runs at a time."""
-    work = forest.choice_terms() + WORK_PER_ACTION * forest.actions
     by_level = np.argsort(forest.level, kind="stable")
     levels = np.split(by_level, run_starts(forest.level[by_level])[1:-1])[1:]  # below the roots
+    choices = np.arange(len(by_level))
+    if blocks == 1:
+        top, home = np.zeros(len(choices), np.bool_), np.zeros_like(choices)
+        height = _inherit(forest.above, levels, top, home)[2]
+        return Partition(
+            1, top, height, home, np.zeros(forest.slots.count, np.int64), choices, home
+        )
+    work = forest.choice_terms() + WORK_PER_ACTION * forest.actions
     below, start = _depth_first(forest, levels, turn_of, work)
     share = np.bincount(turn_of, work)[turn_of] / blocks  # [choices]
-    top = (below > _LARGEST_SUBTREE * share) & (blocks > 1)
+    top = below > _LARGEST_SUBTREE * share
 
     def block_at(position: Array, choices: Int64) -> Int64:
         return np.minimum(position / share[choices], blocks - 1).astype(np.int64)
 
-    choices = np.arange(len(work))
     middle = block_at(start + np.where(top, work, below) / 2, choices)
     home, root, height = _inherit(forest.above, levels, top, middle)
 
