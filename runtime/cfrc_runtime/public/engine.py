@@ -25,6 +25,7 @@ from cfrc_formats.container.section import CHUNK_ITEMS, LazyArray
 from cfrc_formats.public.program import PublicProgram
 from cfrc_runtime.devices.arrays import Buffer, Library, on_host
 from cfrc_runtime.devices.device import Device
+from cfrc_runtime.public.gadget import MEAN_REACH, REACH, Gadget, first_rows
 from cfrc_runtime.public.lanes import Window, build_lanes, window_below, window_sizes
 from cfrc_runtime.public.locks import NodeLock
 from cfrc_runtime.public.memory import plan_public
@@ -68,6 +69,8 @@ class Pass(NamedTuple):
 
 
 class PublicEngine(Engine[PublicInputs]):
+    _gadget: Gadget | None = None
+
     def __init__(
         self, program: PublicProgram, setup: Setup, device: Device, window: Window | None = None
     ) -> None:
@@ -145,13 +148,44 @@ class PublicEngine(Engine[PublicInputs]):
         whose largest weight is 1. A lane's value is at its twin. Valid until the next call.
         """
         self._sweep(Pass(player, Mode.PLAY))
-        values = {}
-        for street in self._streets[:-1][:streets]:
-            rows = self._rows("exit_value", street, player)[instance]
-            shape = self._program.sizes[street].boards, *rows.shape[1:]
-            read = partial(self._read_share, street, rows, self._scale)
-            values[f"exit_value.{street}.{player}"] = LazyArray(self._real, shape, read)
-        return values
+        return {
+            f"exit_value.{street}.{player}": self._lazy("exit_value", street, player, instance)
+            for street in self._streets[:-1][:streets]
+        }
+
+    def best_values(self, instance: int, player: int, streets: int) -> State:
+        """As `exit_values`, but of a best response, and named `best_exit`.
+
+        If a street follows those, `best_root` has its [boards, roots, width].
+        """
+        self._sweep(Pass(player, Mode.BEST))
+        parts = [("best_exit", "exit_value", street) for street in self._streets[:-1][:streets]]
+        return {
+            f"{name}.{street}.{player}": self._lazy(buffer, street, player, instance)
+            for name, buffer, street in [*parts, ("best_root", "values", streets)]
+            if street in self._streets
+        }
+
+    def root_values(self) -> list[Float64]:
+        """[player][hands] of a best response to the first instance's answer.
+
+        They are in the game's units, less the offset, against a range whose largest weight is 1.
+        """
+        self._fill_roots(Mode.BEST, (0, 1))
+        both, unit = self.device.get(self._buffers["values.0"]), self._program.unit / self._scale
+        roots = (self._root_values(both, p)[0, self._root_lanes(p)] for p in (0, 1))
+        return [values.astype(np.float64) * unit for values in roots]
+
+    def place_gadget(self, gadget: Gadget) -> None:
+        """Before a lone instance is loaded."""
+        hand, unit = self._lanes[0][gadget.player].hand[0], self._program.unit / self._scale
+        rows = first_rows(gadget, hand, unit, self._trace)
+        self._gadget, self._buffers["gadget"] = gadget, self.device.upload(rows, self._real)
+
+    def entering(self, player: int) -> Float64:
+        """[hands] the mean reach at the root of the player who has the gadget."""
+        reach = self.device.get(self._buffers["gadget"][MEAN_REACH])
+        return reach[self._root_lanes(player)].astype(np.float64)
 
     def weigh(self, ranges: Sequence[Buffer], compatible: Buffer, library: Library) -> None:
         """Take [players][instances, hands] weights, as arrays of that library."""
@@ -197,6 +231,8 @@ class PublicEngine(Engine[PublicInputs]):
             if f"plan.0.{player}" in self._buffers:
                 self._sweep(Pass(1 - player, Mode.PLAN, 0))
             self._sweep(Pass(player, Mode.LEARN, averaged))
+            if self._gadget and self._gadget.player == player:
+                self._learn_gadget(self._gadget)
         for street in () if alternates else self._streets:
             self._buffers[f"current.{street}.0"][...] = self._buffers[f"waiting.{street}.0"]
 
@@ -246,11 +282,20 @@ class PublicEngine(Engine[PublicInputs]):
             "plan": buffers.get(f"plan.{own}", played(own)),  # if the rule reads it
             "upcoming": buffers.get(f"waiting.{own}", played(own)),  # gets weights, unless implied
             "average": buffers[f"{'plan' if mode == Mode.PLAN else 'average'}.{theirs}"],
-            "root_reach": self._rows("exit_reach", street - 1, other) if street else None,
+            "root_reach": self._root_reach(street, other, mode),
             "exit_reach": self._rows("exit_reach", street, other),
             "exit_value": self._rows("exit_value", street, player),
             "values": self._rows("values", street, player),  # at the roots
         }
+
+    def _root_reach(self, street: int, player: int, mode: Mode) -> Buffer:
+        """None stands for ones."""
+        if street:
+            return self._rows("exit_reach", street - 1, player)
+        if not (self._gadget and self._gadget.player == player):
+            return None
+        row = MEAN_REACH if mode in (Mode.PLAY, Mode.BEST) else REACH
+        return self._buffers["gadget"][row].reshape(1, 1, 1, -1)
 
     def _rows(self, name: str, street: int, player: int, copy: Buffer = None) -> Buffer:
         """One player's view of a buffer that serves both, or of a copy of it."""
@@ -259,6 +304,12 @@ class PublicEngine(Engine[PublicInputs]):
         shape = self._instances, size.boards, rows, size.widths[player]
         turns = self._buffers[f"{name}.{street}"] if copy is None else copy
         return turns[player % len(turns)][: math.prod(shape)].reshape(shape)
+
+    def _lazy(self, name: str, street: int, player: int, instance: int) -> LazyArray:
+        """`_rows` of values, with the boards of all ranks."""
+        rows = self._rows(name, street, player)[instance]
+        shape = self._program.sizes[street].boards, *rows.shape[1:]
+        return LazyArray(self._real, shape, partial(self._read_share, street, rows, self._scale))
 
     def _root_values(self, values: Buffer, player: int) -> Buffer:
         """[instances, width] from what can compute on the buffer `values.0`."""
@@ -339,6 +390,10 @@ class PublicEngine(Engine[PublicInputs]):
             before = min(max(offset - first, 0), end - first)
             items = np.pad(items, (before, end - first - before - len(items)))
         return items if scale == 1 else items / scale
+
+    @abstractmethod
+    def _learn_gadget(self, gadget: Gadget) -> None:
+        """After its player's pass."""
 
     @abstractmethod
     def _load_locks(self, lock_at: list[Int32], rows: Float64) -> None: ...

@@ -20,7 +20,7 @@ class Lanes(Record):
 
     hand: Int16  # -> hand
     twin: Int16  # -> lane; padding is its own twin
-    parent_lane: Int16  # -> lane on the parent board; 0 on the first street
+    parent_lane: Int16  # -> lane on the parent board; itself on the first street
     same: Int16  # -> the opponent's lane with the same two blockers, or -1
     strength: Int16  # rising; 0 before the last street; NO_STRENGTH for padding
     # [boards, width, 2]; 0 for padding. A hand with fewer gets spare ones that no opponent holds.
@@ -65,7 +65,7 @@ def build_lanes(program: PublicProgram, window: Window) -> list[tuple[Lanes, Lan
         lowest = np.where(boards.kept_by[span][alike, :, None], swapped, NO_STRENGTH).min(axis=1)
         lowest = _pick(lane_of[street][player][alike], _pick(lowest, hand[alike]))
         twin[alike] = np.where(lowest >= 0, lowest, twin[alike])
-        parent_lane = np.minimum(hand, 0)
+        parent_lane = np.where(hand >= 0, np.arange(hand.shape[1], dtype=np.int16), hand)
         if street:
             parents = boards.parent[span] - window[street - 1].start
             parent_lane = _pick(lane_of[street - 1][player][parents], hand)

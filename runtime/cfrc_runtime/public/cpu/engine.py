@@ -14,6 +14,7 @@ from cfrc_runtime.public.cpu.schedule import LANES, schedule_pass
 from cfrc_runtime.public.cpu.slots import place_sums
 from cfrc_runtime.public.cpu.terminals import Scratch
 from cfrc_runtime.public.engine import DITHER_STEP, NOT_AVERAGED, Mode, Pass, PublicEngine
+from cfrc_runtime.public.gadget import Gadget, learn
 from cfrc_runtime.public.lanes import Window
 from cfrc_runtime.public.matrices import lane_matrices
 from cfrc_runtime.rules.to_numba import NumbaRule
@@ -78,6 +79,12 @@ class CpuPublicEngine(PublicEngine):
             if self._stages:
                 self._run_stages(0, Mode.LEARN, values=True)
 
+    def _learn_gadget(self, gadget: Gadget) -> None:
+        if self._stages:
+            self._run_stages(0, Mode.LEARN, values=True)
+        values, factors = self._rows("values", 0, gadget.player).ravel(), self._table[0, self._row]
+        learn(self._buffers["gadget"], values, gadget.picks_hand, self._trace, factors)
+
     def _gather(self, street: int, player: int) -> None:
         from_child = self._lanes[street][player].from_child
         chance = self._program.streets[street].chance
@@ -118,8 +125,9 @@ class CpuPublicEngine(PublicEngine):
     def _street(self, player: int, street: int, mode: Mode, values: bool) -> Street:
         buffers = self._pass_buffers(street, player, mode)
         opponent = self._lanes[street][1 - player]
-        if street == 0:
-            buffers["root_reach"] = np.ones((self._instances, 1, 1, 1), self._real)
+        if buffers["root_reach"] is None:
+            shape = self._instances, 1, 1, opponent.hand.shape[1]
+            buffers["root_reach"] = np.ones(shape, self._real)
         return Street(
             self._schedules[street, player, values],
             self._slots[street][player],

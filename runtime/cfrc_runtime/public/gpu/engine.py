@@ -4,15 +4,17 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from itertools import product
 
-from cfrc_formats.base import Float64, Int32
+from cfrc_formats.base import DeviceError, Float64, Int32
 from cfrc_formats.public.program import LANE_MULTIPLE, SHOWDOWN, PublicProgram
 from cfrc_runtime.devices.arrays import Buffer
 from cfrc_runtime.devices.cuda.gpu import Gpu, Launch, Shape
 from cfrc_runtime.devices.cuda.source import WARP, KernelFiles
 from cfrc_runtime.devices.device import Blank, Device, MemoryPlan
 from cfrc_runtime.public.engine import DITHER_STEP, Mode, Pass, PublicEngine
+from cfrc_runtime.public.gadget import Gadget
 from cfrc_runtime.public.gpu import lists, narrow_tables
 from cfrc_runtime.public.gpu.arguments import KERNELS, NARROW_KERNELS
+from cfrc_runtime.public.gpu.gadget import gadget_launch
 from cfrc_runtime.public.gpu.lists import MOST_WARPS, QUAD
 from cfrc_runtime.public.gpu.narrow_tables import NarrowTables
 from cfrc_runtime.public.gpu.schedule import NO_SLOTS
@@ -95,6 +97,18 @@ class GpuPublicEngine(PublicEngine):
             for step in (begin, *[several] * many, *[one] * rest, last):
                 step()
         self.device.wait()
+
+    def place_gadget(self, gadget: Gadget) -> None:
+        if is_narrow(self._sizes):
+            raise DeviceError("a GPU's kernels for a game of so few hands take no gadget")
+        super().place_gadget(gadget)
+        values = self._rows("values", 0, gadget.player)
+        given = {name: self._buffers[name] for name in ("factors", "clock")} | vars(gadget)
+        given |= {"rows": self._buffers["gadget"], "values": values, "width": values.shape[-1]}
+        self._gadget_launch = gadget_launch(self.device, self._trace, self._real, given)
+
+    def _learn_gadget(self, gadget: Gadget) -> None:
+        self._gadget_launch.start()
 
     def _fill_roots(self, mode: Mode, players: tuple[int, ...]) -> None:
         if mode not in self._scoring:
