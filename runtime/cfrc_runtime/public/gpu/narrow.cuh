@@ -132,10 +132,8 @@ extern "C" __global__ void __launch_bounds__(NARROW_THREADS, 1) run_top(const Ar
   const Group group(a);
   const int at = group.tile.first_job, children = group.piece.children;
   const Job::Node node = group.node(at);
-  // The kernel before writes none of this node's rows if it is the player's.
-  if (group.has_tile && node.kind == DECIDES) group.announce(node);
   wait_for_previous_kernel();
-  if (group.has_tile && node.kind != DECIDES) group.announce(node);
+  if (group.has_tile) group.announce(node);
   const Moment when(a, group.task);
   if (!group.has_tile) return;
 
