@@ -82,6 +82,8 @@ def solve_many(
         return jobs
 
     with ExitStack() as held, joined(output, solving.device, sharded=False) as ranks:
+        if solving.device == "cuda":
+            start_gpu("cuda")
         jobs = agreed(ranks, prepare, lambda jobs: tuple(job.solved.name for job in jobs))
         rows: dict[int, Row] = {number: {} for number in range(ranks.rank, len(jobs), ranks.count)}
         with suppress(KeyboardInterrupt):
@@ -164,8 +166,6 @@ def _gpu_to_share(
     alone = len(jobs) <= _MOST_ALONE or solving.device == "cpu" or compiling.expand
     if alone or not all(is_spot(job.source) for job in jobs):
         return None
-    if solving.device == "cuda":
-        start_gpu("cuda")
     for job in jobs:
         with suppress(CfrcError, OSError), warnings.catch_warnings(action="ignore"):  # its row says
             problem = open_problem(_open(job, compiling, no_progress))
