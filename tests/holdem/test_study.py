@@ -61,6 +61,16 @@ def test_the_values_are_as_recorded(name, device, tmp_path):
     assert result.values == pytest.approx(RECORDED[name]["values"], abs=RECORDED[name]["tolerance"])
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize("name", ["pio", "pio_rake"])
+def test_the_flops_score_and_solve_as_recorded(name):
+    solver, wanted = Solver(cfrc.compile(STUDY / f"{name}.toml"), device="cuda"), RECORDED[name]
+    even, uniform = solver.evaluate(), wanted["uniform"]
+    assert even.values == pytest.approx(uniform["values"], abs=uniform["tolerance"])
+    assert even.gains == pytest.approx(uniform["gains"], abs=uniform["tolerance"])
+    assert solver.solve("0.1%").values == pytest.approx(wanted["values"], abs=wanted["tolerance"])
+
+
 BETS = '[turn]\nbet = ["60%"]\nraise = ["3x"]\n[river]\nbet = ["50%", "a"]\nraise = ["a"]\n'
 EDITS = '[tree]\nremove = ["b60 c", "x b60 b180 c", "x x x b50 c", "x x x b50 b300", "x x b50 f"]\n'
 
