@@ -10,20 +10,26 @@ from cfrc_formats.base import deferred_names
 
 __all__ = [
     "Batch",
+    "DepthLimit",
     "Evaluator",
+    "Leaves",
     "Pack",
     "Policy",
     "Result",
     "Rule",
     "SequenceForm",
     "Solver",
+    "ValueNetwork",
     "__version__",
     "evaluate",
 ]
 
 if TYPE_CHECKING:
+    from cfrc_runtime.poker.leaves import Leaves
+    from cfrc_runtime.poker.network import ValueNetwork
     from cfrc_runtime.rules.rule import Rule
     from cfrc_runtime.solve.batch import Batch
+    from cfrc_runtime.solve.limits import DepthLimit
     from cfrc_runtime.solve.policy import Policy, evaluate
     from cfrc_runtime.solve.solver import Result, Solver
     from cfrc_runtime.tree.evaluator import Evaluator
@@ -33,6 +39,7 @@ else:
         __name__,
         {"Batch": "solve.batch", "Rule": "rules.rule"}
         | {"Evaluator": "tree.evaluator", "SequenceForm": "tree.sequence_form"}
+        | {"DepthLimit": "solve.limits", "Leaves": "poker.leaves", "ValueNetwork": "poker.network"}
         | dict.fromkeys(("Policy", "evaluate"), "solve.policy")
         | dict.fromkeys(("Result", "Solver"), "solve.solver"),
     )

@@ -17,6 +17,7 @@ from cfrc_formats.base import Array, Bool, Float64, Int16, Int32, Int64, Record,
 FOLDED = 2  # the end of the game, which pays the same whatever the hands
 SHOWDOWN = 3  # the end of the game, where the stronger hand wins; on the last street only
 DEAL = 4  # the end of any other street
+EXTERNAL = 5  # a leaf, whose values come from outside; see limits.py
 # A fold or a showdown may pay by a matrix instead, and such a showdown may be on any street.
 LANE_MULTIPLE = 16
 
@@ -191,6 +192,7 @@ class StreetSize(NamedTuple):
     widths: tuple[int, ...]  # [players]
     matrices: int = 0
     only_matrices: bool = False  # whether every terminal pays by one
+    asked_hands: int = 0  # on a street of leaves, the length of the game's own list of hands
 
     @property
     def nodes(self) -> int:
@@ -230,6 +232,7 @@ class PublicProgram(Record, kw_only=True):
                 widths=tuple(width(street.boards, hands) for hands in self.hands),
                 matrices=len(street.by_matrix.matrices) if street.by_matrix else 0,
                 only_matrices=bool(street.by_matrix) and not len(street.plain_terminals),
+                asked_hands=self.named_hands if street.tree.kind[0] == EXTERNAL else 0,
             )
             for street in self.streets
         ]

@@ -20,8 +20,13 @@ class Library:
 
     module: ModuleType = np
 
+    def __init__(self, dtype: str | None = None) -> None:
+        self._dtype = dtype
+
     def convert(self, array: Array) -> Buffer:
-        return array
+        """Floats take this library's type, if it has one."""
+        wanted = self._dtype is not None and array.dtype.kind == "f"
+        return array.astype(self._dtype, copy=False) if wanted else array
 
     def view(self, device: "Device", buffer: Buffer) -> Buffer:
         """A device's buffer, to read."""

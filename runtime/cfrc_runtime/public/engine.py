@@ -12,7 +12,7 @@ rule's table. All lanes share it, which keeps twins equal.
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
 from functools import cached_property, partial
 from itertools import pairwise, product
@@ -27,11 +27,13 @@ from cfrc_runtime.devices.arrays import Buffer, Library, on_host
 from cfrc_runtime.devices.device import Device
 from cfrc_runtime.public.gadget import MEAN_REACH, REACH, Gadget, first_rows
 from cfrc_runtime.public.lanes import Window, build_lanes, window_below, window_sizes
+from cfrc_runtime.public.leaves import ExternalLeaves
 from cfrc_runtime.public.locks import NodeLock
-from cfrc_runtime.public.memory import plan_public
+from cfrc_runtime.public.memory import LONGEST_LIMITED_RUN, plan_public
 from cfrc_runtime.rules.adapters import UNIT
-from cfrc_runtime.rules.trace import TIE, TINY, saved_name
+from cfrc_runtime.rules.trace import FADE, TIE, TINY, saved_name
 from cfrc_runtime.solve.engine import Engine, Inputs, Setup
+from cfrc_runtime.solve.limits import ValueCall
 from cfrc_runtime.solve.ranks import State
 
 NOT_AVERAGED = -1
@@ -69,6 +71,8 @@ class Pass(NamedTuple):
 
 
 class PublicEngine(Engine[PublicInputs]):
+    _leaves_kind: type[ExternalLeaves]
+
     _gadget: Gadget | None = None
 
     def __init__(
@@ -81,6 +85,9 @@ class PublicEngine(Engine[PublicInputs]):
         self._window = window or window_below(program, cut, share)
         self._streets = range(len(self._window))
         self._sizes = window_sizes(program, self._window)
+        # Those with decisions or terminals to work out: all but a street of leaves.
+        self._solved = self._streets[: -1 if self._sizes[-1].asked_hands else None]
+        self._leaves: ExternalLeaves | None = None
         self._lanes = build_lanes(program, self._window)
         self._buffers = plan_public(self._sizes, [*map(len, program.hands)], setup).allocate(device)
         self._locks: tuple[NodeLock, ...] | None = None
@@ -91,7 +98,40 @@ class PublicEngine(Engine[PublicInputs]):
         if self._method.storage == 16:
             self._scale = 2.0 ** round(math.log2(_NARROW_STAKE / self._at_stake))
 
+    def connect(self, call: ValueCall) -> None:
+        """Give a program with leaves its value function."""
+        where = self._program, self._lanes[-1], self._buffers, self.device
+        self._leaves = leaves = self._leaves_kind(*where, self._scale)
+        self._buffers |= {f"leaf_{name}": table for name, table in leaves.tables.items()}
+        leaves.call, self.longest_run = call, LONGEST_LIMITED_RUN
+
+    def run(self, done: int, count: int) -> None:
+        row = self._bring_factors(done)
+        if leaves := self._leaves if count else None:
+            leaves.begin(self._table[:, row : row + count, FADE])
+        self._run(row, count)
+        if leaves:
+            leaves.check()
+            leaves.have_mean = not self._last
+
+    def back_up(self) -> Callable[[], None] | None:
+        if (leaves := self._leaves) is None:
+            return None
+        buffers, held = self._buffers, (leaves.weights, leaves.have_mean)
+        names = [name for name in buffers if f"backup.{name}" in buffers]
+        for name in names:
+            buffers[f"backup.{name}"][...] = buffers[name]
+
+        def restore() -> None:
+            for name in names:
+                buffers[name][...] = buffers[f"backup.{name}"]
+            leaves.weights, leaves.have_mean = held
+
+        return restore
+
     def reset(self) -> None:
+        if self._leaves:
+            self._leaves.reset()
         for name, street, player, buffer in self._parts():
             if name.startswith(saved_name(UNIT)):
                 self.device.put(buffer, self._units(street, player)[:, :, None])
@@ -103,9 +143,24 @@ class PublicEngine(Engine[PublicInputs]):
             raise ArgumentError("these parameters change what the engine stores: make a new solver")
         super().change_parameters(setup)
 
-    def counterfactual_values(self, player: int, on_device: bool) -> Buffer:
+    def root_range(self, player: int, on_device: bool) -> Buffer:
+        """[instances, the game's list of hands] scaled to sum to 1."""
+        reading = self.device.shared if on_device else self.device.get
+        weights = reading(self._buffers[f"weights.{player}"])
+        named = reading(self.device.zeros((self._instances, self._program.named_hands), self._real))
+        named[:, self._program.hands[player].names.tolist()] = weights / weights.sum(1)[:, None]
+        return named
+
+    def leaf_values(self) -> list[Float64]:
+        """Each player's reach under the answer, and then their mean values; all [leaves, hands]."""
+        assert self._leaves
+        self._require_means()
+        self._play_to_leaves()
+        return [*self._leaves.reaches(), *self._leaves.means()]
+
+    def counterfactual_values(self, player: int, on_device: bool, best: bool = False) -> Buffer:
         """Without the offset, and against the opponent's range scaled to sum to 1."""
-        self._sweep(Pass(player, Mode.PLAY))
+        self._sweep(Pass(player, Mode.BEST if best else Mode.PLAY))
         # Only what stays on a GPU needs torch.
         reading = self.device.shared if on_device else self.device.get
         names, lanes = self._program.hands[player].names, self._root_lanes(player)
@@ -128,6 +183,8 @@ class PublicEngine(Engine[PublicInputs]):
         }
 
     def import_state(self, state: State) -> None:
+        if self._leaves:
+            self._leaves.reset()
         for name, street, _, buffer in self._parts():
             own, offset = buffer.reshape(-1), self._offset(street, buffer)
             if name in state and len(own):
@@ -227,29 +284,64 @@ class PublicEngine(Engine[PublicInputs]):
         makes up for it. Between runs, both averages hold exactly the iterations done.
         """
         alternates = self._method.updates == "alternating"
+        if self._leaves and not alternates:  # they need player 0's reach as well
+            self._descend(Pass(1, Mode.AVERAGE))
         for player, averaged in enumerate((0, (NOT_AVERAGED if last else 1) if alternates else 0)):
             if f"plan.0.{player}" in self._buffers:
                 self._sweep(Pass(1 - player, Mode.PLAN, 0))
             self._sweep(Pass(player, Mode.LEARN, averaged))
             if self._gadget and self._gadget.player == player:
                 self._learn_gadget(self._gadget)
-        for street in () if alternates else self._streets:
+        for street in () if alternates else self._solved:
             self._buffers[f"current.{street}.0"][...] = self._buffers[f"waiting.{street}.0"]
 
     def _sweep(self, work: Pass) -> None:
-        *upper, last = self._streets
-        for street in upper:
-            self._pass(street, work, values=False)
-        self._pass(last, work, values=work.mode < Mode.AVERAGE)
+        (*upper, last), leaves = self._streets, self._leaves
+        if leaves and work.mode in (Mode.PLAY, Mode.BEST):
+            self._require_means()
+            leaves.recall()
+        self._descend(work)
+        if leaves is None:
+            self._pass(last, work, values=work.mode < Mode.AVERAGE)
+        elif work.mode == Mode.LEARN and (
+            work.player == 0 or self._method.updates == "alternating"
+        ):
+            # The player's own reach is still there from the pass before. Player 0's update sees
+            # the two strategies that the iteration adds to the averages.
+            leaves.ask(averages=work.player == 0)
         for street in reversed(upper) if work.mode < Mode.AVERAGE else ():
             self._gather(street, work.player)
             if street == 0:
                 self.setup.ranks.add_up(self._rows("exit_value", 0, work.player))
             self._pass(street, work._replace(averaged=NOT_AVERAGED), values=True)
 
+    def _descend(self, work: Pass) -> None:
+        for street in self._streets[:-1]:
+            self._pass(street, work, values=False)
+
+    def _play_to_leaves(self) -> None:
+        for player in (0, 1):
+            self._descend(Pass(player, Mode.PLAY))
+
+    def _require_means(self) -> None:
+        """Before any iteration, or if the answer is the last one, the leaves must be asked."""
+        if self._leaves and not self._leaves.have_mean:
+            self._play_to_leaves()
+            self._leaves.ask_afresh()
+
     def _score(self, best: bool) -> Float64:
+        payoffs = self._root_payoffs(best)
+        if self._leaves is None:
+            return payoffs
+        # A value function's values may miss a sum of zero. The players share the error, which
+        # adds to the exploitability if it is an excess, and must not hide a gain if it is not.
+        error = (self._root_payoffs(best=False) if best else payoffs).mean(axis=1, keepdims=True)
+        balanced: Float64 = payoffs - (np.minimum(error, 0) if best else error)
+        return balanced
+
+    def _root_payoffs(self, best: bool) -> Float64:
         # As played, player 0's half of a zero-sum game says it all.
-        players = (0, 1) if best or not self._zero_sum else (0,)
+        players = (0, 1) if best or self._leaves or not self._zero_sum else (0,)
         self._fill_roots(Mode.BEST if best else Mode.PLAY, players)
         both = self.device.get(self._buffers["values.0"])
         payoffs = np.column_stack(
@@ -366,7 +458,7 @@ class PublicEngine(Engine[PublicInputs]):
 
     def _parts(self) -> Iterator[tuple[str, int, int, Buffer]]:
         """Of what is saved: the name, street, player and buffer."""
-        for street, player in product(self._streets, (0, 1)):
+        for street, player in product(self._solved, (0, 1)):
             part = f"{street}.{player}"
             named = dict(zip(self._trace.states, self._buffers[f"state.{part}"], strict=True))
             named |= {name: self._buffers.get(f"{name}.{part}") for name in ("average", "current")}
@@ -394,6 +486,10 @@ class PublicEngine(Engine[PublicInputs]):
     @abstractmethod
     def _learn_gadget(self, gadget: Gadget) -> None:
         """After its player's pass."""
+
+    @abstractmethod
+    def _run(self, row: int, count: int) -> None:
+        """As `run`, from this row of the rule's table."""
 
     @abstractmethod
     def _load_locks(self, lock_at: list[Int32], rows: Float64) -> None: ...

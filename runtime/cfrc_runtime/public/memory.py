@@ -8,9 +8,11 @@ from cfrc_runtime.devices.device import Blank, MemoryPlan
 from cfrc_runtime.rules.trace import PLAN
 from cfrc_runtime.solve.engine import Setup
 
+LONGEST_LIMITED_RUN = 1024  # iterations, where there are leaves
 _TABLE_ALLOWANCE = 2**20  # for scratch and schedules, which matter only for tiny games
 _SUBTREES_FOR_A_GPU = 1024
 _MOST_NARROW_LANES = 128  # one warp's
+_TABLE_BYTES_AN_ASKED_HAND = 56  # with six symmetries
 _NODES_A_HAND_OFF = 8  # a guess, until the tree is cut
 _NODES_ALLOWED_FOR = 2**16  # a tree that is no larger takes too little to count
 # Bytes for each further node at the peak: of the tree, its schedules and what makes them.
@@ -39,6 +41,13 @@ def plan_public(streets: Sequence[StreetSize], hands: Sequence[int], setup: Setu
     shapes: dict[str, tuple[int, ...]]
     shapes = {f"weights.{player}": (instances, count) for player, count in enumerate(hands)}
     stored: dict[str, tuple[int, ...]] = {}
+    # The players' passes take turns, and share their buffers. But a score reads both first roots,
+    # and leaves are valued for both players at once.
+    last, leaves = len(streets) - 1, streets[-1]
+    for_both = [
+        "values.0",
+        *[f"exit_reach.{last - 1}", f"values.{last}"] * bool(leaves.asked_hands),
+    ]
     for street, size in enumerate(streets):
         for player in (0, 1):
             kept = {
@@ -51,21 +60,24 @@ def plan_public(streets: Sequence[StreetSize], hands: Sequence[int], setup: Setu
             shape, part = (instances, *size.state_shape(player)), f"{street}.{player}"
             stored |= {f"{name}.{part}": shape for name, wanted in kept.items() if wanted}
             stored[f"state.{part}"] = (len(rule.states), *shape)
-        # The players' passes take turns, so these serve both; but a score reads both first roots.
         exits = sum(following.roots for following in streets[street + 1 :][:1])
         for name, rows in {"exit_reach": exits, "exit_value": exits, "values": size.roots}.items():
-            turns = 2 if (name, street) == ("values", 0) else 1
+            turns = 2 if f"{name}.{street}" in for_both else 1
             shapes[f"{name}.{street}"] = turns, instances * size.boards * rows * max(size.widths)
         if setup.on_gpu and (exits or has_top(size, instances)) and not is_narrow(streets):
             shapes[f"direct.{street}"] = direct_shape(size, instances)
     blanks = {name: Blank(shape, method.dtype) for name, shape in shapes.items()}
     blanks |= {name: Blank(shape, method.stored_dtype) for name, shape in stored.items()}
+    if leaves.asked_hands:
+        blanks |= _leaf_blanks(leaves, blanks[f"values.{last}"], setup)
+        blanks |= {f"backup.{name}": blanks[name] for name in (*stored, "leaf_mean")}
     if setup.on_gpu:
         blanks["factors"] = Blank(method.table_shape, "float64")
         blanks["clock"] = Blank((2,), "int32")
     lanes = sum(size.boards * sum(size.widths) for size in streets)
     entries = sum(size.boards * size.matrices * math.prod(size.widths) for size in streets)
     tables = lanes * (40 if setup.on_gpu else 56) + 2 * Blank((entries,), method.dtype).size
+    tables += leaves.boards * leaves.asked_hands * _TABLE_BYTES_AN_ASKED_HAND
     if not setup.on_gpu:
         tables += plan_scheduling(streets, on_gpu=False).total
     elif is_narrow(streets):  # each player's hand-offs, down and up; and a lock for each node
@@ -73,6 +85,16 @@ def plan_public(streets: Sequence[StreetSize], hands: Sequence[int], setup: Setu
         hand_offs = Blank((2, 2, instances, nodes // _NODES_A_HAND_OFF, width), method.dtype)
         tables += hand_offs.size + Blank((2, nodes), "int32").size
     return MemoryPlan(blanks, tables + _TABLE_ALLOWANCE)
+
+
+def _leaf_blanks(size: StreetSize, values: Blank, setup: Setup) -> dict[str, Blank]:
+    method, leaves = setup.method, setup.instances * size.boards * size.roots
+    return {
+        "leaf_reach": Blank((2, leaves, size.asked_hands), method.dtype),
+        "leaf_mean": values,
+        "leaf_shares": Blank((LONGEST_LIMITED_RUN, setup.instances), method.dtype),
+        "leaf_fault": Blank((1,), "int32"),
+    }
 
 
 def plan_scheduling(streets: Sequence[StreetSize], on_gpu: bool) -> MemoryPlan:

@@ -32,15 +32,21 @@ class PublicProblem(Problem[PublicInputs]):
 
     def __init__(self, pack: Pack, summary: PublicSummary) -> None:
         self.pack, self._summary = pack, summary
+        self._sizes = summary.sizes  # of what the engines hold
         self._node_locks: tuple[NodeLock, ...] | None = None  # while the locks stay the same
 
     def iteration_seconds(self, on_gpu: bool, instances: int) -> float:
-        return 2e-5 + self._summary.cells * instances * (2e-11 if on_gpu else 3e-9)
+        cells = self._summary.cells
+        if self._sizes[-1].asked_hands:
+            *solved, leaves = self._sizes
+            cells = sum(math.prod(size.state_shape(p)) for size in solved for p in (0, 1))
+            cells += 4 * leaves.boards * leaves.roots * leaves.asked_hands
+        return 2e-5 + cells * instances * (2e-11 if on_gpu else 3e-9)
 
     def plan_memory(self, setup: Setup) -> MemoryPlan:
         if setup.engine == "dataflow":
             raise ArgumentError(f"the dataflow engine needs an explicit tree: {self.explicit_form}")
-        first, *later = self._summary.sizes
+        first, *later = self._sizes
         if setup.on_gpu and (cells := max(first.rows) * max(first.widths)) >= 2**32:
             raise GameError(f"a board has {cells:,} cells, and a GPU takes under 2^32", "too-large")
         setup.ranks.require_deals(1 + len(later))
@@ -53,7 +59,7 @@ class PublicProblem(Problem[PublicInputs]):
         if setup.on_gpu:
             from cfrc_runtime.public.gpu.engine import GpuPublicEngine
 
-            if (scheduling := plan_scheduling(self._summary.sizes, on_gpu=True)).total:
+            if (scheduling := plan_scheduling(self._sizes, on_gpu=True)).total:
                 scheduling.enforce(Host())
             return GpuPublicEngine(self._program, setup, device)
         from cfrc_runtime.public.cpu.engine import CpuPublicEngine
@@ -84,6 +90,8 @@ class PublicProblem(Problem[PublicInputs]):
         given = {name: part for each in self._averages(strategy) for name, part in each.items()}
         parts = {}
         for suffix, shape in self._summary.state_shapes().items():
+            if self._sizes[-1].asked_hands and int(suffix.split(".")[1]) >= len(self._sizes) - 1:
+                break
             part = given.get(f"average{suffix}")
             weights = part.whole() if part else np.zeros(shape, np.float32)
             weights = np.where(self.totals(suffix, weights) > 0, weights, 1)

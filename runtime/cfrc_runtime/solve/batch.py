@@ -1,7 +1,7 @@
 """Solve many instances of one pack together."""
 
 from collections.abc import Callable
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -12,12 +12,16 @@ from cfrc_runtime.devices.choose import require_torch
 from cfrc_runtime.solve.driven import Driven
 from cfrc_runtime.solve.driver import Driver
 from cfrc_runtime.solve.engine import Inputs
+from cfrc_runtime.solve.limits import DepthLimit
 from cfrc_runtime.solve.numbers import check_player
 from cfrc_runtime.solve.options import Options, check_count
 from cfrc_runtime.solve.problem import Evaluation, Problem, Ranges
 from cfrc_runtime.solve.ranks import Ranks
 from cfrc_runtime.solve.saving import save
 from cfrc_runtime.solve.stopping import Stopping, Target
+
+if TYPE_CHECKING:
+    from cfrc_runtime.poker.leaves import LeafValues
 
 Rows = Buffer  # with a row for each instance
 Change = Callable[[Problem[Inputs], int], Problem[Inputs]]  # of the instance with this number
@@ -30,9 +34,16 @@ class Batch(Driven):
     """
 
     def __init__(
-        self, pack: Pack | PathLike, size: int, *, tensors: bool = False, **options: Unpack[Options]
+        self,
+        pack: Pack | PathLike,
+        size: int,
+        *,
+        tensors: bool = False,
+        limit: DepthLimit | None = None,
+        **options: Unpack[Options],
     ) -> None:
-        super().__init__(Driver(as_pack(pack), options, check_count("size", size, 1), Ranks()))
+        size = check_count("size", size, 1)
+        super().__init__(Driver(as_pack(pack), options, size, Ranks(), limit=limit))
         self._tensors = tensors
         self._loader: Callable[..., bool] | None = None  # for the driver's problems
         self._untold: Ranges = ()  # tensors that the engine has, and those problems lack
@@ -104,6 +115,20 @@ class Batch(Driven):
             player = check_player(player, self.players)
             values = driver.engine.counterfactual_values(player, self._tensors)
         return self._out(values)
+
+    def training_data(self) -> "LeafValues":
+        """Each instance of a spot as a leaf: its ranges, and each hand's best-response value."""
+        from cfrc_runtime.poker.limited import root_values
+
+        with self._driver.turn() as driver:
+            return root_values(driver, self._tensors)
+
+    def leaf_values(self) -> "LeafValues":
+        """As `Solver.leaf_values`, with each instance's leaves in turn."""
+        from cfrc_runtime.poker.limited import leaf_values
+
+        with self._driver.turn() as driver:
+            return leaf_values(driver, self._tensors)
 
     def save(
         self, instance: int, path: PathLike, *, state: bool = True, keep: str | None = None

@@ -7,13 +7,14 @@ from typing import cast
 import numpy as np
 
 from cfrc_formats.base import ArgumentError, size_text
-from cfrc_formats.contents import DiceContents, TreeContents
+from cfrc_formats.contents import DiceContents, HoldemContents, TreeContents
 from cfrc_formats.pack import Pack
 from cfrc_runtime.devices import choose as devices
 from cfrc_runtime.devices.device import Device
 from cfrc_runtime.rules.builtin import RANGES, discounted_cfr, mmd
 from cfrc_runtime.rules.rule import REQUIRED, Sweep
 from cfrc_runtime.solve.engine import Inputs, Setup
+from cfrc_runtime.solve.limits import DepthLimit
 from cfrc_runtime.solve.method import Method
 from cfrc_runtime.solve.options import (
     Options,
@@ -33,9 +34,15 @@ _TYPICAL_ITERATIONS = 500
 _LEAST_RACED_SECONDS = 4e-5  # an iteration; a smaller game is solved before a race would pay
 
 
-def open_problem(pack: Pack) -> Problem[Inputs]:
+def open_problem(pack: Pack, limit: DepthLimit | None = None) -> Problem[Inputs]:
     """Its inputs are of its own kind, which callers pass to its engine without looking inside."""
     match pack.contents:
+        case HoldemContents() as contents if limit:
+            from cfrc_runtime.poker.limited import LimitedProblem
+
+            return cast(Problem[Inputs], LimitedProblem(pack, contents, limit))
+        case _ if limit:
+            raise ArgumentError("only a range-against-range hold'em spot takes a depth limit")
         case TreeContents() as contents:
             from cfrc_runtime.tree.problem import TreeProblem
 

@@ -56,6 +56,7 @@ class Driven:
 
     def step(self, iterations: int = 1) -> None:
         with self._driver.turn() as driver:
+            driver.mark()
             driver.advance(check_count("iterations", iterations))
             require_numbers(driver)
 

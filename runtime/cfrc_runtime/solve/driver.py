@@ -15,6 +15,7 @@ from cfrc_formats.solution import Outcome, read_state
 from cfrc_runtime.devices.choose import open_device
 from cfrc_runtime.solve.choose import choose_setup, entrants_of, narrowed_to_fit, open_problem
 from cfrc_runtime.solve.engine import Engine, Inputs, Setup
+from cfrc_runtime.solve.limits import DepthLimit
 from cfrc_runtime.solve.method import Method
 from cfrc_runtime.solve.options import Options
 from cfrc_runtime.solve.problem import Problem
@@ -26,14 +27,25 @@ _BURST_SECONDS = 0.05  # no engine call takes much longer, unless one iteration 
 class Driver:
     setup: Setup
     engine: Engine[Inputs]
+    iterations: int
+    seconds: float  # spent on them
+    is_warm: bool  # whether they began from a given strategy
 
     def __init__(
-        self, pack: Pack, options: Options, instances: int, ranks: Ranks, resume: bool = False
+        self,
+        pack: Pack,
+        options: Options,
+        instances: int,
+        ranks: Ranks,
+        resume: bool = False,
+        limit: DepthLimit | None = None,
     ) -> None:
         self._lock, self._in_burst, self._burst = threading.RLock(), False, 1
         self._holder: threading.Thread | None = None  # of the lock
         self._chooses_storage = options.get("storage") is None and not resume
-        problem = open_problem(pack)
+        if limit is not None:
+            options = _limited_options(limit, options, ranks, resume)
+        problem = open_problem(pack, limit)
         setup = choose_setup(problem, options, instances, ranks, resume)
         self.entrants = [] if resume else entrants_of(problem, setup, options)
         try:
@@ -70,6 +82,11 @@ class Driver:
         self.engine.load([inputs[problem] for problem in problems])
         self.problems, self.problem, self._locks_are_new = list(problems), problems[0], False
         self.reset()
+        self.mark()
+
+    def mark(self) -> None:
+        """If a value function fails from now on, come back to here."""
+        self._mark = self.engine.back_up(), (self.iterations, self.seconds, self.is_warm)
 
     def locks_changed(self) -> None:
         """The engine hears of a run of locks once, when it is next needed."""
@@ -97,15 +114,26 @@ class Driver:
         end, window = self.iterations + count, self.engine.window
         while self.iterations < end:
             burst = min(self._burst, end - self.iterations, window - self.iterations % window)
+            burst = min(burst, self.engine.longest_run)
             with self._uninterrupted():
                 start = time.perf_counter()
-                self.engine.run(self.iterations, burst)
+                try:
+                    self.engine.run(self.iterations, burst)
+                except BaseException:
+                    self._go_back()
+                    raise
                 (elapsed,) = self.setup.ranks.largest(time.perf_counter() - start)
                 self.iterations += burst
                 self.seconds += elapsed
             self._burst = max(1, int(burst * _BURST_SECONDS / max(elapsed, 1e-9)))
             if interrupted and interrupted():
                 return
+
+    def _go_back(self) -> None:
+        restore, counts = self._mark
+        if restore:
+            restore()
+            self.iterations, self.seconds, self.is_warm = counts
 
     def _start(self, problem: Problem[Inputs], setup: Setup, resume: bool) -> None:
         pack, device = problem.pack, open_device(setup.device, setup.ranks.on_this_host)
@@ -143,6 +171,18 @@ class Driver:
                 signal.signal(signal.SIGINT, signal.SIG_DFL if previous is None else previous)
         if received:
             signal.raise_signal(signal.SIGINT)
+
+
+def _limited_options(limit: DepthLimit, options: Options, ranks: Ranks, resume: bool) -> Options:
+    """The device is by default the value function's."""
+    if not isinstance(limit, DepthLimit):
+        raise ArgumentError(f"limit is a DepthLimit(value), not a {type(limit).__name__}")
+    if resume or ranks.distributed:
+        raise ArgumentError(
+            f"a solve with a depth limit cannot be {'resumed' if resume else 'sharded'}"
+        )
+    is_open = options.get("device") in (None, "auto")
+    return options | {"device": limit.device} if is_open else options
 
 
 def _read_average(pack: Pack) -> dict[str, LazyArray]:

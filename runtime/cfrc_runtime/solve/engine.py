@@ -1,7 +1,7 @@
 """The few operations that every engine has. Stopping, saving and reporting are written above."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import field
 from typing import Generic, NamedTuple, TypeVar
 
@@ -61,6 +61,7 @@ class Engine(ABC, Generic[AnyInputs]):
     # Whether payoffs of 0 take part in the sums. That moves their rounding, so a state records it.
     schedules_zeros = False
     folds = False  # whether the rule's parameters are traced into it, and not read from the table
+    longest_run = 2**31  # iterations
 
     def __init__(self, setup: Setup, device: Device) -> None:
         self.setup, self.device = setup, device
@@ -83,6 +84,10 @@ class Engine(ABC, Generic[AnyInputs]):
         self._inputs, self._zero_sum = inputs, all(each.zero_sum for each in inputs)
         self._scales = np.array([each.scale for each in inputs])
         self._offsets = np.array([each.offsets for each in inputs])
+
+    def back_up(self) -> Callable[[], None] | None:
+        """If a user's code can fail within a run: a call that brings the present state back."""
+        return None
 
     def change_parameters(self, setup: Setup) -> None:
         """Take a setup that differs in its rule's factors alone."""

@@ -60,6 +60,7 @@ class Problem(Protocol[AnyInputs]):
     is_explicit: ClassVar[bool] = False  # which `Method.gap` and `Rule.setup` need
     explicit_form: ClassVar[str] = "compile with --expand"  # how to get one, if it is not
     pack: Pack
+    default_streets: int | None = None  # that a save stores, if a depth limit leaves some unsolved
 
     def graded(self, scores: Scores) -> Evaluation:
         """Of the first instance. Where all payoffs are equal, any strategy is exact."""

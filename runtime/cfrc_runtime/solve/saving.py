@@ -24,7 +24,8 @@ def in_memory(driver: Driver, instance: int) -> Pack:
     def copy(pack: Pack) -> None:
         lazy = pack.sections["strategy"]
         arrays = {name: LazyArray.of(part).whole().copy() for name, part in lazy.arrays.items()}
-        packs.append(with_solution(pack, Section("strategy", arrays, lazy.meta)))
+        kept = [pack.sections["kept"]] if "kept" in pack.sections else []
+        packs.append(with_solution(pack, Section("strategy", arrays, lazy.meta), *kept))
 
     _collect(driver, instance, False, None, copy)
     return packs[0]
@@ -36,7 +37,7 @@ def _collect(
     """The pack reads from the engine, and so lasts only for that call. Rank 0 alone gets it."""
     engine, problem = driver.engine, driver.problems[instance]
     method = driver.setup.method.of_instance(instance)
-    streets = None if keep is None else problem.streets_kept(keep)
+    streets = problem.default_streets if keep is None else problem.streets_kept(keep)
     require_numbers(driver)
     values, gap = engine.values()[instance].tolist(), engine.exploitabilities()[instance]
     outcome = Outcome(driver.iterations, values[0], float(gap), problem.own_values(values))

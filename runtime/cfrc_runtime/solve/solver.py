@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from numpy.typing import ArrayLike
 
@@ -11,6 +11,7 @@ from cfrc_formats.pack import Pack, as_pack
 from cfrc_runtime.solve.choose import caveat_of
 from cfrc_runtime.solve.driven import Driven
 from cfrc_runtime.solve.driver import Driver
+from cfrc_runtime.solve.limits import DepthLimit
 from cfrc_runtime.solve.numbers import check_player
 from cfrc_runtime.solve.options import Options
 from cfrc_runtime.solve.policy import Policy, Strategy, opened
@@ -19,6 +20,9 @@ from cfrc_runtime.solve.ranks import Ranks
 from cfrc_runtime.solve.saving import in_memory, save
 from cfrc_runtime.solve.starts import start_from
 from cfrc_runtime.solve.stopping import Stopping, Target
+
+if TYPE_CHECKING:
+    from cfrc_runtime.poker.leaves import LeafValues
 
 Range = str | ArrayLike
 
@@ -42,7 +46,7 @@ class Solver(Driven):
     A solved pack brings its saved payoffs, ranges and locks, and with `resume` its state too.
     With `distributed`, every rank of the default process group holds a share of a turn or flop
     spot, and all must make the same calls. A call that raises ArgumentError or NotFoundError
-    leaves the solver as it was.
+    leaves the solver as it was. So does one in which the value function of a `limit` fails.
     """
 
     def __init__(
@@ -51,9 +55,10 @@ class Solver(Driven):
         *,
         resume: bool = False,
         distributed: bool = False,
+        limit: DepthLimit | None = None,
         **options: Unpack[Options],
     ) -> None:
-        super().__init__(Driver(as_pack(pack), options, 1, Ranks(distributed), resume))
+        super().__init__(Driver(as_pack(pack), options, 1, Ranks(distributed), resume, limit))
 
     def solve(
         self,
@@ -120,6 +125,13 @@ class Solver(Driven):
             player = check_player(player, self.players)
             values: Float64 = driver.engine.counterfactual_values(player, False)[0]
         return values
+
+    def leaf_values(self) -> "LeafValues":
+        """At a depth limit's leaves: the answer's reaches, and the values' average so far."""
+        from cfrc_runtime.poker.limited import leaf_values
+
+        with self._driver.turn() as driver:
+            return leaf_values(driver, tensors=False)
 
     def strategy(self, player: int, iterate: str | None = None) -> Float64:
         """Flat, in the order of `Policy.arrays`: the answer, or the "average" or the "last"."""

@@ -22,6 +22,7 @@ def start_from(driver: Driver, strategy: Scored) -> None:
     parts = {f"average{suffix}": each for suffix, each in start.items()}
     if "current" in problem.state_parts(method):
         parts |= {f"current{suffix}": each for suffix, each in start.items()}
+    driver.mark()
     driver.reset()
     implied_by, states = method.folded.implied_by, driver.setup.method.trace.states
     if (name := REGRET if implied_by is None else states[implied_by]) in states:

@@ -74,6 +74,7 @@ class Stopping:
     def run(self) -> tuple[str, Float64]:
         """Why it stopped, and [instances] exploitabilities."""
         driver, before = self.driver, self.driver.seconds
+        driver.mark()
         self._started = self._last_saved = time.perf_counter()
         check, audit = math.inf if self.goals is None else driver.iterations, _FIRST_AUDIT
         while True:

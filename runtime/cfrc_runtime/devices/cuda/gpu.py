@@ -99,6 +99,10 @@ class Gpu:
         """A call that does `work`'s launches, fills and copies, as one graph. None runs now."""
         return self._stream.record(work)
 
+    def between_graphs(self, call: Callable[[], None]) -> None:
+        """Make the call now; or in a recording, end a graph here, and make it at each replay."""
+        self._stream.between_graphs(call)
+
     def wait(self) -> None:
         self._stream.wait()
 

@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 from cfrc_formats.base import DeviceError
 from cfrc_runtime.devices.cuda.driver import CU, Context
 
+Step = Callable[[], None]
+
 
 class Resource:
     """Memory or a graph, which goes back to the driver once nothing refers to it."""
@@ -30,6 +32,7 @@ class Stream:
     def __init__(self, context: Context) -> None:
         self.context, self._handle = context, 0  # the default stream, which is torch's too
         self._recording: dict[int, int] = {}  # by thread, the stream that takes its work instead
+        self._steps: dict[int, list[Step]] = {}  # and what it has recorded
 
     @property
     def handle(self) -> int:
@@ -48,23 +51,52 @@ class Stream:
             self.wait()
             self._handle = handle
 
-    def record(self, work: Callable[[], None]) -> Callable[[], None]:
-        context, thread, graph = self.context, threading.get_ident(), ctypes.c_void_p()
-        self._recording[thread] = own = context.make("cuStreamCreate", CU.STREAM_NON_BLOCKING)
+    def record(self, work: Step) -> Step:
+        context, thread = self.context, threading.get_ident()
+        self._recording[thread] = context.make("cuStreamCreate", CU.STREAM_NON_BLOCKING)
+        self._steps[thread] = steps = list[Step]()
         try:
             with nothing_collected():
-                context.call("cuStreamBeginCapture_v2", own, CU.STREAM_CAPTURE_MODE_THREAD_LOCAL)
+                self._begin_graph()
                 try:
                     work()
                 finally:
-                    context.call("cuStreamEndCapture", own, ctypes.byref(graph))
+                    self._end_graph()
+        finally:
+            del self._steps[thread]
+            context.call("cuStreamDestroy_v2", self._recording.pop(thread))
+
+        def replay() -> None:
+            for step in steps:
+                step()
+
+        return replay
+
+    def between_graphs(self, call: Step) -> None:
+        if (steps := self._steps.get(threading.get_ident())) is None:
+            return call()
+        try:
+            self._end_graph()
+        finally:
+            self._begin_graph()
+        return steps.append(call)
+
+    def _begin_graph(self) -> None:
+        mode = CU.STREAM_CAPTURE_MODE_THREAD_LOCAL
+        self.context.call("cuStreamBeginCapture_v2", self.handle, mode)
+
+    def _end_graph(self) -> None:
+        context, graph = self.context, ctypes.c_void_p()
+        try:
+            context.call("cuStreamEndCapture", self.handle, ctypes.byref(graph))
             made = context.make("cuGraphInstantiateWithFlags", graph, 0)
         finally:
-            context.call("cuStreamDestroy_v2", self._recording.pop(thread))
             if graph:
                 context.call("cuGraphDestroy", graph)
         runnable = Resource(context, made, "cuGraphExecDestroy")
-        return lambda: self.add("cuGraphLaunch", runnable.handle)
+        self._steps[threading.get_ident()].append(
+            lambda: self.add("cuGraphLaunch", runnable.handle)
+        )
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from cfrc_runtime.devices.cpu.threads import Pace, Team, team_size
 from cfrc_runtime.devices.device import Device
 from cfrc_runtime.public.cpu.deals import gather_exits
 from cfrc_runtime.public.cpu.kernels import FACTORS, STAGE_FADE, Street, sweep
+from cfrc_runtime.public.cpu.leaves import CpuLeaves
 from cfrc_runtime.public.cpu.schedule import LANES, schedule_pass
 from cfrc_runtime.public.cpu.slots import place_sums
 from cfrc_runtime.public.cpu.terminals import Scratch
@@ -28,6 +29,8 @@ _CELLS_PER_RUN = 20_000  # of a lone board, whose threads stay awake
 class CpuPublicEngine(PublicEngine):
     """Threads share boards and instances, or the tree of a lone board."""
 
+    _leaves_kind = CpuLeaves
+
     def __init__(
         self, program: PublicProgram, setup: Setup, device: Device, window: Window | None = None
     ) -> None:
@@ -45,13 +48,13 @@ class CpuPublicEngine(PublicEngine):
         self._runs = runs = self._team.size if lone else 1
         self._schedules = {
             (at, player, values): schedule_pass(street, player, runs, stride, self._real, values)
-            for at, street in enumerate(program.streets)
+            for at, street in zip(self._solved, program.streets, strict=False)
             for player in (0, 1)
             for values in (False, True)
         }
         self._slots = [
             [place_sums(own, other, at == self._streets[-1]) for own, other in (pair, pair[::-1])]
-            for at, pair in enumerate(self._lanes)
+            for at, pair in zip(self._solved, self._lanes, strict=False)
         ]
         self._matrices = [
             [lane_matrices(program, at, player, pair, self._real) for player in (0, 1)]
@@ -64,15 +67,14 @@ class CpuPublicEngine(PublicEngine):
         self._defers = len(self._streets) == 1 and alike
         self._stages: list[tuple[int, ...]] = []  # with rows of the table for its numbers
 
-    def run(self, done: int, count: int) -> None:
-        first = self._bring_factors(done)
+    def _run(self, row: int, count: int) -> None:
         if count == 0:  # loads the kernels
             self._pass(0, Pass(0, Mode.PLAY), values=True)
             if len(self._streets) > 1:
                 self._gather(0, 0)
         with self._pace.timing(count) as self._threads:
             for iteration in range(count):
-                self._row = first + iteration
+                self._row = row + iteration
                 if iteration == 0:
                     self._begin()
                 self._iterate(last=iteration == count - 1)
@@ -156,7 +158,7 @@ class CpuPublicEngine(PublicEngine):
         return scratch._replace(rows=self._buffers["rows.0"]) if shares else scratch
 
     def _useful_threads(self, lone: bool) -> int:
-        last = self._buffers[f"average.{self._streets[-1]}.0"]
+        last = self._buffers[f"average.{self._solved[-1]}.0"]
         if not lone:
             return int(min(last.size // _CELLS_PER_THREAD, last.shape[0] * last.shape[1]))
         showdowns = np.count_nonzero(self._program.streets[0].tree.kind == SHOWDOWN)

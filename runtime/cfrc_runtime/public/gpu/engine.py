@@ -15,6 +15,7 @@ from cfrc_runtime.public.gadget import Gadget
 from cfrc_runtime.public.gpu import lists, narrow_tables
 from cfrc_runtime.public.gpu.arguments import KERNELS, NARROW_KERNELS
 from cfrc_runtime.public.gpu.gadget import gadget_launch
+from cfrc_runtime.public.gpu.leaves import GpuLeaves
 from cfrc_runtime.public.gpu.lists import MOST_WARPS, QUAD
 from cfrc_runtime.public.gpu.narrow_tables import NarrowTables
 from cfrc_runtime.public.gpu.schedule import NO_SLOTS
@@ -70,6 +71,7 @@ def usual_sources() -> Iterator[str]:
 
 class GpuPublicEngine(PublicEngine):
     device: Gpu
+    _leaves_kind = GpuLeaves
     _graphs: list[Callable[[], None]]
 
     def __init__(self, program: PublicProgram, setup: Setup, device: Device) -> None:
@@ -83,10 +85,10 @@ class GpuPublicEngine(PublicEngine):
             splits = not any(last.terms(p, last.tree.kind == SHOWDOWN)[:, 1:].any() for p in (0, 1))
             source = kernel_source(self._method, splits, matrices)
             self._kernels = self.device.kernels(KERNELS, source)
-        self._tables = {part: self._make_tables(*part) for part in product(self._streets, (0, 1))}
+        self._tables = {part: self._make_tables(*part) for part in product(self._solved, (0, 1))}
 
-    def run(self, done: int, count: int) -> None:
-        self._buffers["clock"][...] = self._bring_factors(done)
+    def _run(self, row: int, count: int) -> None:
+        self._buffers["clock"][...] = row
         if not self._graphs:
             times = (_ITERATIONS_PER_GRAPH, False), (1, False), (1, True)
             repeats = (self._recorded(partial(self._iterate_times, *each)) for each in times)
@@ -111,6 +113,7 @@ class GpuPublicEngine(PublicEngine):
         self._gadget_launch.start()
 
     def _fill_roots(self, mode: Mode, players: tuple[int, ...]) -> None:
+        self._require_means()  # which the recording must not include
         if mode not in self._scoring:
             self._scoring[mode] = self._recorded(partial(super()._fill_roots, mode, players))
         self._scoring[mode]()
