@@ -65,9 +65,9 @@ def compile(
         from cfrc.frontends.poker.lower import lower_spot
 
         allow, merges_suits = (allow_oop, allow_ip), isomorphism and not expand
-        program, situation = run(lower_spot, game, allow, merges_suits, limits)
+        program, situation = run(lower_spot, game, allow, merges_suits, limits, progress)
         if not expand:
-            return Pack(summarise(program, "Hold'em"), spot_sections(program, situation))
+            return Pack(summarise(program, game.title), spot_sections(program, situation))
         from cfrc.frontends.poker.expand import expand as expand_spot
 
         game = run(expand_spot, program, situation, limits, progress)

@@ -13,6 +13,7 @@ from cfrc_formats.container.header import MAGIC
 
 SUFFIX = ".cfrpack"
 SIGNATURE = "Drawn by cfrc"  # in the metadata of its pictures
+_OF_FILES = ("pio", "texassolver", "acpc")  # the schemes that name one
 _NO_MATPLOTLIB = 'pictures need matplotlib: `pip install ".[plot]"` in the cfrc checkout'
 
 
@@ -95,7 +96,7 @@ def files_of(source: str) -> list[Path]:
     """The file that a source names, if it names one."""
     # Unlike Path.is_file, this accepts an OpenSpiel string that is too long for a file name.
     scheme, _, imported = source.partition(":")
-    named = source, source.rpartition(":")[0], imported * (scheme in ("pio", "texassolver"))
+    named = source, source.rpartition(":")[0], imported * (scheme in _OF_FILES)
     return list(map(Path, filter(os.path.isfile, named)))
 
 

@@ -86,9 +86,10 @@ def _outline(source: str) -> tuple[Pack, SpotProgram]:
     """The pack has the spot's counts, and no arrays."""
     from cfrc.frontends.poker.lower import outline_spot
 
-    program, _ = outline_spot(read_named_spot(source, "inspect"), (None, None), True, Limits())
-    stakes = stakes_section(program.stakes, program.stripped)
-    return Pack(summarise(program, "Hold'em"), [stakes]), program
+    spot = read_named_spot(source, "inspect")
+    program, _ = outline_spot(spot, (None, None), True, Limits())
+    stakes = stakes_section(program.stakes, program.stripped, program.dealing)
+    return Pack(summarise(program, spot.title), [stakes]), program
 
 
 def _decisions(pack: Pack, program: SpotProgram | None) -> list[str]:

@@ -1,6 +1,7 @@
 """Recognise a source and hand it to its front end, which alone is imported."""
 
 import os
+import re
 from collections.abc import Mapping
 from contextlib import ExitStack
 from importlib import import_module
@@ -35,11 +36,13 @@ Source: TypeAlias = (
 )
 Game: TypeAlias = "GameSpec | Matrix | FactoredGame | Spot | DiceGame"
 
-IMPORTS = ("pio", "texassolver")  # the schemes of other solvers' spots
+# The schemes of other programs' poker files, each with its reader in `cfrc.frontends.poker`.
+IMPORTS = {"pio": "imports.pio", "texassolver": "imports.texassolver", "acpc": "acpc"}
 KINDS = (
-    "x.efg, x.game, x.nfg, x.npy, spot.toml, pio:FILE, texassolver:FILE, openspiel:STRING, "
-    "file.py:NAME or builtin:NAME"
+    "x.efg, x.game, x.nfg, x.npy, spot.toml, pio:FILE, texassolver:FILE, acpc:FILE, "
+    "openspiel:STRING, file.py:NAME or builtin:NAME"
 )
+_ACPC_BYTES = 4096  # in which such a file's first line is looked for
 
 
 class Reading(Record):
@@ -93,7 +96,7 @@ def _read_named(name: str, how: Reading) -> Game:
     if scheme == "openspiel":
         return _read_openspiel(rest, how)
     if scheme in IMPORTS:
-        reader = import_module(f"cfrc.frontends.poker.imports.{scheme}")
+        reader = import_module(f"cfrc.frontends.poker.{IMPORTS[scheme]}")
         return cast("Spot", reader.read_spot(read_text(rest, errors="replace")))
     if scheme == "builtin":
         from cfrc.games import make_builtin
@@ -112,6 +115,7 @@ def _read_named(name: str, how: Reading) -> Game:
         case ".game" | ".openspiel":
             from cfrc.frontends.text.liteefg_reader import read_liteefg
 
+            _refuse_acpc(path)
             return read_liteefg(path, how.limits, how.progress)
         case ".nfg":
             from cfrc.frontends.text.nfg_reader import read_nfg
@@ -128,6 +132,14 @@ def _read_named(name: str, how: Reading) -> Game:
         case ".py":
             raise GameError(f"name the game in the script, as in {name}:NAME")
     raise GameError(f"cannot tell what kind of game {name!r} is; a source is {KINDS}")
+
+
+def _refuse_acpc(path: Path) -> None:
+    """Its files have the same suffix as LiteEFG's."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if re.search(rb"(?im)^gamedef\s*$", file.read(_ACPC_BYTES)):
+                raise GameError(f"{path} is an ACPC game definition: give it as acpc:{path}")
 
 
 def _read_openspiel(game: "str | SpielGame", how: Reading) -> GameSpec:

@@ -12,11 +12,12 @@ from cfrc_formats.container.writer import canonical
 from cfrc_formats.dice.game import DiceGame
 from cfrc_formats.dice.keys import DiceKeys
 from cfrc_formats.dice.sections import DiceSituation, read_game
+from cfrc_formats.poker.dealing import Dealing
 from cfrc_formats.poker.program import Situation, SpotProgram
 from cfrc_formats.poker.sections import read_program, read_situation
 from cfrc_formats.poker.solution import read_kept, read_strategy
 from cfrc_formats.poker.stakes import Stakes
-from cfrc_formats.poker.stakes_section import read_deck, read_stakes
+from cfrc_formats.poker.stakes_section import read_dealing, read_deck, read_stakes
 from cfrc_formats.solution import read_state
 from cfrc_formats.summary import DiceSummary, HoldemSummary, TreeSummary
 from cfrc_formats.tree.dataflow import DataflowProgram
@@ -226,7 +227,12 @@ class HoldemContents:
 
     @cached_property
     def program(self) -> SpotProgram:
-        return read_program(self.sections["holdem"], self.summary, self.stakes, self.stripped)
+        rules = self.stakes, self.stripped, self.dealing
+        return read_program(self.sections["holdem"], self.summary, *rules)
+
+    @cached_property
+    def dealing(self) -> Dealing:
+        return read_dealing(self.sections.get("stakes"))
 
     @cached_property
     def stripped(self) -> int:

@@ -128,19 +128,23 @@ class HoldemSummary(_OfStreets):
     rows: tuple[int, ...]  # [streets * 2] actions of each player
     widths: tuple[int, ...]  # [streets * 2] lanes of each player
     cells: int  # actions of hands that are possible on their board
+    infosets: int = 0  # of a game that starts with no board: both players', with no suits merged
+    matrices: int = 0  # by which its showdowns pay, if they deal the board
 
     @property
     def sizes(self) -> list[StreetSize]:
         return [
-            StreetSize(boards, roots, self.rows[2 * at :][:2], self.widths[2 * at :][:2])
+            StreetSize(
+                boards, roots, self.rows[2 * at :][:2], self.widths[2 * at :][:2], self.matrices
+            )
             for at, (boards, roots) in enumerate(zip(self.boards, self.entries, strict=True))
         ]
 
     def is_sound(self) -> bool:
         streets = len(self.boards)
         agree = len(self.rows) == len(self.widths) == 2 * len(self.entries) == 2 * streets
-        is_amount = 0 < self.pot < 2**63 and 0 <= self.stack < 2**63
-        return agree and 1 <= streets <= 3 and min(self.boards) > 0 and is_amount
+        is_amount = 0 <= self.pot < 2**63 and 0 <= self.stack < 2**63
+        return agree and 1 <= streets <= 5 and min(self.boards) > 0 and is_amount
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,8 +3,9 @@
 from fractions import Fraction
 from typing import NamedTuple
 
-from cfrc.frontends.poker.spot import STREETS, Spot
+from cfrc.frontends.poker.spot import Spot
 from cfrc_formats.poker.sizes import RAISES, Size, Turn, rounded
+from cfrc_formats.poker.solution import STREETS
 from cfrc_formats.poker.streets import CALL, CHECK, ENTER, FOLD, action_name
 from cfrc_formats.public.program import DEAL, FOLDED, SHOWDOWN
 
@@ -18,13 +19,13 @@ class Node(NamedTuple):
 
     kind: int
     action: int  # that led here
-    street: int  # in STREETS
+    street: int  # from 0, which has no board
     paid: int  # by each player, on earlier streets
     opening: str  # the list with which OOP would open this street, or at its end the next
     depth: int
     line: Line | None  # None where no edit lies at or below it
     totals: tuple[int, int] = (0, 0)  # [players] on this street
-    raises: int = 0  # on this street, after its opening bet
+    raises: int = 0  # on this street, after its opening bet or the blinds
 
 
 class Rules:
@@ -34,9 +35,13 @@ class Rules:
         self.added: dict[Line, set[int]] = {}
         self.removed: set[Line] = set()
         self.doubts: dict[str, str] = {}  # what to warn of: the first case of each kind
+        self._last = len(spot.dealing.deals)  # the street of the showdowns
 
     def root(self) -> Node:
-        return Node(OOP, ENTER, len(self.spot.board) - 3, 0, "bet", 0, ())
+        street = max(len(self.spot.board) - 2, 0)
+        return Node(
+            self._opener(street, 0), ENTER, street, 0, "bet", 0, (), self.spot.stakes.blinds
+        )
 
     def name(self, action: int) -> str:
         return action_name(action, self.spot.stakes.cents)
@@ -44,44 +49,65 @@ class Rules:
     def dealt(self, end: Node) -> Node:
         """The root of the street that follows."""
         paid, street = end.paid + end.totals[OOP], end.street + 1
-        kind = OOP if paid < self.spot.stakes.stack else _ending(street)
+        kind = self._opener(street, paid)
         return Node(kind, ENTER, street, paid, end.opening, end.depth + 1, end.line)
 
     def turn(self, node: Node) -> Turn:
         stakes, facing = self.spot.stakes, node.totals[1 - node.kind]
         pot, to_call = stakes.pot + 2 * (node.paid + facing), facing - node.totals[node.kind]
-        return Turn(facing, to_call, pot, stakes.stack - node.paid, node.raises, 3 - node.street)
+        streets, least = (
+            self.spot.last_street + 1 - node.street,
+            1 if node.street else max(stakes.blinds),
+        )
+        return Turn(facing, to_call, pot, stakes.stack - node.paid, node.raises, streets, least)
 
     def children(self, node: Node) -> list[Node]:
         """Of a decision, in order: fold, check or call, then rising totals."""
-        actor, turn, end = node.kind, self.turn(node), _ending(node.street)
-        facing, totals = turn.facing, node.totals
+        actor, turn, totals = node.kind, self.turn(node), node.totals
+        facing, opens = turn.facing, node.action == ENTER
+        # A check or a call ends the street once both have acted.
+        following = 1 - actor if opens else self._ending(node.street)
         # Each is a kind, an action, the totals, and the opening that it leaves.
-        if facing:
-            called = end, CALL, (facing, facing), "donk" if actor == OOP else "bet"
-            moves = [(FOLDED, FOLD, totals, "bet"), called]
+        if turn.to_call > 0:
+            called = following, CALL, (facing, facing), "donk" if actor == OOP else "bet"
+            moves = [(FOLDED, FOLD, totals, "bet"), *[called] * (self.spot.limp or not opens)]
         else:
-            moves = [(IP if actor == OOP else end, CHECK, totals, "probe")]
+            moves = [(following, CHECK, totals, "probe")]
         added = () if node.line is None else self.added.get(node.line, ())
         for total in sorted({*self._totals(node, turn), *added}):
             moves.append((1 - actor, total, (facing, total) if actor else (total, facing), "bet"))
 
-        children, raises = [], node.raises + bool(facing)
+        children = []
         for kind, action, totals, opening in moves:
             line = None if node.line is None else (*node.line, action)
             if line not in self.removed:
                 place = node.street, node.paid, opening, node.depth + 1
                 line = line if line in self.added else None
+                raises = node.raises + (action > 0 and self._counts(turn))
                 children.append(Node(kind, action, *place, line, totals, raises))
         return children
 
+    def _opener(self, street: int, paid: int) -> int:
+        """The kind of a street's root."""
+        if paid == self.spot.stakes.stack or street > self.spot.last_street:
+            return self._ending(street)
+        return OOP if street else IP
+
+    def _ending(self, street: int) -> int:
+        return SHOWDOWN if street == self._last else DEAL
+
+    def _counts(self, turn: Turn) -> bool:
+        """Whether a bet made here counts towards the cap."""
+        return turn.facing > 0
+
     def _totals(self, node: Node, turn: Turn) -> list[int]:
-        spot, (facing, to_call, pot, stack, raises, _) = self.spot, turn
-        if facing == stack or (to_call and spot.raise_cap is not None and raises >= spot.raise_cap):
+        spot, (facing, _, pot, stack, raises, *_) = self.spot, turn
+        if facing == stack or (facing and spot.raise_cap is not None and raises >= spot.raise_cap):
             return []
-        sizes, usual = spot.sizes[node.street][node.kind], "raise" if to_call else "bet"
+        sizes = (spot.preflop, *spot.sizes)[node.street][node.kind]
+        usual = "raise" if facing else "bet"
         key = node.opening if node.action == ENTER else usual
-        key = RAISES[raises] if to_call and raises < len(RAISES) else key
+        key = RAISES[raises] if facing and raises < len(RAISES) else key
         key = key if key in sizes else usual
 
         totals, firsts = set(), dict[tuple[str, int], Size]()
@@ -122,8 +148,23 @@ class Rules:
             self.doubts[kind] = f"{size.text!r} gives {where}: {quirks[kind]}"
 
 
-def _ending(street: int) -> int:
-    return SHOWDOWN if street == len(STREETS) - 1 else DEAL
+class LimitRules(Rules):
+    """The rounds are the last streets. One before them only deals the first round's cards."""
+
+    def _opener(self, street: int, paid: int) -> int:
+        is_early = self._last - street >= len(self.spot.rounds)
+        return DEAL if is_early else self.spot.rounds[street - self._last - 1].opener
+
+    def dealt(self, end: Node) -> Node:
+        root = super().dealt(end)
+        return root._replace(paid=0, totals=end.totals) if end.action == ENTER else root
+
+    def _counts(self, turn: Turn) -> bool:
+        return True
+
+    def _totals(self, node: Node, turn: Turn) -> list[int]:
+        _, size, bets = self.spot.rounds[node.street - self._last - 1]
+        return [max(node.totals) + size] * (node.raises < bets)
 
 
 def _merged(totals: set[int], merge: Fraction, base: int) -> list[int]:

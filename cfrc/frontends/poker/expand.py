@@ -53,6 +53,8 @@ def expand(
     progress: Progress = no_progress,
 ) -> GameSpec:
     """Deals run through IP's hands within OOP's; a hand of weight 0 keeps its deals."""
+    if not program.board:
+        raise ArgumentError("only a spot with a board can be expanded, and not a whole game")
     if len(program.symmetries) > 1:
         raise ArgumentError("only a spot lowered without suit isomorphism can be expanded")
     pairs = compatible(*program.hands)

@@ -19,15 +19,21 @@ _RATE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*%\s*", re.ASCII)
 
 
 def read_stakes(top: Table) -> Stakes:
-    pot, stacks = top.require("pot", _read_amount), top.require("stack", _read_stacks)
-    cents = top.get("chip", _read_chip) or (1 if any(x % 1 for x in (pot, *stacks)) else WHOLE)
+    blinds = top.get("blinds", _read_blinds) or (0.0, 0.0)
+    pot = top.require("pot", _read_dead_money if any(blinds) else _read_amount)
+    stacks = top.require("stack", _read_stacks)
+    is_fine = any(amount % 1 for amount in (pot, *stacks, *blinds))
+    cents = top.get("chip", _read_chip) or (1 if is_fine else WHOLE)
+    if min(stacks) <= blinds[0]:
+        raise GameError(f"stack: {top.entries['stack']!r} is not above the big blind")
 
     def steps(key: str, amount: float) -> int:
         with naming(key):
             return in_steps(as_written(amount), cents, f"{amount:.15g}")
 
     oop, ip = (steps("stack", stack) for stack in stacks)
-    stakes = Stakes(pot=steps("pot", pot), stack=min(oop, ip), cents=cents)
+    big, small = (steps("blinds", blind) for blind in blinds)
+    stakes = Stakes(pot=steps("pot", pot), stack=min(oop, ip), blinds=(big, small), cents=cents)
     if "rake" in top and "icm" in top:
         raise GameError("[rake] and [icm] cannot go together: a hand is for cash or for prizes")
     if "icm" in top:
@@ -63,6 +69,17 @@ def _with_prizes(stakes: Stakes, icm: Table) -> Stakes:
 def _read_amount(value: object) -> float:
     """Python's 1.1 * 3 is 3.3."""
     return float(f"{read_positive(value):.15g}")
+
+
+def _read_dead_money(value: object) -> float:
+    return read_number(value) and _read_amount(value)
+
+
+def _read_blinds(value: object) -> tuple[float, ...]:
+    blinds = list_of(_read_dead_money, "two amounts, such as [1, 0.5]")(value)
+    if len(blinds) != 2 or not blinds[0] >= blinds[1] > 0:
+        raise GameError(f"{value!r} is not the big blind and then the small one, both above 0")
+    return blinds
 
 
 def _read_stacks(value: object) -> tuple[float, ...]:

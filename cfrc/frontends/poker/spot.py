@@ -1,14 +1,14 @@
-"""A hold'em spot, whichever file it came from."""
+"""A hold'em spot or a limit game, whichever file it came from."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
-
-from cfrc_formats.base import Float64, GameError, Record
-from cfrc_formats.poker.cards import any_compatible, blocked_by, board_name, card_name
+from cfrc_formats.base import Bool, Float64, GameError, Int16, Record
+from cfrc_formats.poker.cards import DECK, any_compatible, blocked_by, board_name, card_name
+from cfrc_formats.poker.dealing import Dealing
 from cfrc_formats.poker.sizes import Sizes
 from cfrc_formats.poker.stakes import Stakes
 
@@ -23,13 +23,26 @@ class SpotLock:
     strategy: Mapping[str, float] | Path | tuple[str, ...]
 
 
+class Round(NamedTuple):
+    """Of a limit game's betting."""
+
+    opener: int
+    size: int  # what a bet or raise adds
+    bets: int  # the most bets and raises together
+
+
 class Spot(Record, kw_only=True):
     """Only `board` depends on the board, so replacing it gives the same spot on other cards."""
 
-    board: tuple[int, ...]  # 3, 4 or 5 cards
+    board: tuple[int, ...]  # 3, 4 or 5 cards, or none in a whole game
     stakes: Stakes
-    ranges: tuple[Float64, Float64]  # [combos] of OOP and IP, those that the board blocks included
+    ranges: tuple[Float64, Float64]  # [the game's own hands], those that the board blocks included
     sizes: tuple[tuple[Sizes, Sizes], ...]  # [flop, turn, river][player]
+    preflop: tuple[Sizes, Sizes] = ({}, {})  # [player]
+    limp: bool = True
+    last_street: int = len(STREETS)  # that has betting, from 0 before the flop
+    dealing: Dealing = Dealing()
+    rounds: tuple[Round, ...] = ()  # of a limit game, in place of the sizes
     big_blind: float | None = None
     stripped: int = 0  # the lowest cards, which the deck lacks
     add_allin: Fraction = Fraction(0)
@@ -45,14 +58,31 @@ class Spot(Record, kw_only=True):
 
     def __post_init__(self) -> None:
         board = board_name(self.board)
-        if not 3 <= len(set(self.board)) == len(self.board) <= 5:
+        if self.is_whole and self.board:
+            raise GameError(f"board: a game with blinds starts before any card, not on {board!r}")
+        if not (self.is_whole or 3 <= len(set(self.board)) == len(self.board) <= 5):
             raise GameError(f"board: {board!r} is not 3, 4 or 5 different cards")
-        if min(self.board) < self.stripped:
+        if len(self.board) - 2 > self.last_street:
+            raise GameError(f"board: {board!r} comes after last_street")
+        if min(self.board, default=DECK) < self.stripped:
             raise GameError(f"board: the short deck has no {card_name(min(self.board))}")
-        possible = ~blocked_by((*self.board, *range(self.stripped)))
-        oop, ip = (np.flatnonzero(possible & (weights > 0)) for weights in self.ranges)
+        oop, ip = (self.holdings(weights > 0) for weights in self.ranges)
         if not any_compatible(oop, ip):
             raise GameError(
                 f"ranges: no compatible pair of hands on the board {board!r}, "
                 f"which leaves {len(oop)} to oop and {len(ip)} to ip"
             )
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it starts before any card is seen."""
+        return self.stakes.limit or any(self.stakes.blinds)
+
+    def holdings(self, wanted: Bool) -> Int16:
+        """Of [the game's own hands], those that the deck and the board leave possible."""
+        gone = {*range(DECK)} - {*self.dealing.deck(self.stripped)} | {*self.board}
+        return self.dealing.holdings[wanted & ~blocked_by(gone, self.dealing.holdings)]
+
+    @property
+    def title(self) -> str:
+        return "Limit poker" if self.rounds else "Hold'em"

@@ -7,11 +7,13 @@ from fractions import Fraction
 from functools import partial
 from numbers import Real
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
 from cfrc.frontends.poker.libratus import parse_libratus
 from cfrc.frontends.poker.money import read_stakes
+from cfrc.frontends.poker.preflop import keys_after, read_ending
 from cfrc.frontends.poker.spot import STREETS, Spot, SpotLock
 from cfrc.frontends.poker.tables import (
     Table,
@@ -31,6 +33,8 @@ from cfrc_runtime.poker.changes import check_hands
 from cfrc_runtime.poker.ranges import parse_range
 
 _KEYS = ("board", "pot", "stack", "chip", "big_blind", "deck", "ranges", "tree", *STREETS)
+_OF_WHOLE_GAMES = ("blinds", "preflop", "last_street", "showdown")
+_OF_RANGES = ("oop", "ip", "libratus", "solved", "line")
 _OF_TREE = ("add_allin", "force_allin", "allin_behind", "merge", "raise_cap", "add", "remove")
 _OF_OOP, _OF_IP = (*OPENINGS, *RAISES), ("bet", *RAISES)
 
@@ -42,9 +46,15 @@ def read_spot(path: PathLike) -> Spot:
 
 def spot_from(document: Mapping[str, object], folder: Path = Path()) -> Spot:
     """The files that it names are relative to `folder`."""
-    top = Table("", document, *_KEYS, "rake", "icm", "lock")
+    top = Table("", document, *(keys := (*_KEYS, *_OF_WHOLE_GAMES, "rake", "icm", "lock")))
+    if {"solved", "line"} & set((ranges := top.table("ranges", *_OF_RANGES)).entries):
+        earlier = keys_after(ranges, folder)
+        top = Table("", {**earlier, **document, "ranges": earlier["ranges"]}, *keys)
     tree, lines = top.table("tree", *_OF_TREE), list_of(read_string, 'lines, such as ["x b45"]')
-    board, stakes = top.require("board", _read_board), read_stakes(top)
+    board = top.require("board", _read_board)
+    _check_start(top, board)
+    stakes, (last_street, dealing) = read_stakes(top), read_ending(top, board)
+    preflop = top.table("preflop", *RAISES, "limp", "oop", "ip")
 
     def read_steps(value: object) -> int:
         return in_steps(as_written(read_number(value)), stakes.cents, repr(value))
@@ -52,9 +62,9 @@ def spot_from(document: Mapping[str, object], folder: Path = Path()) -> Spot:
     return Spot(
         board=board,
         stakes=stakes,
-        big_blind=top.get("big_blind", read_positive),
+        big_blind=top.get("big_blind", read_positive) or stakes.amount(stakes.blinds[0]) or None,
         stripped=top.get("deck", _read_deck) or 0,
-        ranges=_read_ranges(top.table("ranges", "oop", "ip", "libratus"), folder, board),
+        ranges=_read_ranges(top.table("ranges", *_OF_RANGES), folder, board),
         add_allin=tree.get("add_allin", partial(_read_pots, plausible=10)) or Fraction(0),
         force_allin=tree.get("force_allin", partial(_read_pots, plausible=1)) or Fraction(0),
         allin_behind=tree.get("allin_behind", read_steps) or 0,
@@ -63,11 +73,32 @@ def spot_from(document: Mapping[str, object], folder: Path = Path()) -> Spot:
         add=tree.get("add", lines) or (),
         remove=tree.get("remove", lines) or (),
         sizes=tuple(
-            _read_street(top, street, street == STREETS[len(board) - 3], stakes.cents)
-            for street in STREETS
+            _read_street(top, street, cards == len(board), stakes.cents)
+            for cards, street in enumerate(STREETS, 3)
         ),
+        preflop=_read_preflop(preflop, stakes.cents),
+        limp=preflop.get("limp", _read_truth) is not False,
+        last_street=last_street,
+        dealing=dealing,
         locks=_read_locks(document.get("lock", []), folder),
     )
+
+
+def _check_start(top: Table, board: tuple[int, ...]) -> None:
+    if not board and "blinds" not in top:
+        raise GameError("board: '' is not 3, 4 or 5 cards; to start before the flop, give blinds")
+    for key in (key for key in ("blinds", "preflop") if board and key in top):
+        raise GameError(
+            f'{key}: {top.entries[key]!r} needs board = "", and the board is '
+            f"{top.entries['board']!r}"
+        )
+    preflop = top.entries.get("preflop")
+    for key in OPENINGS if isinstance(preflop, Mapping) else ():
+        if key in (given := cast(Mapping[str, object], preflop)):
+            raise GameError(
+                f"preflop.{key}: {given[key]!r} cannot be, as the big blind is the opening bet: "
+                "list every size under raise"
+            )
 
 
 def _read_toml(file: Path) -> dict[str, object]:
@@ -127,6 +158,18 @@ def _read_street(top: Table, name: str, is_first: bool, cents: int) -> tuple[Siz
     return oop, ip | _read_size_lists(street.table("ip", *_OF_IP), cents)
 
 
+def _read_preflop(table: Table, cents: int) -> tuple[Sizes, Sizes]:
+    shared = _read_size_lists(table, cents)
+    oop, ip = (shared | _read_size_lists(table.table(key, *RAISES), cents) for key in ("oop", "ip"))
+    return oop, ip
+
+
+def _read_truth(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise GameError(f"{value!r} is not true or false")
+    return value
+
+
 def _read_size_lists(table: Table, cents: int) -> Sizes:
     def read(key: str, size: object) -> Size:
         return parse_size(str(size), is_raise=key in RAISES, cents=cents)
@@ -178,7 +221,7 @@ def _read_board(value: object) -> tuple[int, ...]:
     text = read_string(value)
     with naming(repr(text)):
         cards = parse_cards(text)
-    if not 3 <= len(cards) <= 5:
+    if cards and not 3 <= len(cards) <= 5:
         raise GameError(f"{text!r} is not 3, 4 or 5 cards")
     return tuple(cards)
 

@@ -6,12 +6,13 @@ the evaluator is asked only once for each collection of ranks, of either kind.
 
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import combinations_with_replacement
 
 import numpy as np
 from phevaluator.evaluator import evaluate_cards
 
 from cfrc_formats.base import Int16, Int64
-from cfrc_formats.poker.cards import COMBO_BITS, COMBO_CARDS, RANKS
+from cfrc_formats.poker.cards import COMBOS, HELD_BITS, HELD_CARDS, RANKS
 
 _WORST_RANK = 7462  # the evaluator counts down to 1, a royal flush
 _COUNT_BITS = 3  # a tally has these for each rank, so the tallies of a board and a hand add up
@@ -26,16 +27,16 @@ def rank_hands(
     """[rivers, hands] for each player: from 0, higher wins; -1 where the board blocks the hand."""
     combos = np.concatenate(hands)
     unsuited, suited = (partial(_of_tally, rank, is_short) for rank in (_unsuited, _suited))
-    held = COMBO_CARDS[combos]
+    held = HELD_CARDS[combos, : 1 + (combos[0] < COMBOS)]
     on_board, in_hand = (1 << _COUNT_BITS * (c.astype(np.int64) // 4) for c in (rivers, held))
     strength = _by_tally(unsuited, on_board.sum(axis=1), in_hand.sum(axis=1))
     for suit in range(4):
-        drawing = (rivers % 4 == suit).sum(axis=1) >= 3
+        drawing = (rivers % 4 == suit).sum(axis=1) + held.shape[1] >= 5
         boards = on_board.sum(axis=1, where=rivers % 4 == suit)[drawing]
         flushes = _by_tally(suited, boards, in_hand.sum(axis=1, where=held % 4 == suit))
         strength[drawing] = np.maximum(strength[drawing], flushes)
     bits = (1 << rivers.astype(np.int64)).sum(axis=1)
-    strength[(bits[:, None] & COMBO_BITS[combos]) != 0] = _NOTHING
+    strength[(bits[:, None] & HELD_BITS[combos]) != 0] = _NOTHING
     oop, ip = map(np.ascontiguousarray, np.hsplit(strength, [len(hands[0])]))
     return oop, ip
 
@@ -70,7 +71,21 @@ def _short(rank: Callable[[list[int]], int], ranks: list[int]) -> int:
 
 def _unsuited(ranks: list[int]) -> int:
     """The evaluator also numbers a card 4 * rank + suit. Suits in rotation make no flush."""
+    if len(ranks) < 5:
+        return _small_hands(len(ranks))[tuple(ranks)]
     return _strength(*(4 * rank + at % 4 for at, rank in enumerate(ranks)))
+
+
+@cache
+def _small_hands(cards: int) -> dict[tuple[int, ...], int]:
+    """By their rising ranks. They make no straight and no flush."""
+
+    def worth(ranks: tuple[int, ...]) -> tuple[tuple[int, ...], ...]:
+        """How many there are of each rank, from the most down; then those ranks."""
+        return tuple(zip(*sorted({(ranks.count(r), r) for r in ranks}, reverse=True), strict=True))
+
+    hands = sorted(combinations_with_replacement(range(len(RANKS)), cards), key=worth)
+    return {ranks: strength for strength, ranks in enumerate(hands)}
 
 
 def _suited(ranks: list[int]) -> int:

@@ -4,7 +4,7 @@ from array import array
 
 import numpy as np
 
-from cfrc.frontends.poker.betting import Node, Rules
+from cfrc.frontends.poker.betting import LimitRules, Node, Rules
 from cfrc.frontends.poker.edits import apply_edits
 from cfrc.frontends.poker.spot import Spot
 from cfrc_formats.base import GameError, Limits, warn
@@ -17,15 +17,16 @@ MOST_BETTING_NODES = 500_000
 
 
 def grow_betting(spot: Spot, limits: Limits) -> tuple[Betting, ...]:
-    """[streets] from the board's street to the river."""
-    rules, streets = Rules(spot), list[Betting]()
+    """[streets] from the board's street on."""
+    rules, streets = (LimitRules if spot.rounds else Rules)(spot), list[Betting]()
     apply_edits(rules)
     rules.doubts.clear()  # an edit's way may have been removed since
     roots = [rules.root()]
-    for _ in range(len(spot.board), 6):
+    while roots:
         betting, roots = _grow_street(rules, roots, sum(len(b.kind) for b in streets), limits)
         if not (betting.kind > FOLDED).any():
-            raise GameError("tree.remove: every line now ends in a fold, and none in a showdown")
+            key = "tree.remove" if spot.remove else "preflop.limp"
+            raise GameError(f"{key}: every line now ends in a fold, and none in a showdown")
         streets.append(betting)
     for doubt in rules.doubts.values():
         warn(doubt)
@@ -51,7 +52,7 @@ def _grow_street(
                 following.append(rules.dealt(node))
             count += 1
             if count + len(pending) > most_nodes:
-                _refuse(earlier_nodes + count + len(pending), limits)
+                _refuse(earlier_nodes + count + len(pending), limits, rules.spot)
     table = np.frombuffer(rows, np.int64).reshape(count, 5)
     betting = Betting(
         parent=table[:, 0].astype(np.int32),
@@ -63,10 +64,11 @@ def _grow_street(
     return betting, following
 
 
-def _refuse(nodes: int, limits: Limits) -> None:
+def _refuse(nodes: int, limits: Limits, spot: Spot) -> None:
     limits.check_nodes(nodes)
+    remedy = "set tree.raise_cap, or list fewer or larger sizes"
     raise GameError(
         f"the betting tree has over {MOST_BETTING_NODES:,} nodes before any card is dealt: "
-        "set tree.raise_cap, or list fewer or larger sizes",
+        + ("lower maxRaises" if spot.rounds else remedy),
         "too-large",
     )

@@ -1,7 +1,7 @@
 """Cards and two-card combos, numbered as in the Libratus range files.
 
 A card is 4 * rank + suit, with ranks 2 to A and suits s, h, d, c. A combo is a pair of cards
-i < j, in lexicographic order.
+i < j, in lexicographic order. A *holding* is a combo, or in a game of one-card hands 1326 + a card.
 """
 
 from collections.abc import Iterable
@@ -20,7 +20,11 @@ DECKS = {"full": 0, "short": 16}  # how many of the lowest cards each lacks
 COMBO_CARDS: Int16 = np.array(list(combinations(range(DECK), 2)), np.int16)  # [combos, 2]
 COMBO_OF: Int16 = np.full((DECK, DECK), -1, np.int16)  # [card, card] -> combo, in either order
 COMBO_OF[tuple(COMBO_CARDS.T)] = COMBO_OF[tuple(COMBO_CARDS.T[::-1])] = np.arange(COMBOS)
-COMBO_BITS: Int64 = (1 << COMBO_CARDS.astype(np.int64)).sum(axis=1)  # [combos] a bit for each card
+COMBO_OF[np.diag_indices(DECK)] = COMBOS + np.arange(DECK)
+# [holdings, 2] in which a single card comes twice, and [holdings] a bit for each card
+HELD_CARDS: Int16 = np.vstack([COMBO_CARDS, np.arange(DECK, dtype=np.int16)[:, None].repeat(2, 1)])
+HELD_BITS: Int64 = np.bitwise_or.reduce(1 << HELD_CARDS.astype(np.int64), axis=1)
+COMBO_BITS = HELD_BITS[:COMBOS]
 COMBO_RANKS = (COMBO_CARDS // 4).T  # [2, combos] the lower, and the higher
 SUITED: Bool = COMBO_CARDS[:, 0] % 4 == COMBO_CARDS[:, 1] % 4  # [combos]
 SIDE = len(RANKS)  # of the grid, which starts from the aces and has suited hands above the diagonal
@@ -37,10 +41,13 @@ def board_name(cards: Iterable[int]) -> str:
     return " ".join(map(card_name, cards))
 
 
-def combo_name(combo: int) -> str:
-    """The higher card first, as in `AhQd`; a pair in suit order, as in `AsAh`."""
-    cards = sorted(COMBO_CARDS[combo].tolist(), key=lambda card: (-(card // 4), card))
-    return "".join(map(card_name, cards))
+def deal_name(cards: Iterable[int]) -> str:
+    """The higher cards first, as in `AhQd`; those of one rank in suit order, as in `AsAh`."""
+    return "".join(map(card_name, sorted(cards, key=lambda card: (-(card // 4), card))))
+
+
+def combo_name(holding: int) -> str:
+    return deal_name(set(HELD_CARDS[holding].tolist()))
 
 
 def cell_name(cell: int) -> str:
@@ -66,14 +73,23 @@ def parse_cards(text: str) -> list[int]:
     return cards
 
 
-def blocked_by(cards: Iterable[int]) -> Bool:
-    """[combos] whether the combo uses one of the cards."""
-    return (COMBO_BITS & sum({1 << int(card) for card in cards})).astype(np.bool_)
+def parse_hand(text: str, hole: int = 2) -> int | None:
+    """The holding, if the text is so many cards."""
+    try:
+        cards = parse_cards(text)
+    except GameError:
+        return None
+    return int(COMBO_OF[cards[0], cards[-1]]) if len(cards) == hole else None
+
+
+def blocked_by(cards: Iterable[int], holdings: Array | slice = slice(COMBOS)) -> Bool:
+    """[holdings] whether each uses one of the cards. By default they are all the combos."""
+    return (HELD_BITS[holdings] & sum({1 << int(card) for card in cards})).astype(np.bool_)
 
 
 def compatible(oop: Array, ip: Array) -> Bool:
-    """[oop combos, ip combos] whether the two share no card."""
-    return ~(COMBO_BITS[oop][:, None] & COMBO_BITS[ip]).astype(np.bool_)
+    """[oop holdings, ip holdings] whether the two share no card."""
+    return ~(HELD_BITS[oop][:, None] & HELD_BITS[ip]).astype(np.bool_)
 
 
 def any_compatible(oop: Array, ip: Array) -> bool:
@@ -89,5 +105,5 @@ def swap_cards(cards: Array, suits: Array) -> Int16:
 
 
 def swap_combos(combos: Array, suits: Array) -> Int16:
-    """What each combo becomes under a permutation of suits."""
-    return np.asarray(COMBO_OF[tuple(swap_cards(COMBO_CARDS[combos], suits).T)])
+    """What each holding becomes under a permutation of suits."""
+    return np.asarray(COMBO_OF[tuple(swap_cards(HELD_CARDS[combos], suits).T)])

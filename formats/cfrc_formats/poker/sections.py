@@ -1,5 +1,7 @@
 """A hold'em program and its situation as sections of a pack, with the checks that a load runs."""
 
+import math
+from dataclasses import replace
 from functools import lru_cache
 from itertools import product
 
@@ -7,7 +9,8 @@ import numpy as np
 
 from cfrc_formats.base import Array, CfrcError, PackError
 from cfrc_formats.container.section import Section
-from cfrc_formats.poker.cards import COMBOS, DECK, board_name, swap_cards
+from cfrc_formats.poker.cards import DECK, board_name, compatible, swap_cards
+from cfrc_formats.poker.dealing import MOST_BOARDS, Dealing, count_boards
 from cfrc_formats.poker.program import FORBIDDEN, Lock, Situation, SpotProgram
 from cfrc_formats.poker.situation import check_situation
 from cfrc_formats.poker.stakes import Stakes
@@ -40,19 +43,41 @@ def summarise(program: SpotProgram, title: str) -> HoldemSummary:
         rows=tuple(rows for size in sizes for rows in size.rows),
         widths=tuple(width for size in sizes for width in size.widths),
         cells=int(cells),
+        infosets=0 if program.board else count_infosets(program),
+        matrices=sizes[0].matrices,
     )
 
 
+def count_infosets(program: SpotProgram) -> int:
+    """Both players', with no suits merged."""
+    total, boards = 0, 1  # that a hand leaves
+    for street, betting in enumerate(program.betting):
+        for player, hands in enumerate(program.hands):
+            total += int((betting.kind == player).sum()) * len(hands) * boards
+        unseen = program.unseen_cards(street) + program.dealing.hole
+        boards *= math.comb(unseen, (*program.deals, 0)[street])
+    return total
+
+
+def boards_by_street(program: SpotProgram) -> list[int]:
+    """Those that would be stored, without dealing them."""
+    unseen, streets = program.unseen(program.board), range(len(program.betting))
+    return [count_boards(unseen, program.deals[:at], program.symmetries) for at in streets]
+
+
 def spot_sections(program: SpotProgram, situation: Situation) -> list[Section]:
-    unusual = stakes_section(program.stakes, program.stripped)
+    unusual = stakes_section(program.stakes, program.stripped, program.dealing)
     return [program_section(program), *[unusual] * bool(unusual.meta), situation_section(situation)]
 
 
 def program_section(program: SpotProgram) -> Section:
-    arrays = {"board": np.array(program.board, np.int16), "symmetries": program.symmetries}
+    arrays: dict[str, Array] = {"board": np.array(program.board, np.int16)}
+    arrays["symmetries"] = program.symmetries
     for player in (0, 1):
         arrays[f"hands.{player}"] = program.hands[player]
         arrays[f"strength.{player}"] = program.strength[player]
+    if program.runouts is not None:
+        arrays["runouts"] = program.runouts
     for street, betting in enumerate(program.betting):
         for name in ("parent", "kind", "action", "paid"):
             arrays[f"{name}.{street}"] = getattr(betting, name)
@@ -61,18 +86,21 @@ def program_section(program: SpotProgram) -> Section:
 
 
 def read_program(
-    section: Section, spot: HoldemSummary, stakes: Stakes, stripped: int
+    section: Section, spot: HoldemSummary, stakes: Stakes, stripped: int, dealing: Dealing
 ) -> SpotProgram:
     def shorts(name: str, low: int, high: int, *shape: int | None) -> Array:
         return section.array(name, np.int16, *shape, within=(low, high))
 
     streets = len(spot.boards)
-    hands = [shorts(f"hands.{p}", 0, COMBOS - 1, spot.hands[p]) for p in (0, 1)]
+    section.require(streets <= 1 + len(dealing.deals), "it has more streets than its deals make")
+    dealt, holdings = sum(dealing.deals[: len(dealing.deals) + 1 - streets]), dealing.holdings
+    hands = [shorts(f"hands.{p}", holdings[0], holdings[-1], spot.hands[p]) for p in (0, 1)]
     strength = [shorts(f"strength.{p}", -1, 30000, spot.boards[-1], spot.hands[p]) for p in (0, 1)]
     program = SpotProgram(
-        board=tuple(shorts("board", stripped, DECK - 1, 6 - streets).tolist()),
+        board=tuple(shorts("board", stripped, DECK - 1, dealt).tolist()),
         stakes=stakes,
         stripped=stripped,
+        dealing=dealing,
         big_blind=section.value("big_blind", float) if "big_blind" in section.meta else None,
         hands=(hands[0], hands[1]),
         symmetries=shorts("symmetries", 0, 3, spot.symmetries, 4),
@@ -86,7 +114,14 @@ def read_program(
         all((betting.paid <= stakes.stack).all() for betting in program.betting),
         "a player pays more than the stack",
     )
+    section.require(
+        program.betting[0].paid[:1].tolist() == [list(stakes.blinds)], "the blinds are not paid"
+    )
     _verify_cards(section, program)
+    if not program.board:  # or there are few enough to deal
+        section.require(max(boards_by_street(program)) <= MOST_BOARDS, "it has too many boards")
+    if dealing.runout:
+        program = replace(program, runouts=_read_runouts(section, program))
     exits = [1] + [len(betting.exits) for betting in program.betting[:-1]]
     section.require(exits == list(spot.entries), "the streets' trees do not join up")
     section.require(summarise(program, spot.title) == spot, "its counts differ from the manifest's")
@@ -95,25 +130,55 @@ def read_program(
 
 
 def _verify_cards(section: Section, program: SpotProgram) -> None:
-    board = np.array(program.board)
+    board = np.array(program.board, np.int16)
     section.require(len(set(program.board)) == len(board), "the board repeats a card")
+    section.require(
+        set(program.board) <= set(program.deck)
+        and program.unseen_cards(-1) >= program.dealing.runout,
+        "the deck lacks cards that are dealt",
+    )
     group = [tuple(suits) for suits in program.symmetries.tolist()]
     section.require(
         group[:1] == [(0, 1, 2, 3)]
         and len(set(group)) == len(group)
         and all(len(set(suits)) == 4 for suits in group)
         and all(tuple(a[suit] for suit in b) in group for a, b in product(group, group))
-        and all(set(swap_cards(board, suits)) == set(board) for suits in program.symmetries),
+        and all(
+            set(swap_cards(cards, suits)) == set(cards)
+            for cards, suits in product((board, np.array(program.deck)), program.symmetries)
+        ),
         "the symmetries are not a group that keeps the board",
     )
     for player, hands in enumerate(program.hands):
         section.require(
             len(hands) > 0
             and (np.diff(hands) > 0).all()
-            and program.possible(program.board)[hands].all()
+            and program.possible(program.board)[program.named(player)].all()
             and all(program.swap_hands(player, suits).min() >= 0 for suits in program.symmetries),
             f"hands.{player} is not a rising list of live combos that the symmetries keep",
         )
+
+
+def _read_runouts(section: Section, program: SpotProgram) -> Array:
+    most, hands = program.runout_count, map(len, program.hands)
+    runouts = section.array("runouts", np.int32, 2, *hands, within=(0, most))
+    # Each hand is held against one that stands for its class, as is enough for a group.
+    ours, theirs = (
+        np.stack([program.swap_hands(player, suits) for suits in program.symmetries])
+        for player in (0, 1)
+    )
+    twins = runouts[:, ours.min(axis=0)[:, None], theirs[ours.argmin(axis=0)]]
+    firsts = np.unique(ours.min(axis=0))
+    section.require(
+        (runouts.sum(axis=0) <= most * compatible(*program.hands)).all()
+        and np.array_equal(twins, runouts)
+        and all(
+            np.array_equal(runouts[:, own[firsts]].take(other, axis=2), runouts[:, firsts])
+            for own, other in zip(ours, theirs, strict=True)
+        ),
+        "runouts do not fit the hands",
+    )
+    return runouts
 
 
 def _verify_strengths(section: Section, program: SpotProgram) -> None:

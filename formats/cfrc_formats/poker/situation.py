@@ -1,5 +1,7 @@
 """Refuse ranges and locks that a program's lanes or symmetries cannot hold."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from cfrc_formats.base import ArgumentError, Array, Bool, Float64, Int16
@@ -76,6 +78,9 @@ def _check_symmetric(program: SpotProgram, player: int, values: Float64, name: s
 
 
 def moved_cards(place: Place, symmetries: Int16) -> Bool:
-    """[..., cards dealt along the line] whether each of [..., 4] symmetries changes the card."""
-    suits = np.array(place.cards[len(place.program.board) :], np.int64) % 4
-    return np.not_equal(symmetries[..., suits], suits)
+    """[..., cards dealt so far] whether each of [..., 4] symmetries takes it out of its deal."""
+    sizes = place.program.board_sizes[: place.street + 1]
+    moved = [np.zeros((*symmetries.shape[:-1], 0), np.bool_)]
+    for cards in (np.array(place.cards[first:end], np.int16) for first, end in pairwise(sizes)):
+        moved.append(~np.isin(cards - cards % 4 + symmetries[..., cards % 4], cards))
+    return np.concatenate(moved, axis=-1)

@@ -31,10 +31,11 @@ class Turn(NamedTuple):
     stack: int  # at the start of this street
     raises: int  # so far on this street, after its opening bet
     streets: int  # of betting that are left, this one included
+    least_raise: int = 1  # before the flop, the big blind
 
     @property
     def least(self) -> int:
-        return min(self.facing + max(self.to_call, 1), self.stack)
+        return min(self.facing + max(self.to_call, self.least_raise), self.stack)
 
 
 @dataclass(frozen=True)

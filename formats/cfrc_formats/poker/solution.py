@@ -9,8 +9,9 @@ STREETS = ("preflop", "flop", "turn", "river")
 
 
 def street_names(spot: HoldemSummary) -> tuple[str, ...]:
-    """[streets]"""
-    return STREETS[-len(spot.boards) :]
+    """[streets], but for a fifth. Those of a limit game go by their order, whatever they deal."""
+    cards = len(spot.board.split())
+    return STREETS[max(cards - 2, bool(cards)) :][: len(spot.boards)]
 
 
 def streets_through(spot: HoldemSummary, keep: object) -> int:
@@ -18,7 +19,9 @@ def streets_through(spot: HoldemSummary, keep: object) -> int:
     if not (isinstance(keep, str) and keep in STREETS):
         raise ArgumentError(f"keep is one of {', '.join(STREETS)}, not {keep!r}")
     if keep not in (names := street_names(spot)):
-        raise ArgumentError(f"the spot starts on the {names[0]}, so it has no {keep} to keep")
+        is_earlier = STREETS.index(keep) < STREETS.index(names[0])
+        bound = f"starts on the {names[0]}" if is_earlier else f"ends with the {names[-1]}"
+        raise ArgumentError(f"the spot {bound}, so it has no {keep} to keep")
     return names.index(keep) + 1
 
 

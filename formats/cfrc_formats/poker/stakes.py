@@ -23,8 +23,10 @@ def amount_of(steps: int, cents: int) -> float:
 
 @dataclass(frozen=True, kw_only=True)
 class Stakes:
-    pot: int  # steps
-    stack: int  # steps; the shorter one
+    pot: int  # steps, without the blinds
+    stack: int  # steps; the shorter one. In a limit game, the most that a player can put in.
+    blinds: tuple[int, int] = (0, 0)  # steps that each player has paid at the root
+    limit: bool = False  # whether the tree has every bet that the rules allow
     cents: int = WHOLE  # a step, in hundredths of the spot's unit
     rake_rate: float = 0.0
     rake_cap: float = math.inf  # an amount
@@ -41,8 +43,13 @@ class Stakes:
         return bool(self.rake_rate or self.payouts)
 
     def after(self, matched: int) -> "Stakes":
-        """Once each player has put in this many more steps."""
-        return replace(self, pot=self.pot + 2 * matched, stack=self.stack - matched)
+        """Once each player has put in this many steps, any blind included."""
+        return replace(self, pot=self.pot + 2 * matched, stack=self.stack - matched, blinds=(0, 0))
+
+    @property
+    def starting_pot(self) -> int:
+        """Steps, with the blinds. A limit game that starts with none counts as having one."""
+        return self.pot + sum(self.blinds) or int(self.limit)
 
     def evs(self, matched: Int64) -> Float64:
         """[ends, players, 3] for a win, a tie and a loss, once both have put in these steps."""
@@ -62,7 +69,7 @@ class Stakes:
     @property
     def worth(self) -> float:
         """Of the starting pot, which a target in percent refers to."""
-        return self._even_and_worth()[1] if self.payouts else self.amount(self.pot)
+        return self._even_and_worth()[1] if self.payouts else self.amount(self.starting_pot)
 
     def sunk(self, paid: int) -> float:
         """What an EV from a later node on no longer counts against a player who has paid this."""
@@ -74,11 +81,11 @@ class Stakes:
 
     def _even_and_worth(self) -> tuple[Float64, float]:
         if not self.payouts:
-            return np.full(2, self.pot / 2), self.pot
-        win, tie, lose = self._results(np.zeros(1, np.int64))[0].T
+            return np.full(2, self.pot / 2), self.starting_pot
+        win, tie, lose = self._results(np.array([sum(self.blinds) / 2]))[0].T
         return tie, float((win - lose).mean())
 
-    def _results(self, matched: Int64) -> Float64:
+    def _results(self, matched: Int64 | Float64) -> Float64:
         """As `evs`, but chips are in steps, where halves are exact."""
         pot, steps = self.pot + 2.0 * matched, WHOLE / self.cents
         pot -= np.minimum(self.rake_rate * pot, self.rake_cap * steps)

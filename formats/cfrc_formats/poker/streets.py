@@ -1,12 +1,13 @@
 """A street of hold'em: a public tree with chips in it, and the boards that it is played on."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from cfrc_formats.base import Bool, Float64, Int16, Int64
 from cfrc_formats.poker.cards import DECK, swap_cards
+from cfrc_formats.poker.dealing import bits_of, card_sets
 from cfrc_formats.poker.stakes import WHOLE, amount_of
 from cfrc_formats.public.program import FOLDED, SHOWDOWN, Boards, PublicTree
 
@@ -52,35 +53,47 @@ def spelled(word: object) -> str:
 
 
 class CardBoards(Boards):
-    """A blocker is a card, and so is a deal. Siblings are sorted by their last card."""
+    """A blocker is a card, and a deal is a set of them. Siblings are sorted by their last deal."""
 
     cards: Int16  # [boards, cards] the root board, then the cards dealt, in order
+    deal_bits: Int64  # [deals] rising, with a bit for each card
 
     def block(self, blockers: Int16, boards: slice = slice(None)) -> Bool:
         """A flop has thousands of rivers, so each card's flags are copied as one row."""
-        first, second = np.ascontiguousarray(self.holds[boards].T)[blockers.T]
-        return np.ascontiguousarray((first | second).T)
+        held = np.ascontiguousarray(self.holds[boards].T)[blockers.T]
+        return np.ascontiguousarray((held[0] | held[-1]).T)
 
 
-def deal_boards(board: tuple[int, ...], symmetries: Int16, stripped: int = 0) -> list[CardBoards]:
-    """Every street from `board` to the river. The lowest card of a class stands for it."""
-    deck = np.arange(DECK)
-    image = np.stack([swap_cards(deck, suits) for suits in symmetries])  # [symmetries, 52]
+def deal_boards(
+    board: tuple[int, ...], symmetries: Int16, deck: Sequence[int], deals: Sequence[int]
+) -> list[CardBoards]:
+    """Every street from `board` on. The lowest deal of a class stands for it."""
     cards, parent = np.array([board], np.int16), np.zeros(1, np.int32)
-    kept_by = np.ones((1, len(symmetries)), np.bool_)
-    holds, streets = np.isin(deck, board)[None], []
-    while cards.shape[1] < 5:
-        reachable = np.where(kept_by[:, :, None], image, DECK)  # [boards, symmetries, 52]
+    kept_by, streets = np.ones((1, len(symmetries)), np.bool_), []
+    absent = sum(1 << card for card in range(DECK) if card not in deck)
+    for count in deals:
+        # A single card is the deal of its own number, whatever the deck lacks.
+        sets = card_sets(range(DECK) if count == 1 else deck, count)
+        bits, deal = bits_of(sets), np.arange(len(sets))
+        swapped = [bits.searchsorted(bits_of(swap_cards(sets, suits))) for suits in symmetries]
+        image = np.array(swapped, np.int32)  # [symmetries, deals] -> deal
+        reachable = np.where(kept_by[:, :, None], image, len(sets))  # [boards, symmetries, deals]
         lowest, swap = reachable.min(axis=1), reachable.argmin(axis=1).astype(np.int16)
-        unseen = ~holds & (deck >= stripped)
-        stands = unseen & (lowest == deck)
+        unseen = (bits_of(cards)[:, None] | absent) & bits == 0
+        stands = unseen & (lowest == deal)
         number = np.cumsum(stands).reshape(stands.shape) - 1
         child = np.where(unseen, np.take_along_axis(number, lowest, axis=1), -1).astype(np.int32)
-        streets.append(CardBoards(parent, holds, kept_by, child, swap, cards))
-        above, card = np.nonzero(stands)
-        cards = np.column_stack([cards[above], card]).astype(np.int16)
-        parent = above.astype(np.int32)
-        kept_by = kept_by[above] & (card[:, None] == image[:, card].T)
-        holds = holds[above] | (card[:, None] == deck)
+        streets.append(CardBoards(parent, _holds(cards), kept_by, child, swap, cards, bits))
+        above, dealt = np.nonzero(stands)
+        cards, parent = np.hstack([cards[above], sets[dealt]]), above.astype(np.int32)
+        kept_by = kept_by[above] & (dealt[:, None] == image[:, dealt].T)
+    holds, no_deals = _holds(cards), np.zeros(0, np.int64)
     child, swap = np.full(holds.shape, -1, np.int32), np.zeros(holds.shape, np.int16)
-    return [*streets, CardBoards(parent, holds, kept_by, child, swap, cards)]
+    return [*streets, CardBoards(parent, holds, kept_by, child, swap, cards, no_deals)]
+
+
+def _holds(cards: Int16) -> Bool:
+    """[boards, 52] from [boards, cards]."""
+    holds = np.zeros((len(cards), DECK), np.bool_)
+    np.put_along_axis(holds, cards, True, axis=1)
+    return holds

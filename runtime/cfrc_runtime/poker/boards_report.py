@@ -6,13 +6,15 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from cfrc_formats.base import ArgumentError, Bool, Float64, naming, read_text, usable_cores, warn
-from cfrc_formats.poker.cards import board_name, card_name, parse_cards
+from cfrc_formats.poker.cards import DECK, board_name, card_name, parse_cards
 from cfrc_formats.poker.lines import ANY_CARD, Place, every_place, walk
 from cfrc_formats.public.program import DEAL
 from cfrc_formats.summary import HoldemSummary
@@ -62,10 +64,15 @@ def report_cards(policy: HoldemPolicy, line: str, group: str | None, in_bb: bool
         if (place := walk(program, line)[-1]).actor != DEAL:
             raise ArgumentError(f"no card comes {place.where}: end the street, or put * for a card")
         line = f"{place.line} {ANY_CARD}"
-    places, units = every_place(program, line), Units.of(program, in_bb)
-    if len({place.cards for place in places}) > len(program.unseen(program.board)):
+    if line.split().count(ANY_CARD) > 1:
         raise ArgumentError("a report is over one card: name the other")
-    rows = [_row(policy, place, units, None) for place in places]
+    places, units = every_place(program, line), Units.of(program, in_bb)
+    alike = [[place] for place in places]
+    if len(places) > DECK:  # as of flops, where one stands for all that differ by their suits
+        by_board = groupby(sorted(places, key=attrgetter("board")), attrgetter("board"))
+        alike = [list(each) for _, each in by_board]
+    rows = [_row(policy, each[0], units, None) for each in alike]
+    rows = [replace(r, weight=r.weight * len(each)) for r, each in zip(rows, alike, strict=True)]
     total = sum(row.weight for row in rows) or 1
     rows = [replace(row, weight=row.weight / total) for row in rows]
     return _report(places[0], line, units, rows[::-1], grouping)

@@ -13,8 +13,8 @@ from cfrc_formats.poker.lines import Place, find_place
 from cfrc_formats.poker.program import FORBIDDEN, PLAYERS, Lock, SpotProgram
 from cfrc_formats.poker.situation import SUM_TOLERANCE, check_lock, check_numbers, check_ranges
 from cfrc_runtime.devices.arrays import on_host
-from cfrc_runtime.poker.classes import CLASSES, in_classes
-from cfrc_runtime.poker.ranges import check_range, named_combos, parse_range
+from cfrc_runtime.poker.classes import CLASSES, has_classes, in_classes
+from cfrc_runtime.poker.ranges import check_range, named_combos, parse_weights
 from cfrc_runtime.public.locks import NodeLock
 
 # One mix for all hands, or a call that gives rows as a `Lock` has them: one, or one for each hand.
@@ -33,10 +33,10 @@ def add_lock(
     locks: dict[str, Lock], places: list[Place], hands: str | None, strategy: Play
 ) -> None:
     """Fix the play of some hands (None for all) at each place. Of earlier locks, bans add up."""
-    wanted, added = _wanted_hands(hands), {}
+    wanted, added = _wanted_hands(hands, places[0].program.dealing.hole), {}
     for place in places:
         rows = strategy(place) if callable(strategy) else _action_probabilities(place, strategy)
-        chosen = wanted(place)[place.program.hands[place.actor]] & place.live(place.actor)
+        chosen = wanted(place)[place.program.named(place.actor)] & place.live(place.actor)
         if (chosen := chosen & rows.any(axis=-1)).any():
             earlier = locks[place.line].strategy if place.line in locks else 0.0
             if rows.min() == FORBIDDEN:
@@ -83,23 +83,24 @@ def node_locks(program: SpotProgram, locks: Iterable[Lock]) -> tuple[NodeLock, .
 
 
 def _hand_weights(program: SpotProgram, player: int, given: object) -> Float64:
-    name = PLAYERS[player]
+    name, holdings, hole = PLAYERS[player], program.dealing.holdings, program.dealing.hole
     try:
-        numbers = parse_range(given) if isinstance(given, str) else on_host(given)
+        numbers = parse_weights(given, hole) if isinstance(given, str) else on_host(given)
         weights = np.asarray(numbers, np.float64)
     except GameError as error:
         raise ArgumentError(f"{name}'s range: {error}") from None
     except (TypeError, ValueError):
-        raise ArgumentError(f"{name}'s range must be range text or {COMBOS:,} weights") from None
-    check_numbers(f"{name}'s weights", weights, (COMBOS,))
+        either = f"range text or {len(holdings):,} weights"
+        raise ArgumentError(f"{name}'s range must be {either}") from None
+    check_numbers(f"{name}'s weights", weights, holdings.shape)
     left_out = program.left_out[player]
     if weights[left_out].any():
-        combo = combo_name(left_out[weights[left_out].argmax()])
+        combo = combo_name(holdings[left_out[weights[left_out].argmax()]])
         raise ArgumentError(
             f"{name}'s range holds {combo}, which the pack was not compiled for: "
             f"recompile with --allow-{name.lower()} RANGE"
         )
-    return weights.take(program.hands[player])
+    return weights.take(program.named(player))
 
 
 def _action_probabilities(place: Place, strategy: Mapping[str, float]) -> Float64:
@@ -121,17 +122,25 @@ def _action_probabilities(place: Place, strategy: Mapping[str, float]) -> Float6
     return probabilities / total
 
 
-def _wanted_hands(hands: str | None) -> Callable[[Place], Bool]:
-    """A call that gives [combos]."""
+def _wanted_hands(hands: str | None, hole: int) -> Callable[[Place], Bool]:
+    """A call that gives [the game's own hands]."""
     classes, text = _split_classes("random" if hands is None else hands)
     try:
-        is_named = text or not classes
-        combos = _read_unclassed(named_combos, text) if is_named else np.zeros(COMBOS, np.bool_)
+        if hole == 1:
+            combos = parse_weights(text, hole) > 0
+        elif text or not classes:
+            combos = _read_unclassed(named_combos, text)
+        else:
+            combos = np.zeros(COMBOS, np.bool_)
     except GameError as error:
         raise ArgumentError(f"the hands to lock: {error}") from None
-    if not classes:
-        return lambda place: combos
-    return lambda place: combos | in_classes(classes, place.cards, place.program.stripped)
+
+    def wanted(place: Place) -> Bool:
+        if not has_classes(place.cards, hole):
+            raise ArgumentError(f"the class {classes[0]!r} needs two-card hands and a flop")
+        return combos | in_classes(classes, place.cards, place.program.stripped)
+
+    return wanted if classes else lambda place: combos
 
 
 def _split_classes(hands: str) -> tuple[list[str], str]:

@@ -22,6 +22,10 @@ _RANK_BITS = 1 << np.arange(SIDE)
 _HOLE = np.eye(4 * SIDE, dtype=np.int64)[COMBO_CARDS].sum(axis=1).reshape(-1, SIDE, 4)
 
 
+def has_classes(board: tuple[int, ...], hole: int) -> bool:
+    return hole == 2 and len(board) >= 3
+
+
 def classify(board: tuple[int, ...], stripped: int = 0) -> tuple[Int64, Int64]:
     """[combos] -> MADE, and -> DRAWS. It means nothing for a combo that the board blocks."""
     shared = np.bincount(board, minlength=4 * SIDE).reshape(SIDE, 4)

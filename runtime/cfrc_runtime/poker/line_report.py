@@ -4,22 +4,25 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cfrc_formats.base import Bool, Float64
+from cfrc_formats.base import Array, Bool, Float64
 from cfrc_formats.poker.cards import (
     CELL_OF,
-    COMBOS,
+    DECK,
+    RANKS,
     SIDE,
     board_name,
     cell_name,
     combo_name,
 )
 from cfrc_formats.poker.lines import Place, follow_line, walk
-from cfrc_runtime.poker.classes import DRAWS, MADE, classify
+from cfrc_runtime.poker.classes import DRAWS, MADE, classify, has_classes
 from cfrc_runtime.poker.policy import HoldemPolicy
 from cfrc_runtime.poker.ranges import range_text
 from cfrc_runtime.poker.standing import Standing, Units, known
 
 _RANGE_DIGITS = 6
+# [holdings] -> cell. Hands of one card have a single row, from the aces down.
+_CELL_OF = np.append(CELL_OF, SIDE - 1 - np.arange(DECK) // 4)
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,7 @@ class LineReport:
     draws: list[ClassReport] = field(default_factory=list)
     range: str = ""  # the weights, as text
     big_blind: float | None = None  # in chips, if amounts are counted in it
+    limit: bool = False  # if so, `stack` is the most that could still be bet
 
 
 def report_line(policy: HoldemPolicy, line: str, player: int | None, in_bb: bool) -> LineReport:
@@ -98,9 +102,10 @@ def report_line(policy: HoldemPolicy, line: str, player: int | None, in_bb: bool
     place, units = places[-1], Units.of(program, in_bb)
     own = Standing(policy, places, place.actor if player is None else player, units)
     combos, paid = program.hands[own.player], place.paid
-    made, draw = (each[combos] for each in classify(place.cards, program.stripped))
+    made, draw = _class_names(place, own.player)
     held = np.flatnonzero(place.live(own.player) & (policy.situation.weights[own.player] > 0))
-    whole, weights = own.mean(), np.bincount(combos, own.weight, COMBOS).astype(float)
+    whole, possible = own.mean(), program.possible(place.cards)
+    weights = np.bincount(program.named(own.player), own.weight, len(possible)).astype(float)
     return LineReport(
         line=place.line,
         board=board_name(place.cards),
@@ -115,18 +120,28 @@ def report_line(policy: HoldemPolicy, line: str, player: int | None, in_bb: bool
         frequencies=dict.fromkeys(own.actions) | whole.strategy,
         grid=_grid(place, own),
         hands=[
-            _hand(own, hand, combo_name(combos[hand]), MADE[made[hand]], DRAWS[draw[hand]])
-            for hand in held[np.argsort(CELL_OF[combos[held]], kind="stable")]
+            _hand(own, hand, combo_name(combos[hand]), str(made[hand]), str(draw[hand]))
+            for hand in held[np.argsort(_CELL_OF[combos[held]], kind="stable")]
         ],
         resolved=policy.is_resolved(place),
         realisation=whole.realisation,
         untrained=own.is_untrained,
         unit=units.name,
-        made=_classes(own, {name: made == at for at, name in enumerate(MADE)}),
-        draws=_classes(own, {name: draw == at for at, name in enumerate(DRAWS)}),
-        range=range_text(weights, program.possible(place.cards), _RANGE_DIGITS),
+        made=_classes(own, {name: made == name for name in MADE}),
+        draws=_classes(own, {name: draw == name for name in DRAWS}),
+        range=range_text(weights, possible, _RANGE_DIGITS),
         big_blind=program.big_blind if in_bb else None,
+        limit=program.stakes.limit,
     )
+
+
+def _class_names(place: Place, player: int) -> tuple[Array, Array]:
+    """[hands] what each has made, and what it draws to; blank before there are five cards."""
+    program, combos = place.program, place.program.hands[player]
+    if not has_classes(place.cards, program.dealing.hole):
+        return np.full(len(combos), ""), np.full(len(combos), "")
+    made, draw = classify(place.cards, program.stripped)
+    return np.take(MADE, made[combos]), np.take(DRAWS, draw[combos])
 
 
 def _hand(own: Standing, hand: int, name: str, made: str, draw: str) -> HandReport:
@@ -160,14 +175,17 @@ def _classes(own: Standing, members: dict[str, Bool]) -> list[ClassReport]:
 
 
 def _grid(place: Place, own: Standing) -> list[list[Cell | None]]:
-    cell_of = CELL_OF[place.program.hands[own.player]]
-    possible = np.bincount(CELL_OF, place.program.possible(place.cards))  # [cells] combos
+    program, is_square = place.program, place.program.dealing.hole == 2
+    cell_of = _CELL_OF[program.hands[own.player]]
+    possible = np.bincount(_CELL_OF[program.dealing.holdings], program.possible(place.cards))
 
     def cell(number: int) -> Cell | None:
         if not (inside := (cell_of == number) & (own.weight > 0)).any():
             return None
         weight, mean = float(own.weight[inside].sum() / possible[number]), own.mean(inside)
         is_untrained = bool(own.untrained[inside].all())
-        return Cell(cell_name(number), weight, *mean, is_untrained) if mean.share else None
+        name = cell_name(number) if is_square else RANKS[-1 - number]
+        return Cell(name, weight, *mean, is_untrained) if mean.share else None
 
-    return [[cell(row * SIDE + column) for column in range(SIDE)] for row in range(SIDE)]
+    rows = range(SIDE if is_square else 1)
+    return [[cell(row * SIDE + column) for column in range(SIDE)] for row in rows]

@@ -7,10 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from cfrc_formats.base import ArgumentError, Bool, Float64, GameError, NotFoundError, Record
+from cfrc_formats.base import ArgumentError, Bool, Float64, NotFoundError, Record
 from cfrc_formats.contents import HoldemContents
 from cfrc_formats.pack import Pack
-from cfrc_formats.poker.cards import COMBO_OF, blocked_by, board_name, combo_name, parse_cards
+from cfrc_formats.poker.cards import blocked_by, board_name, combo_name, parse_hand
 from cfrc_formats.poker.lines import Place, decisions, find_place, walk
 from cfrc_formats.poker.program import PLAYERS
 from cfrc_formats.solution import Outcome
@@ -49,14 +49,16 @@ class HoldemPolicy:
         )
 
     def strategy(self, player: int, key: str) -> dict[str, float]:
-        combo, line = split_key(key)
+        combo, line = split_key(key, self.program.dealing.hole)
         if combo is None:
-            raise NotFoundError(f"{key!r} is not a combo and then a line, as in 'AhKd x b45'")
+            like = f"{'AhKd'[: 2 * self.program.dealing.hole]} x b45"
+            raise NotFoundError(f"{key!r} is not a combo and then a line, as in {like!r}")
         place, probability = self._at(line)
         require_actor(place.actor, player, place.line)
         hand = self.program.hand_of[place.actor, combo]
         if hand < 0 or not probability[hand].any():
-            reason = "uses a board card" if blocked_by(place.cards)[combo] else "is not in range"
+            is_blocked = blocked_by(place.cards, np.array(combo))
+            reason = "uses a board card" if is_blocked else "is not in range"
             raise NotFoundError(f"{PLAYERS[player]} cannot hold {combo_name(combo)}: it {reason}")
         return dict(zip(place.actions, probability[hand].tolist(), strict=True))
 
@@ -101,7 +103,7 @@ class HoldemPolicy:
 
     def probability(self, place: Place) -> Float64:
         """[the actor's hands, actions], with zeros for a hand that the board blocks."""
-        weights = self.tables(place).weights(place.cards, place.node).T
+        weights = self.tables(place).weights(place.cards, place.node, place.street).T
         if place.line in self._locks:
             weights = obeying(self._locks[place.line].imposed, weights)
         weights[~weights.any(axis=1)] = 1
@@ -134,16 +136,12 @@ class HoldemPolicy:
         return Subgame(places[-1], self.situation, self.reaches(places), 100 * self.error)
 
 
-def split_key(key: str) -> tuple[int | None, str]:
+def split_key(key: str, hole: int = 2) -> tuple[int | None, str]:
     """The combo that a key starts with, if it does, and the line."""
     first, *rest = key.split() or [""]
-    if _CELL.fullmatch(first):
+    if hole == 2 and _CELL.fullmatch(first):
         raise NotFoundError(f"{first!r} is several combos: name one with its suits, as in 'AhKd'")
-    try:
-        cards = parse_cards(first)
-    except GameError:
-        return None, key
-    return (int(COMBO_OF[cards[0], cards[1]]), " ".join(rest)) if len(cards) == 2 else (None, key)
+    return (None, key) if (hand := parse_hand(first, hole)) is None else (hand, " ".join(rest))
 
 
 def require_actor(actor: int, player: int, line: str) -> None:

@@ -10,7 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from cfrc_formats.base import Bool, Float64, GameError, warn
-from cfrc_formats.poker.cards import CELL_OF, COMBO_OF, COMBOS, cell_name, combo_name
+from cfrc_formats.poker.cards import (
+    CELL_OF,
+    COMBO_OF,
+    COMBOS,
+    DECK,
+    card_name,
+    cell_name,
+    combo_name,
+)
 from cfrc_runtime.poker.hands import read_hands
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?"
@@ -59,6 +67,22 @@ def parse_range(text: str) -> Float64:
     return weights
 
 
+def parse_weights(text: str, hole: int) -> Float64:
+    """[the game's own hands]. Those of one card are written as in `K, Qs:0.5` or `random`."""
+    if hole == 2:
+        return parse_range(text)
+    names, weights = list(map(str.lower, map(card_name, range(DECK)))), np.zeros(DECK)
+    for item in reversed([item.strip() for item in _SEPARATOR.split(text) if item.strip()]):
+        hand, colon, weight = (part.strip() for part in item.lower().partition(":"))
+        cards = [hand in ("random", name, name[0]) for name in names]
+        if not any(cards) or (colon and not (re.fullmatch(_NUMBER, weight) and float(weight) <= 1)):
+            raise GameError(
+                f"bad range item {item!r}: a hand is one card here, as in K, Qs:0.5 or random"
+            )
+        weights[cards] = float(weight or 1)
+    return weights
+
+
 def named_combos(text: str) -> Bool:
     """[combos] the hands of a lock: all that the range names, whatever weight it gives."""
     items, doubts = _read_items(text)
@@ -85,7 +109,9 @@ def range_text(weights: Float64, possible: Bool | None = None, digits: int | Non
         np.format_float_positional(w, digits, trim="-") for w in weights / max(weights.max(), 1)
     )
     texts, items = np.array(list(shown)), list[str]()
-    for cell in range(CELL_OF.max() + 1):
+    if len(weights) == DECK:  # hands of one card
+        items += (f"{card_name(c)}:{texts[c]}" for c in reversed(range(DECK)) if texts[c] != "0")
+    for cell in range(CELL_OF.max() + 1) if len(weights) == COMBOS else ():
         combos = np.flatnonzero(
             (cell == CELL_OF) & (True if possible is None else possible)
         ).tolist()

@@ -71,7 +71,8 @@ class Standing:
         self.strategy = policy.probability(place) if acts else np.zeros((hands, 0))
         self.locked = policy.locked(place) if acts else np.zeros(hands, np.bool_)
         # Below this chance, throwing the whole pot away would not show in the exploitability.
-        rare = policy.error * program.stakes.amount(program.stakes.pot) / place.pot
+        start = program.stakes.amount(program.stakes.starting_pot)
+        rare = policy.error * start / max(place.pot, start)
         self.is_untrained = bool(self.reach <= rare and place.words)
         self.untrained = (reaches[player] * _ratio(against, at_root) <= rare) & ~self.locked
         self.untrained &= bool(place.words)
@@ -105,7 +106,7 @@ class Standing:
 
     def realisation(self, equity: float | None, ev: float | None) -> float | None:
         """A prize is no part of the pot, so it has none."""
-        if not equity or ev is None or self._units.name == "prizes":
+        if not (equity and self._pot) or ev is None or self._units.name == "prizes":
             return None
         return ev / (equity * self._pot)
 
@@ -120,7 +121,7 @@ def _exits(
     """Where the street's exits get their values, and how much a hand must face to trust them."""
     least = {dtype: share * total + floor for dtype, (share, floor) in _LEAST_FACED.items()}
     fine, stored = least["float64"], least[policy.dtype]
-    if len(place.cards) == 5 or policy.is_resolved(place):
+    if place.street == len(place.program.deals) or policy.is_resolved(place):
         return policy.tables(place), fine
     is_blurred = ((fine < against) & (against <= stored)).any()
     if policy.kept or ("exit_value.0.0" in policy.stored.parts and not is_blurred):

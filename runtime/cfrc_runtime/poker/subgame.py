@@ -49,14 +49,16 @@ class Subgame(Tables):
             here = Situation(weights, _locks_from(entry, situation, self._live))
             self._tables = _solved(program, here, float(np.clip(percent, *_TARGETS)))
 
-    def weights(self, cards: Cards, node: int) -> Float64:
-        betting = self._entry.program.betting[len(cards) - len(self._entry.program.board)]
+    def weights(self, cards: Cards, node: int, street: int | None = None) -> Float64:
+        betting = self._entry.program.betting[street or self._entry.program.street_of(cards)]
         rows = np.zeros((len(betting.children[node]), len(self._live[betting.kind[node]])))
         if self._tables:
             rows = self._tables.weights(*self._inside(cards, node))
         return self._outside(cards, int(betting.kind[node]), rows)
 
-    def exit_values(self, cards: Cards, node: int, player: int) -> Float64:
+    def exit_values(
+        self, cards: Cards, node: int, player: int, street: int | None = None
+    ) -> Float64:
         row = np.zeros(len(self._live[player]))
         if self._tables:
             row = self._tables.exit_values(*self._inside(cards, node), player)

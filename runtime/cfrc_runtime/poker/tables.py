@@ -17,12 +17,14 @@ _CHUNKS_REMEMBERED = 8
 
 
 class Tables(Protocol):
-    """Nodes are those of the board's street. A hand that the board blocks gets zeros."""
+    """Nodes are those of the street, by default the board's. A blocked hand gets zeros."""
 
-    def weights(self, cards: Cards, node: int) -> Float64:
+    def weights(self, cards: Cards, node: int, street: int | None = None) -> Float64:
         """[actions, the actor's hands] which the strategy is in proportion to."""
 
-    def exit_values(self, cards: Cards, node: int, player: int) -> Float64:
+    def exit_values(
+        self, cards: Cards, node: int, player: int, street: int | None = None
+    ) -> Float64:
         """[hands] where a card comes next, as `PublicEngine.exit_values` defines them."""
 
 
@@ -32,25 +34,25 @@ class StoredTables(Tables):
         self._lanes = lru_cache(_BOARDS_REMEMBERED)(self._find_lanes)
         self._chunk = lru_cache(_CHUNKS_REMEMBERED)(self._decode)
 
-    def weights(self, cards: Cards, node: int) -> Float64:
-        betting = self._program.betting[self._street(cards)]
+    def weights(self, cards: Cards, node: int, street: int | None = None) -> Float64:
+        street = street or self._program.street_of(cards)
+        betting = self._program.betting[street]
         first, player = int(betting.first_row[node]), int(betting.kind[node])
-        board, lanes, _ = self._lanes(cards, player)
-        part = f"average.{self._street(cards)}.{player}"
+        board, lanes, _ = self._lanes(cards, street, player)
+        part = f"average.{street}.{player}"
         return self._rows(part, board, first, len(betting.children[node]), lanes)
 
-    def exit_values(self, cards: Cards, node: int, player: int) -> Float64:
-        row = int(self._program.betting[self._street(cards)].exits.searchsorted(node))
-        board, _, twins = self._lanes(cards, player)
-        part = f"exit_value.{self._street(cards)}.{player}"
-        return self._rows(part, board, row, 1, twins).ravel()
+    def exit_values(
+        self, cards: Cards, node: int, player: int, street: int | None = None
+    ) -> Float64:
+        street = street or self._program.street_of(cards)
+        row = int(self._program.betting[street].exits.searchsorted(node))
+        board, _, twins = self._lanes(cards, street, player)
+        return self._rows(f"exit_value.{street}.{player}", board, row, 1, twins).ravel()
 
-    def _street(self, cards: Cards) -> int:
-        return len(cards) - len(self._program.board)
-
-    def _find_lanes(self, cards: Cards, player: int) -> tuple[int, Int64, Int64]:
+    def _find_lanes(self, cards: Cards, street: int, player: int) -> tuple[int, Int64, Int64]:
         """The stored board, and [hands] -> the lane of each and of its twin; -1 if blocked."""
-        program, street = self._program, self._street(cards)
+        program = self._program
         board, suits = program.stored_board(cards)
         (hands,) = program.public.lanes(street, player, slice(board, board + 1))
         lane = np.full(len(program.hands[player]), -1)

@@ -7,7 +7,7 @@ import numpy as np
 from cfrc_formats.base import ArgumentError, Array, PackError
 from cfrc_formats.container.section import LazyArray
 from cfrc_formats.contents import HoldemContents
-from cfrc_formats.poker.cards import COMBOS, board_name, combo_name, swap_combos
+from cfrc_formats.poker.cards import HELD_CARDS, board_name, combo_name, swap_combos
 from cfrc_formats.poker.program import PLAYERS, SpotProgram
 from cfrc_runtime.poker.changes import node_locks
 from cfrc_runtime.poker.policy import HoldemPolicy
@@ -55,7 +55,7 @@ class Transfer:
         for board, cards in enumerate(target.boards[street].cards.tolist()):
             stored, suits = source.stored_board(cards)
             held, wanted = (h[h >= 0] for h in (source_hands[stored], target_hands[board]))
-            lane_of = np.full(COMBOS, -1)
+            lane_of = np.full(len(HELD_CARDS), -1)
             lane_of[source.hands[player][held]] = np.arange(len(held))
             lanes = lane_of[swap_combos(target.hands[player][wanted], suits)]
             moved[board, :, : len(lanes)] = rows[stored][:, lanes] * (lanes >= 0)
@@ -66,8 +66,8 @@ def _require_same_tree(source: SpotProgram, target: SpotProgram) -> None:
     if sorted(source.board) != sorted(target.board):
         theirs, ours = board_name(source.board), board_name(target.board)
         raise ArgumentError(f"the strategy is for the board {theirs}, not {ours}")
-    if source.stripped != target.stripped:
-        raise ArgumentError("the strategy is for another deck")
+    if (source.stripped, source.dealing) != (target.stripped, target.dealing):
+        raise ArgumentError("the strategy is for another deck, or other deals")
     for mine, other in zip(source.betting, target.betting, strict=True):
         fields = ("parent", "kind", "action", "cents")
         if not all(np.array_equal(getattr(mine, name), getattr(other, name)) for name in fields):

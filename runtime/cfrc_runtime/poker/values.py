@@ -58,8 +58,15 @@ def action_values(
         for amounts, outcome in zip(terms[nodes].T, outcomes, strict=True):
             paying = np.flatnonzero(amounts)
             worth[paying] += amounts[paying, None] * (reach[paying] @ outcome.T)
+        if paid := street.by_matrix:
+            payout = paid.payout[nodes]
+            scale, used = paid.scale[payout, player], paid.matrix[payout, player]
+            for number in np.unique(used[payout >= 0]):
+                matrix, paying = paid.matrices[number], (payout >= 0) & (used == number)
+                facing = (matrix if player else matrix.T) * meets.T
+                worth[paying] = scale[paying, None] * (reach[paying] @ facing)
         for at in np.flatnonzero(street.tree.kind[nodes] == DEAL):
-            worth[at] = exits.exit_values(place.cards, nodes[at], player)
+            worth[at] = exits.exit_values(place.cards, nodes[at], player, place.street)
         np.add.at(values, actions, own * worth)
     return values * policy.program.public.unit
 

@@ -15,8 +15,9 @@ def headline(report: LineReport) -> list[str]:
     where = f"after {report.line}" if report.line else "at the root"
     facing = f", {_amount(report, report.to_call)} to call" if report.to_call else ""
     does = "acts" if report.actions else "holds"
-    title = f"{report.board}: {PLAYERS[report.player]} {does} {where}"
-    stakes = f"pot {_amount(report, report.pot)}{facing}, {_amount(report, report.stack)} behind"
+    title = f"{report.board or 'Preflop'}: {PLAYERS[report.player]} {does} {where}"
+    behind = "" if report.limit else f", {_amount(report, report.stack)} behind"
+    stakes = f"pot {_amount(report, report.pot)}{facing}{behind}"
     notes = [_RESOLVED] * report.resolved
     if report.equity is None:
         return [title, stakes, "This line is never played, so no hand has any weight here.", *notes]
@@ -42,7 +43,8 @@ def action_words(report: LineReport, action: str) -> str:
     total = (
         _amount(report, float(action[1:]) / report.big_blind) if report.big_blind else action[1:]
     )
-    return f"{'raise to' if report.to_call else 'bet'} {total}"
+    is_raise = report.to_call or (report.pot and not report.board)  # or over the blinds
+    return f"{'raise to' if is_raise else 'bet'} {total}"
 
 
 def action_colours(report: LineReport) -> dict[str, str]:

@@ -86,9 +86,9 @@ def hand_view(report: LineReport, hand: HandReport) -> list[RenderableType]:
         else f"equity {percent(hand.equity)}, EV {chips(hand.ev)}"
     )
     about = f"{hand.hand}{' (locked)' * hand.locked}: weight {number(hand.weight, '.3g')}"
-    kind = ", ".join([hand.made, *[hand.draw] * (hand.draw != "no draw")])
+    kind = hand.made and "; " + ", ".join([hand.made, *[hand.draw] * (hand.draw != "no draw")])
     rarity = "; untrained, as it too seldom gets here" * hand.untrained
-    return [*headline(report), "", f"{about}, {standing}; {kind}{rarity}", *[table] * bool(rows)]
+    return [*headline(report), "", f"{about}, {standing}{kind}{rarity}", *[table] * bool(rows)]
 
 
 def _name(cell: Cell | None, width: int, rare: float) -> list[Run]:

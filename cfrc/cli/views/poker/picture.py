@@ -11,7 +11,7 @@ from matplotlib.patches import Patch, Rectangle
 from cfrc.cli.plots import save_figure
 from cfrc.cli.views.poker.decision import action_colours, action_words, fullest, headline
 from cfrc.cli.views.view import percent
-from cfrc_formats.poker.cards import SIDE, cell_name
+from cfrc_formats.poker.cards import RANKS, SIDE, cell_name
 from cfrc_runtime.poker.line_report import Cell, LineReport
 
 _NOTE = "Widths are the mix of actions. The solid height is how much of the hand gets here."
@@ -27,7 +27,9 @@ def save_picture(report: LineReport, path: Path) -> None:
 
 def _draw(report: LineReport) -> Figure:
     figure = Figure((9, 10), layout=ConstrainedLayoutEngine(h_pad=0.1, w_pad=0.1))
-    axes = figure.add_subplot(xlim=(0, SIDE), ylim=(SIDE, 0), aspect=1, xticks=[], yticks=[])
+    axes = figure.add_subplot(
+        xlim=(0, SIDE), ylim=(len(report.grid), 0), aspect=1, xticks=[], yticks=[]
+    )
     axes.set_frame_on(False)
     title, *details = headline(report)
     figure.suptitle(title, fontsize=15, fontweight="bold", wrap=True)
@@ -41,7 +43,8 @@ def _draw(report: LineReport) -> Figure:
             else:
                 axes.add_patch(Rectangle((column, row), 1, 1, facecolor="#f3f3f3"))
             axes.add_patch(Rectangle((column, row), 1, 1, fill=False, edgecolor="white", lw=2))
-            name = cell_name(row * SIDE + column) + "?" * bool(cell and cell.untrained)
+            name = cell_name(row * SIDE + column) if len(report.grid) > 1 else RANKS[-1 - column]
+            name += "?" * bool(cell and cell.untrained)
             ink = "black" if cell else "#b5b5b5"
             axes.text(column + 0.08, row + 0.1, name, va="top", color=ink)
     legend = [

@@ -22,7 +22,9 @@ class PokerView(View):
         return "prizes" if self.contents.stakes.payouts else "chips"
 
     def record(self) -> dict[str, object]:
-        return super().record() | {"pot_worth": self.contents.stakes.worth}
+        spot, stakes = self.contents.summary, self.contents.stakes
+        whole = {"blinds": list(map(stakes.amount, stakes.blinds)), "infosets": spot.infosets}
+        return super().record() | {"pot_worth": stakes.worth} | ({} if spot.board else whole)
 
     def in_mbb(self, payoff: float) -> float | None:
         big_blind = self.contents.program.big_blind
@@ -43,12 +45,21 @@ class PokerView(View):
             "Deck": self.contents.stripped and "short",
         }
         return {
-            "Spot": f"{spot.board}, pot {spot.pot:,}, stack {spot.stack:,}",
+            **self._start(),
             **{name: text for name, text in unusual.items() if text},
             "Hands": "{:,} OOP, {:,} IP".format(*spot.hands),
             "Decision nodes": f"{spot.decision_nodes:,}",
+            **({} if spot.board else {"Infosets": f"{spot.infosets:,}, with no suits merged"}),
             "Boards by street": ", ".join(f"{count:,}" for count in spot.boards),
         }
+
+    def _start(self) -> dict[str, str]:
+        spot, stakes, dealing = self.contents.summary, self.contents.stakes, self.contents.dealing
+        blinds = "blinds " + listed(f"{stakes.amount(blind):,}" for blind in stakes.blinds)
+        if stakes.limit:
+            deck = f"{dealing.ranks} ranks in {dealing.suits} suit{'s' * (dealing.suits > 1)}"
+            return {"Game": f"limit, {spot.board or blinds}; {deck}, {dealing.hole} in a hand"}
+        return {"Spot": f"{spot.board or blinds}, pot {spot.pot:,}, stack {spot.stack:,}"}
 
     def result_facts(self, score: Mapping[str, Any]) -> dict[str, str]:
         (oop, ip), gap = score["values"], score["exploitability"]
