@@ -12,6 +12,7 @@ from cfrc_runtime.devices.cuda import nvrtc
 from cfrc_runtime.public.gpu.leaves import LEAF_KERNELS, leaf_source
 from support.emulator import emulate_gpu
 from support.emulator.libcuda import EmulatedDriver
+from support.paths import DATA
 from support.spots import make_spot
 
 torch = pytest.importorskip("torch")
@@ -49,9 +50,8 @@ def assert_alike(limited, whole, streets=1, tolerance=1e-9):
 def random_ranges(pack, size, seed=0):
     """They go by rank, so that merged suits stay equal."""
     weights = np.random.default_rng(seed).uniform(0.1, 1, (2, size, 13, 13))
-    return tuple(
-        weights[..., *(COMBO_CARDS // 4).T] * (pack.contents.program.hand_of >= 0)[:, None]
-    )
+    held = pack.contents.program.hand_of[:, None, :COMBOS] >= 0
+    return tuple(weights[..., *(COMBO_CARDS // 4).T] * held)
 
 
 @pytest.mark.parametrize(
@@ -84,6 +84,22 @@ def test_a_flop_stops_after_either_street(on, streets, dealt):
     whole = Solver(spot(*names[:streets], board=FLOP), device="cpu", **EXACT)
     limited.step(2), whole.step(2)
     assert_alike(limited, whole, streets)
+
+
+@pytest.mark.parametrize("dealt", [False, True])
+def test_a_whole_game_stops_before_its_flop(on, dealt, tmp_path):
+    """Leduc has one card a hand, and an ACPC round with no raises is checked down."""
+    text = (DATA / "games" / "leduc.game").read_text()
+    (tmp_path / "plain.game").write_text(text.replace("maxRaises = 2 2", "maxRaises = 2 0"))
+    pack, plain = (
+        cfrc.compile(f"acpc:{path}")
+        for path in (DATA / "games" / "leduc.game", tmp_path / "plain.game")
+    )
+    limited = Solver(pack, limit=DepthLimit(Leaves.check_down, dealt=dealt), **on | EXACT)
+    whole = Solver(plain, device="cpu", **EXACT)
+    limited.step(4), whole.step(4)
+    assert_alike(limited, whole)
+    assert limited.leaf_values().leaves.pot[:3].tolist() == [2, 6, 10]
 
 
 def test_ranges_locks_starts_and_narrow_storage_are_as_in_a_whole_tree(on):
@@ -276,7 +292,11 @@ def _raising(values):
 @pytest.mark.parametrize(
     ("spoil", "error", "words"),
     [
-        (_with_nan, ArgumentError, "gave player 1 a NaN.* leaf 2: the line 'x b60 b300 c', on Ks"),
+        (
+            _with_nan,
+            ArgumentError,
+            "gave player 1 a NaN.* leaf 2: the line 'x b60 b300 c', on Ks",
+        ),
         (lambda v: (v[0] * 1e30, v[1]), ArgumentError, "player 0 a NaN, or a number over 1e"),
         (lambda v: (v[0], v[1][:1]), ArgumentError, r"player 1 the shape \(1, 1326\).*\(5, 1326"),
         (lambda v: (v[0], None), ArgumentError, "player 1 a NoneType"),

@@ -23,4 +23,5 @@ STUDIES = (
     "research",
     "walk",
     "factored",
+    "depth",
 )

@@ -16,7 +16,7 @@ Buffer = Any  # a NumPy array, a GpuArray or a torch tensor
 
 
 class Library:
-    """NumPy. Only `zeros` and `totals` take arrays of two axes."""
+    """NumPy. Only `zeros` and `totals` take arrays of several axes."""
 
     module: ModuleType = np
 
@@ -39,7 +39,7 @@ class Library:
         return np.array(number)
 
     def zeros(self, length: int, like: Buffer) -> Buffer:
-        return np.zeros((length, *like.shape[1:]))
+        return np.zeros((length, *like.shape[1:]), self._dtype)
 
     def totals(self, values: Buffer, owner: Buffer, owners: int) -> Buffer:
         return sums(owner, values, owners)

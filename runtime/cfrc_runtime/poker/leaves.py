@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfrc_formats.poker.cards import board_name, compatible
+from cfrc_formats.base import GameError, size_text
+from cfrc_formats.poker.cards import board_name
 from cfrc_formats.poker.lines import line_to
 from cfrc_formats.poker.program import SpotProgram
 from cfrc_runtime.devices.arrays import Buffer, Library
+from cfrc_runtime.devices.device import Device
 from cfrc_runtime.poker.equity import showdown_leads
 
 
@@ -29,11 +31,12 @@ class Leaves:
         street: int,
         nodes: Sequence[int],
         instances: int,
+        device: Device,
         library: Library,
     ) -> None:
         """These nodes on each of the street's boards, for each instance."""
         self._program, self._street, self._nodes, self._library = program, street, nodes, library
-        self._cards = program.boards[street].cards
+        self._device, self._cards = device, program.boards[street].cards
         self._shape = instances, len(self._cards), len(nodes)
         stakes = [program.stakes.after(int(program.betting[street].paid[n, 0])) for n in nodes]
         amounts = np.array([[each.amount(each.pot), each.amount(each.stack)] for each in stakes])
@@ -62,12 +65,14 @@ class Leaves:
     @cached_property
     def held(self) -> Buffer:
         """[players, leaves, 1326] whether the combo is possible, and the pack has its lane."""
-        return self.possible & self._library.convert(self._program.hand_of[:, None] >= 0)
+        has_lane = self._program.hand_of[:, None, self._program.dealing.holdings] >= 0
+        return self.possible & self._library.convert(has_lane)
 
     def name(self, leaf: int) -> str:
         instance, board, _ = np.unravel_index(leaf, self._shape)
         whose = f" of instance {instance}" * (self._shape[0] > 1)
-        return f"the line {self.lines[leaf]!r}{whose}, on {board_name(self._cards[board])}"
+        cards = board_name(self._cards[board]) or "no board"
+        return f"the line {self.lines[leaf]!r}{whose}, on {cards}"
 
     def check_down(self, reach_oop: Buffer, reach_ip: Buffer) -> tuple[Buffer, Buffer]:
         """The exact values if nobody bets again; 0 for a combo that the pack has no lane for."""
@@ -82,18 +87,22 @@ class Leaves:
 
     @cached_property
     def _hands(self) -> list[Buffer]:
-        return [self._library.convert(hands.astype(np.int64)) for hands in self._program.hands]
+        return [self._library.convert(self._program.named(p).astype(np.int64)) for p in (0, 1)]
 
     @cached_property
     def _leads(self) -> Buffer:
         """[boards, OOP's hands, IP's] as `showdown_leads`, and 0 where they cannot meet."""
-        program, leads = self._program, []
-        meets = compatible(*program.hands)
-        for cards in self._cards.tolist():
-            oop, ip = (program.possible(cards)[hands] for hands in program.hands)
+        program, meets = self._program, self._program.public.compatible
+        size = len(self._cards) * meets.size * self.pot.itemsize
+        if size > (free := self._device.free_bytes()):
+            has = f"{self._device.owner} has {size_text(free)} free"
+            raise GameError(f"checking down needs {size_text(size)}, and {has}", "too-large")
+        leads = self._library.zeros(len(self._cards), like=self._library.convert(meets[None] * 1.0))
+        for board, cards in enumerate(self._cards.tolist()):
+            oop, ip = (program.possible(cards)[program.named(player)] for player in (0, 1))
             lead = showdown_leads(program, tuple(cards)) * (meets & oop[:, None] & ip)
-            leads.append(self._library.convert(lead))
-        return self._library.module.stack(leads)
+            leads[board] = self._library.convert(lead)
+        return leads
 
     def _spread(self, rows: Buffer) -> Buffer:
         """[leaves, ...] from [boards or 1, nodes or 1, ...]."""

@@ -6,7 +6,6 @@ from functools import cached_property
 from cfrc_formats.base import ArgumentError
 from cfrc_formats.contents import HoldemContents
 from cfrc_formats.pack import Pack
-from cfrc_formats.poker.cards import COMBOS
 from cfrc_formats.poker.lines import every_decision
 from cfrc_formats.poker.solution import STREETS, street_names, streets_through
 from cfrc_formats.public.limits import limited, limited_sizes
@@ -31,14 +30,16 @@ class LimitedProblem(HoldemProblem):
         super().__init__(pack, contents)
         names, self._limit = street_names(contents.summary), limit
         self._street = names[0] if limit.street is None else limit.street
-        if self._street not in names[:-1]:
-            can = f"the {' or the '.join(names[:-1])}" if names[:-1] else "no street"
+        stops = names[: len(self._sizes) - 1]
+        if self._street not in stops:
+            can = f"the {' or the '.join(stops)}" if stops else "no street"
             kind = "the {}" if self._street in STREETS else "{!r}"
             raise ArgumentError(f"this spot can stop after {can}, not {kind.format(self._street)}")
         if self.is_general:
             raise ArgumentError("a value function is zero-sum, and a rake or prizes are not")
         self._streets = self.default_streets = names.index(self._street) + 1
-        self._sizes = limited_sizes(self._sizes, self._streets, limit.dealt, COMBOS)
+        named = len(contents.dealing.holdings)
+        self._sizes = limited_sizes(self._sizes, self._streets, limit.dealt, named)
         for line in self._locks:
             self._require_above(line)
 
@@ -47,15 +48,17 @@ class LimitedProblem(HoldemProblem):
             require_torch("a value function", device.name)
         engine = super().create_engine(setup, device)
         dtype, tensors = setup.method.dtype, setup.on_gpu or is_module(self._limit.value)
-        leaves = self.leaves(setup, Torch(device.name, dtype) if tensors else Library(dtype))
+        leaves = self.leaves(
+            setup, device, Torch(device.name, dtype) if tensors else Library(dtype)
+        )
         engine.connect(ValueCall(self._limit, leaves, setup.on_gpu))
         return engine
 
-    def leaves(self, setup: Setup, library: Library) -> Leaves:
+    def leaves(self, setup: Setup, device: Device, library: Library) -> Leaves:
         program, street = self._contents.program, self._streets - 1 + self._limit.dealt
         betting = program.betting[street]
         nodes = betting.roots if self._limit.dealt else betting.exits
-        return Leaves(program, street, nodes.tolist(), setup.instances, library)
+        return Leaves(program, street, nodes.tolist(), setup.instances, device, library)
 
     def lock(
         self, player: int, key: str, strategy: Probabilities | Play, hands: str | None
@@ -86,7 +89,7 @@ def leaf_values(driver: Driver, tensors: bool) -> LeafValues:
         raise ArgumentError("only a solve with a depth limit has leaves to value")
     library = _library(driver, tensors)
     rows: Iterable[object] = map(library.convert, engine.leaf_values())
-    return LeafValues(problem.leaves(driver.setup, library), *rows)
+    return LeafValues(problem.leaves(driver.setup, engine.device, library), *rows)
 
 
 def root_values(driver: Driver, tensors: bool) -> LeafValues:
@@ -100,7 +103,7 @@ def root_values(driver: Driver, tensors: bool) -> LeafValues:
     rows = [engine.root_range(player, tensors) for player in (0, 1)]
     rows += [engine.counterfactual_values(player, tensors, best=True) for player in (0, 1)]
     real = getattr(library.module, driver.setup.method.dtype)
-    leaves = Leaves(contents.program, 0, [0], driver.setup.instances, library)
+    leaves = Leaves(contents.program, 0, [0], driver.setup.instances, engine.device, library)
     return LeafValues(leaves, *(library.module.asarray(each, dtype=real) for each in rows))
 
 

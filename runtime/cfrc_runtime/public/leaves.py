@@ -14,7 +14,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from cfrc_formats.base import Array, Float64, Int16
+from cfrc_formats.base import Array, Float64, Int16, offsets
 from cfrc_formats.public.program import PublicProgram
 from cfrc_runtime.devices.arrays import Buffer
 from cfrc_runtime.devices.device import Device
@@ -111,25 +111,25 @@ class ExternalLeaves(ABC):
     def _list_tables(self) -> dict[str, Array]:
         """Each has -1 for none."""
         size, boards = self._size, self._program.streets[-1].boards
-        # Repeating each board's symmetries this far counts them all equally.
-        count = int(np.lcm.reduce(boards.kept_by.sum(axis=1)))
-        kept = np.stack([np.resize(np.flatnonzero(each), count) for each in boards.kept_by])
+        first_image = offsets(boards.kept_by.sum(axis=1))
         hand_of = np.full((2, size.asked_hands), -1)
         parent_lane = np.full((2, size.boards, size.asked_hands), -1)
-        alike = np.full((2, size.boards, count, max(size.widths)), -1)
+        alike = np.full((2, first_image[-1], max(size.widths)), -1)
         for player, (lanes, hands) in enumerate(zip(self._lanes, self._program.hands, strict=True)):
             board, lane = np.nonzero(lanes.hand >= 0)
             hand: Int16 = lanes.hand[board, lane]
             hand_of[player, hands.names] = np.arange(len(hands))
             parent_lane[player, board, hands.names[hand]] = lanes.parent_lane[board, lane]
-            # Sorted, so that twins add the same numbers in the same order.
-            images = np.sort(hands.swapped[kept[board], hand[:, None]], axis=1)
-            alike[player, board, :, lane] = hands.names[images]
+            for held, kept, first in zip(lanes.hand, boards.kept_by, first_image, strict=False):
+                # Sorted, so that twins add the same numbers in the same order.
+                images = hands.names[np.sort(hands.swapped[kept][:, held[held >= 0]], axis=0)]
+                alike[player, first : first + len(images), : images.shape[1]] = images
         return {
             "hand_of": hand_of,  # [players, named hands] -> hand
             "parent_board": boards.parent,  # [boards]
             "parent_lane": parent_lane,  # [players, boards, named hands]
-            "alike": alike,  # [players, boards, symmetries, lanes] -> named hand
+            "alike": alike,  # [players, each board's symmetries, lanes] -> named hand
+            "first_image": first_image,  # [boards + 1] -> its rows there
         }
 
     @abstractmethod

@@ -12,7 +12,7 @@ LONGEST_LIMITED_RUN = 1024  # iterations, where there are leaves
 _TABLE_ALLOWANCE = 2**20  # for scratch and schedules, which matter only for tiny games
 _SUBTREES_FOR_A_GPU = 1024
 _MOST_NARROW_LANES = 128  # one warp's
-_TABLE_BYTES_AN_ASKED_HAND = 56  # with six symmetries
+_TABLE_BYTES_AN_ASKED_HAND = 32  # on a board that few symmetries keep
 _NODES_A_HAND_OFF = 8  # a guess, until the tree is cut
 _NODES_ALLOWED_FOR = 2**16  # a tree that is no larger takes too little to count
 # Bytes for each further node at the peak: of the tree, its schedules and what makes them.

@@ -36,9 +36,9 @@ class CpuLeaves(ExternalLeaves):
                 self._buffers["fault"][0] = 1 + 2 * leaf + player
                 return
             values, mean = (self._by_board(name, player, self._size) for name in ("values", "mean"))
-            alike = self.tables["alike"][player]
-            worth = self._per_value / alike.shape[1]
-            take_values(asked.reshape(self._asked_shape), alike, worth, shares, values, mean)
+            alike = self.tables["alike"][player], self.tables["first_image"]
+            rows = asked.reshape(self._asked_shape)
+            take_values(rows, *alike, self._per_value, shares, values, mean)
 
     @cached_property
     def _asked_shape(self) -> tuple[int, ...]:
@@ -74,12 +74,19 @@ def offer_reach(
 
 @kernel
 def take_values(
-    asked: Array, alike: Int32, worth: float, shares: Array, values: Array, mean: Array
+    asked: Array,
+    alike: Int32,
+    first_image: Int32,
+    per_value: float,
+    shares: Array,
+    values: Array,
+    mean: Array,
 ) -> None:
     instances, boards, roots, width = values.shape
     for task in range(instances * boards):
         instance, board = divmod(task, boards)
-        share, names = shares[instance], alike[board]
+        share, names = shares[instance], alike[first_image[board] : first_image[board + 1]]
+        worth = per_value / len(names)
         for root in range(roots):
             at = instance, board, root
             given, out, average = asked[at], values[at], mean[at]

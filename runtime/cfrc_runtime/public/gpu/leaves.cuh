@@ -43,17 +43,19 @@ extern "C" __global__ void take_values(const Arguments a) {
   if (!sound && !*a.fault) *a.fault = 1 + 2 * at.leaf + at.player;
 
   const int width = max(a.first_width, a.second_width), instances = a.leaves / a.roots / a.boards;
-  const int* alike = a.alike + size_t(at.player * a.boards + at.board) * a.images * width;
+  const int first_image = __ldg(a.first_image + at.board), images = __ldg(a.first_image + at.board + 1) - first_image;
+  const int* alike = a.alike + size_t(at.player * a.images + first_image) * width;
+  const real worth = real(a.per_value) / images;
   const size_t row = at.start(a.leaves, at.leaf, a.first_width, a.second_width);
   const real share = a.step < 0 ? real(0) : a.shares[size_t(a.step) * instances + at.instance];
   for (int lane = at.first; lane < (at.player ? a.second_width : a.first_width); lane += at.stride) {
     real value = 0;
-    for (int image = 0; image < a.images; image++) {
+    for (int image = 0; image < images; image++) {
       // A bad number is left out, so that the function meets no NaN before the run ends.
       const int name = __ldg(alike + image * width + lane);
       if (name >= 0 && is_sound(given[name])) value += given[name];
     }
-    a.values[row + lane] = value *= real(a.per_value);
+    a.values[row + lane] = value *= worth;
     if (a.step >= 0) a.mean[row + lane] = a.mean[row + lane] * (1 - share) + value * share;
   }
 }

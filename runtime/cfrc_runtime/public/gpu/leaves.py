@@ -17,7 +17,9 @@ _THREADS = 128
 _BLOCKS_AT_ONCE = 16  # on a multiprocessor
 # Player 0's is the first of a pair, and player 1's the second.
 _ARGUMENTS = {
-    **dict.fromkeys(("hand_of", "parent_board", "parent_lane", "alike"), "const int*"),
+    **dict.fromkeys(
+        ("hand_of", "parent_board", "parent_lane", "alike", "first_image"), "const int*"
+    ),
     **dict.fromkeys(("first_weights", "second_weights"), "const real*"),  # [instances, hands]
     **dict.fromkeys(("first_given", "second_given"), "const real*"),  # [leaves, names]
     "exit_reach": "const real*",  # of the street before
@@ -28,7 +30,7 @@ _ARGUMENTS = {
     **dict.fromkeys(("per_weight", "per_value", "most_value"), "double"),
     "step": "int",
     "slices": "int",  # the blocks of one player's leaf
-    "images": "int",  # the rows of `alike` for a board
+    "images": "int",  # the rows of `alike` for a player
     **dict.fromkeys(("leaves", "boards", "parent_boards", "roots", "names"), "int"),
     **dict.fromkeys(("first_hands", "second_hands", "first_width", "second_width"), "int"),
     **dict.fromkeys(("first_above", "second_above"), "int"),  # the widths of the street before
@@ -57,15 +59,15 @@ class GpuLeaves(ExternalLeaves):
         size, above, reach = self._size, self._parent_sizes, self._buffers["reach"]
         # Few leaves are bound by latency, and so get a thread for each hand.
         is_small = reach.shape[1] < _BLOCKS_AT_ONCE * device.multiprocessors // 2
-        slices, images = -(-size.asked_hands // _THREADS) if is_small else 1, self.tables["alike"]
+        slices = -(-size.asked_hands // _THREADS) if is_small else 1
         arguments = {
             **self._buffers,
             **self.tables,
             "per_weight": self._per_weight,
-            "per_value": self._per_value / images.shape[2],
+            "per_value": self._per_value,
             "most_value": MOST_VALUE,
             "slices": slices,
-            "images": images.shape[2],
+            "images": self.tables["alike"].shape[1],
             "leaves": reach.shape[1],
             "boards": size.boards,
             "parent_boards": above.boards,
