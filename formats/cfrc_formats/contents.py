@@ -215,8 +215,11 @@ class TreeContents:
 class HoldemContents:
     identity = ("holdem",)
 
-    def __init__(self, summary: HoldemSummary, sections: Sections) -> None:
-        self.summary, self.sections = summary, sections
+    def __init__(
+        self, summary: HoldemSummary, sections: Sections, first: int | None = None
+    ) -> None:
+        """With `first`, the program has only so many streets, and the rest are never read."""
+        self.summary, self.sections, self._first = summary, sections, first
         unusual = [dict(sections["stakes"].meta)] if "stakes" in sections else []
         self.identity_prefix = canonical([summary.pot, summary.stack, *unusual])  # in no array
 
@@ -228,7 +231,7 @@ class HoldemContents:
     @cached_property
     def program(self) -> SpotProgram:
         rules = self.stakes, self.stripped, self.dealing
-        return read_program(self.sections["holdem"], self.summary, *rules)
+        return read_program(self.sections["holdem"], self.summary, *rules, self._first)
 
     @cached_property
     def dealing(self) -> Dealing:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import cfrc
-from cfrc_formats import ArgumentError, Pack
+from cfrc_formats import ArgumentError, Pack, PackError
 from cfrc_formats.poker.cards import COMBO_CARDS, COMBOS, board_name, swap_combos
 from cfrc_runtime import Batch, DepthLimit, Leaves, Policy, Solver, ValueNetwork
 from cfrc_runtime.devices.arrays import on_host
@@ -369,6 +369,27 @@ def test_memory_does_not_depend_on_the_later_streets():
     whole, bare = (spot(*bets, board=FLOP) for bets in (("flop", "turn", "river"), ["flop"]))
     sizes = [Solver(pack, limit=CHECK_DOWN).memory_bytes for pack in (whole, bare)]
     assert sizes[0] == sizes[1] < Solver(bare).memory_bytes / 2
+
+
+@pytest.mark.parametrize("dealt", [False, True])
+def test_a_flop_is_solved_and_saved_without_reading_its_river(dealt, tmp_path):
+    pack = spot("flop", "turn", "river", board=FLOP)
+    arrays = pack.sections["holdem"].arrays
+    arrays["kind.2"], arrays["strength.0"] = arrays["kind.2"] + 9, arrays["strength.0"] - 9
+    solver = Solver(pack, limit=DepthLimit(lambda _, oop, ip: (ip, oop), dealt=dealt))
+    solver.set_root_ranges("AA", "KK")
+    solver.step(2)
+    solver.save(tmp_path / "limited.cfrpack")
+    with pytest.raises(PackError):
+        Solver(pack)
+
+
+def test_a_flop_starts_from_a_whole_solution():
+    whole = Solver(pack := spot("flop", board=FLOP), **EXACT)
+    whole.step(5)
+    limited = Solver(pack, limit=CHECK_DOWN, **EXACT)
+    limited.start_from(whole.policy())
+    assert limited.exploitability() == pytest.approx(whole.exploitability())
 
 
 @pytest.mark.parametrize("dealt", [False, True])

@@ -86,8 +86,15 @@ def program_section(program: SpotProgram) -> Section:
 
 
 def read_program(
-    section: Section, spot: HoldemSummary, stakes: Stakes, stripped: int, dealing: Dealing
+    section: Section,
+    spot: HoldemSummary,
+    stakes: Stakes,
+    stripped: int,
+    dealing: Dealing,
+    first: int | None = None,
 ) -> SpotProgram:
+    """With `first`, of only so many streets. If that leaves any out, no hand has a strength."""
+
     def shorts(name: str, low: int, high: int, *shape: int | None) -> Array:
         return section.array(name, np.int16, *shape, within=(low, high))
 
@@ -95,16 +102,23 @@ def read_program(
     section.require(streets <= 1 + len(dealing.deals), "it has more streets than its deals make")
     dealt, holdings = sum(dealing.deals[: len(dealing.deals) + 1 - streets]), dealing.holdings
     hands = [shorts(f"hands.{p}", holdings[0], holdings[-1], spot.hands[p]) for p in (0, 1)]
-    strength = [shorts(f"strength.{p}", -1, 30000, spot.boards[-1], spot.hands[p]) for p in (0, 1)]
+    read = first or streets
+    shapes = [(spot.boards[read - 1], count) for count in spot.hands]
+    strength = [
+        np.broadcast_to(np.int16(0), shape)
+        if read < streets
+        else shorts(f"strength.{p}", -1, 30000, *shape)
+        for p, shape in enumerate(shapes)
+    ]
     program = SpotProgram(
         board=tuple(shorts("board", stripped, DECK - 1, dealt).tolist()),
         stakes=stakes,
         stripped=stripped,
-        dealing=dealing,
+        dealing=replace(dealing, deals=dealing.deals[: len(dealing.deals) + read - streets]),
         big_blind=section.value("big_blind", float) if "big_blind" in section.meta else None,
         hands=(hands[0], hands[1]),
         symmetries=shorts("symmetries", 0, 3, spot.symmetries, 4),
-        betting=tuple(_read_betting(section, at, streets, stakes.cents) for at in range(streets)),
+        betting=tuple(_read_betting(section, at, streets, stakes.cents) for at in range(read)),
         strength=(strength[0], strength[1]),
     )
     section.require(
@@ -123,9 +137,12 @@ def read_program(
     if dealing.runout:
         program = replace(program, runouts=_read_runouts(section, program))
     exits = [1] + [len(betting.exits) for betting in program.betting[:-1]]
-    section.require(exits == list(spot.entries), "the streets' trees do not join up")
-    section.require(summarise(program, spot.title) == spot, "its counts differ from the manifest's")
-    _verify_strengths(section, program)
+    section.require(exits == list(spot.entries[:read]), "the streets' trees do not join up")
+    agree = program.public.sizes == spot.sizes[:read]
+    agree = agree and (read < streets or summarise(program, spot.title) == spot)
+    section.require(agree, "its counts differ from the manifest's")
+    if read == streets:
+        _verify_strengths(section, program)
     return program
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cfrc_formats.base import GameError, size_text
+from cfrc_formats.contents import HoldemContents
 from cfrc_formats.poker.cards import board_name
 from cfrc_formats.poker.lines import line_to
 from cfrc_formats.poker.program import SpotProgram
@@ -28,13 +29,18 @@ class Leaves:
     def __init__(
         self,
         program: SpotProgram,
+        whole: HoldemContents,
         street: int,
         nodes: Sequence[int],
         instances: int,
         device: Device,
         library: Library,
     ) -> None:
-        """These nodes on each of the street's boards, for each instance."""
+        """These nodes on each of the street's boards, for each instance.
+
+        `program` may lack the later streets of `whole`.
+        """
+        self._whole = whole
         self._program, self._street, self._nodes, self._library = program, street, nodes, library
         self._device, self._cards = device, program.boards[street].cards
         self._shape = instances, len(self._cards), len(nodes)
@@ -92,7 +98,7 @@ class Leaves:
     @cached_property
     def _leads(self) -> Buffer:
         """[boards, OOP's hands, IP's] as `showdown_leads`, and 0 where they cannot meet."""
-        program, meets = self._program, self._program.public.compatible
+        program, meets = self._whole.program, self._program.public.compatible
         size = len(self._cards) * meets.size * self.pot.itemsize
         if size > (free := self._device.free_bytes()):
             has = f"{self._device.owner} has {size_text(free)} free"

@@ -20,7 +20,8 @@ from cfrc_runtime.public.engine import PublicEngine
 from cfrc_runtime.solve.driver import Driver
 from cfrc_runtime.solve.engine import Setup
 from cfrc_runtime.solve.limits import DepthLimit, ValueCall, is_module
-from cfrc_runtime.solve.problem import Probabilities
+from cfrc_runtime.solve.problem import Probabilities, Scored
+from cfrc_runtime.solve.ranks import State
 
 
 class LimitedProblem(HoldemProblem):
@@ -40,7 +41,10 @@ class LimitedProblem(HoldemProblem):
         self._streets = self.default_streets = names.index(self._street) + 1
         named = len(contents.dealing.holdings)
         self._sizes = limited_sizes(self._sizes, self._streets, limit.dealt, named)
-        for line in self._locks:
+        self._whole = contents  # which only locks, starts and checking down read
+        if self._streets + 1 < len(contents.summary.boards):
+            self._contents = HoldemContents(contents.summary, contents.sections, self._streets + 1)
+        for line in contents.sections["situation"].value("lines", tuple[str, ...]):
             self._require_above(line)
 
     def create_engine(self, setup: Setup, device: Device) -> PublicEngine:
@@ -58,7 +62,9 @@ class LimitedProblem(HoldemProblem):
         program, street = self._contents.program, self._streets - 1 + self._limit.dealt
         betting = program.betting[street]
         nodes = betting.roots if self._limit.dealt else betting.exits
-        return Leaves(program, street, nodes.tolist(), setup.instances, device, library)
+        return Leaves(
+            program, self._whole, street, nodes.tolist(), setup.instances, device, library
+        )
 
     def lock(
         self, player: int, key: str, strategy: Probabilities | Play, hands: str | None
@@ -76,8 +82,11 @@ class LimitedProblem(HoldemProblem):
     def _program(self) -> PublicProgram:
         return limited(self._contents.program.public, self._streets, self._limit.dealt)
 
+    def _averages(self, strategy: Scored) -> Iterable[State]:
+        return HoldemProblem(self.pack, self._whole)._averages(strategy)
+
     def _require_above(self, line: str) -> None:
-        if every_decision(self._contents.program, line)[0].street >= self._streets:
+        if every_decision(self._whole.program, line)[0].street >= self._streets:
             raise ArgumentError(
                 f"the solve stops after the {self._street}, so it cannot lock the line {line!r}"
             )
@@ -103,7 +112,9 @@ def root_values(driver: Driver, tensors: bool) -> LeafValues:
     rows = [engine.root_range(player, tensors) for player in (0, 1)]
     rows += [engine.counterfactual_values(player, tensors, best=True) for player in (0, 1)]
     real = getattr(library.module, driver.setup.method.dtype)
-    leaves = Leaves(contents.program, 0, [0], driver.setup.instances, engine.device, library)
+    leaves = Leaves(
+        contents.program, contents, 0, [0], driver.setup.instances, engine.device, library
+    )
     return LeafValues(leaves, *(library.module.asarray(each, dtype=real) for each in rows))
 
 
