@@ -18,6 +18,7 @@ _MODULES = {
     "export": "strategies",
     "inspect": "inspect",
     "report": "report",
+    "resolve": "resolve",
     "show": "strategies",
     "solve": "solve",
     "solve-many": "solve_many",

@@ -47,7 +47,7 @@ def flags(name: str, group: Any) -> Callable[[Command], Command]:
     return decorate
 
 
-def _target(text: str) -> str:
+def checked_target(text: str) -> str:
     try:
         parse_target(text)
     except ArgumentError as error:
@@ -109,7 +109,7 @@ class CompileFlags(Record):
 class SolveFlags(Record):
     target: str | None = flag(
         "Stop at this exploitability: in payoffs, or in % of the pot or payoff range.",
-        _target,
+        checked_target,
         "X|X%",
     )
     iterations: int | None = flag(
@@ -117,7 +117,9 @@ class SolveFlags(Record):
     )
     seconds: float | None = flag("Stop after this long.", _seconds, "S")
     target_gap: str | None = flag(
-        "In place of --target: stop at this regularized, perturbed or CCE gap.", _target, "X|X%"
+        "In place of --target: stop at this regularized, perturbed or CCE gap.",
+        checked_target,
+        "X|X%",
     )
     check_every: int | None = flag("Check the target at these intervals.", IntRange(1), "N")
     rule: str | None = flag(
@@ -194,7 +196,7 @@ class BenchFlags(Record):
         default=["suite"],
     )
     device: str = flag("auto is a GPU if there is one.", Choice(DEVICES), default="auto")
-    target: str | None = flag("Where timed solves stop.", _target, "X|X%")
+    target: str | None = flag("Where timed solves stop.", checked_target, "X|X%")
     seconds: float | None = flag(
         "The cap on each solve.  [default: 30 in speed, 2 in rules, 1 in convergence]", _cap, "S"
     )

@@ -8,7 +8,8 @@ from cfrc_formats.container.section import LazyArray, Section
 from cfrc_formats.summary import Summary
 
 DTYPES = ("float32", "float64")
-LOOKED_UP = ("average", "exit_value")  # how the names in `strategy` start; the rest is `state`
+# How the names in `strategy` start; the rest is `state`.
+LOOKED_UP = ("average", "exit_value", "best_exit", "best_root")
 _AVERAGES = ("average", "running")
 # Engines scale payoffs to about 1, so no honest regret or average comes near this.
 MOST_STATE = 1e30

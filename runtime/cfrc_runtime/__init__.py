@@ -9,12 +9,14 @@ from cfrc_formats import Pack, __version__
 from cfrc_formats.base import deferred_names
 
 __all__ = [
+    "Agent",
     "Batch",
     "DepthLimit",
     "Evaluator",
     "Leaves",
     "Pack",
     "Policy",
+    "Resolution",
     "Result",
     "Rule",
     "SequenceForm",
@@ -22,12 +24,18 @@ __all__ = [
     "ValueNetwork",
     "__version__",
     "evaluate",
+    "resolve",
+    "translate",
 ]
 
 if TYPE_CHECKING:
     from cfrc_runtime.poker.leaves import Leaves
     from cfrc_runtime.poker.network import ValueNetwork
     from cfrc_runtime.rules.rule import Rule
+    from cfrc_runtime.search.poker.agent import Agent
+    from cfrc_runtime.search.resolution import Resolution
+    from cfrc_runtime.search.resolve import resolve
+    from cfrc_runtime.search.translation import translate
     from cfrc_runtime.solve.batch import Batch
     from cfrc_runtime.solve.limits import DepthLimit
     from cfrc_runtime.solve.policy import Policy, evaluate
@@ -38,6 +46,8 @@ else:
     __getattr__, __dir__ = deferred_names(
         __name__,
         {"Batch": "solve.batch", "Rule": "rules.rule"}
+        | {"Agent": "search.poker.agent", "Resolution": "search.resolution"}
+        | {"resolve": "search.resolve", "translate": "search.translation"}
         | {"Evaluator": "tree.evaluator", "SequenceForm": "tree.sequence_form"}
         | {"DepthLimit": "solve.limits", "Leaves": "poker.leaves", "ValueNetwork": "poker.network"}
         | dict.fromkeys(("Policy", "evaluate"), "solve.policy")

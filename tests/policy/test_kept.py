@@ -50,7 +50,11 @@ def test_the_streets_that_are_kept_answer_as_the_whole_solve_does(flop):
 
 def test_no_later_street_is_stored_and_an_older_reader_must_refuse(flop):
     streets = {
-        keep: {name.split(".")[1] for name in policy.pack.sections["strategy"].arrays}
+        keep: {
+            name.split(".")[1]
+            for name in policy.pack.sections["strategy"].arrays
+            if "root" not in name
+        }
         for keep, policy in flop.items()
     }
     assert streets == {"flop": {"0"}, "turn": {"0", "1"}, "river": {"0", "1", "2"}}
@@ -80,9 +84,10 @@ def spot_of_entry(whole, entry, bets):
     ("keep", "entry"),
     [("turn", "x b50 c Ad x x 4c"), ("turn", "x x 9c b50 c 9s"), ("flop", "b50 c 9c")],
 )
-def test_a_later_street_is_an_equilibrium_of_the_ranges_that_reach_it(flop, tmp_path, keep, entry):
+def test_an_older_pack_gives_an_equilibrium_of_the_ranges_that_come(flop, tmp_path, keep, entry):
     """The judge is an explicit tree, given the answers key by key."""
-    kept = flop[keep]
+    flop[keep].pack.save(tmp_path / "kept.cfrpack")
+    kept = without_values(tmp_path / "kept.cfrpack", "best")
     bets = TURN_BETS if keep == "flop" else '[river]\nbet = ["100%"]'
     pack = cfrc.compile(spot_of_entry(flop["river"], entry, bets), expand=True, dataflow=False)
     Solver(pack, device="cpu").save(blank := tmp_path / "blank.cfrpack")
@@ -136,9 +141,9 @@ def test_a_card_that_leaves_no_pair_of_hands(tmp_path, ip):
     assert report.hands[0].strategy == {"x": 0.5, "b100": 0.5}
 
 
-def without_values(path):
+def without_values(path, kind="exit_value"):
     plain = PlainPack.read(path.read_bytes())
-    for name in [name for name in plain["strategy"] if name.startswith("exit_value")]:
+    for name in [name for name in plain["strategy"] if name.startswith(kind)]:
         del plain["strategy"][name]
     (bare := path.with_name("bare.cfrpack")).write_bytes(plain.encode())
     return Policy.load(bare)

@@ -24,4 +24,5 @@ STUDIES = (
     "walk",
     "factored",
     "depth",
+    "search",
 )

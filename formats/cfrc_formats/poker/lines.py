@@ -129,7 +129,7 @@ def _cards_in(word: str) -> list[int]:
     return []
 
 
-def _next_word(place: Place, words: list[str]) -> str:
+def next_word(place: Place, words: list[str]) -> str:
     """It is taken off the list. The cards of one deal may be written apart."""
     word = words.pop(0)
     while words and 0 < len(_cards_in(word)) < place.coming and _cards_in(words[0]):
@@ -141,7 +141,7 @@ def walk(program: SpotProgram, line: str) -> list[Place]:
     """The root, and the place after each action or deal."""
     places, words = [_root(program)], line.split()
     while words:
-        places.append(places[-1].after(_next_word(places[-1], words)))
+        places.append(places[-1].after(next_word(places[-1], words)))
     return places
 
 
@@ -161,7 +161,7 @@ def every_place(program: SpotProgram, line: str) -> list[Place]:
     places, words = [_root(program)], line.split()
     named = {card for word in words for card in _cards_in(word)}
     while words:
-        if (word := _next_word(places[0], words)) == ANY_CARD and places[0].actor == DEAL:
+        if (word := next_word(places[0], words)) == ANY_CARD and places[0].actor == DEAL:
             dealt = ((at, deal) for at in places for deal in at.deals())
             places = [at.after(deal) for at, deal in dealt if named.isdisjoint(parse_cards(deal))]
         else:

@@ -1,5 +1,7 @@
 """What a solved spot stores beyond any game's strategy: how far it goes, and its first values."""
 
+from itertools import pairwise
+
 from cfrc_formats.base import ArgumentError
 from cfrc_formats.container.section import LazyArray, Section
 from cfrc_formats.solution import read_parts
@@ -31,17 +33,30 @@ def read_kept(section: Section, spot: HoldemSummary) -> int:
     return streets
 
 
+def best_shapes(spot: HoldemSummary, streets: int) -> dict[str, tuple[int, ...]]:
+    """Of a best response's values, in a pack with so many streets."""
+    shapes = {f"best_exit{suffix}": shape for suffix, shape in _exit_shapes(spot, streets).items()}
+    for size in spot.sizes[streets:][:1]:
+        for player, width in enumerate(size.widths):
+            shapes[f"best_root.{streets}.{player}"] = size.boards, size.roots, width
+    return shapes
+
+
 def read_strategy(section: Section, spot: HoldemSummary, streets: int) -> dict[str, LazyArray]:
-    """`average` and `exit_value` on the first streets. Format 1.0 has no values."""
+    """`average` and the values on the first streets. Older packs lack some kinds of values."""
     sizes = spot.sizes
-    parts = [(f".{at}.{player}", at, player) for at in range(streets) for player in (0, 1)]
-    averages = {suffix: sizes[at].state_shape(player) for suffix, at, player in parts}
-    values: dict[str, tuple[int, ...]] = {}
+    averages = {f".{at}.{p}": sizes[at].state_shape(p) for at in range(streets) for p in (0, 1)}
+    parts = read_parts(section, spot, "average", averages)
     if streets < len(sizes) or "exit_value.0.0" in section.arrays:
-        values = {
-            suffix: (sizes[at].boards, sizes[at + 1].roots, sizes[at].widths[player])
-            for suffix, at, player in parts
-            if at + 1 < len(sizes)
-        }
-    average = read_parts(section, spot, "average", averages)
-    return average | read_parts(section, spot, "exit_value", values)
+        parts |= read_parts(section, spot, "exit_value", _exit_shapes(spot, streets))
+    if any(name.startswith("best_") for name in section.arrays):
+        parts |= read_parts(section, spot, "", best_shapes(spot, streets))
+    return parts
+
+
+def _exit_shapes(spot: HoldemSummary, streets: int) -> dict[str, tuple[int, ...]]:
+    return {
+        f".{at}.{player}": (size.boards, following.roots, size.widths[player])
+        for at, (size, following) in enumerate(pairwise(spot.sizes[: streets + 1]))
+        for player in (0, 1)
+    }

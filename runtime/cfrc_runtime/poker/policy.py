@@ -12,11 +12,12 @@ from cfrc_formats.contents import HoldemContents
 from cfrc_formats.pack import Pack
 from cfrc_formats.poker.cards import blocked_by, board_name, combo_name, parse_hand
 from cfrc_formats.poker.lines import Place, decisions, find_place, walk
-from cfrc_formats.poker.program import PLAYERS
+from cfrc_formats.poker.program import PLAYERS, Situation, SpotProgram
 from cfrc_formats.solution import Outcome
 from cfrc_runtime.poker.equity import showdown_leads
 from cfrc_runtime.poker.tables import StoredTables, Tables
 from cfrc_runtime.public.locks import obeying
+from cfrc_runtime.solve.ranks import State
 
 _CELL = re.compile("[2-9tjqka]{2}[so]?", re.IGNORECASE)
 _LINES_REMEMBERED = 256
@@ -32,21 +33,14 @@ class LineArrays(Record):
     resolved: bool = False  # whether the line was solved again, as the pack lacks its street
 
 
-class HoldemPolicy:
-    def __init__(self, pack: Pack, contents: HoldemContents) -> None:
-        self.pack, self.program, self.situation = pack, contents.program, contents.situation
-        self.kept, self.stored = contents.kept, StoredTables(self.program, contents.strategy)
-        self.dtype = pack.sections["strategy"].value("dtype", str)
-        gap = Outcome.from_section(pack.sections["strategy"]).exploitability
-        self.error = gap / contents.stakes.worth  # the exploitability, in starting pots
-        self._locks = {lock.line: lock for lock in self.situation.locks}
-        self._at = lru_cache(_LINES_REMEMBERED)(self._read)
-        self._leads = lru_cache(1)(partial(showdown_leads, self.program))  # for a whole street
-        entered = contents.summary.sizes[self.kept or 0]
-        cells = contents.summary.cells / (entered.boards * entered.roots)  # of a typical subgame
-        self._subgame = lru_cache(1 + int(_CELLS_REMEMBERED / (cells + _OVERHEAD_CELLS)))(
-            self._solve_again
-        )
+class SpotPlay:
+    """A strategy for a whole spot, and what a best response gets against it."""
+
+    has_best = True  # whether those values can be had
+
+    def __init__(self, program: SpotProgram, situation: Situation, parts: State) -> None:
+        self.program, self.situation, self.stored = program, situation, StoredTables(program, parts)
+        self.locks = {lock.line: lock for lock in situation.locks}
 
     def strategy(self, player: int, key: str) -> dict[str, float]:
         combo, line = split_key(key, self.program.dealing.hole)
@@ -61,6 +55,70 @@ class HoldemPolicy:
             reason = "uses a board card" if is_blocked else "is not in range"
             raise NotFoundError(f"{PLAYERS[player]} cannot hold {combo_name(combo)}: it {reason}")
         return dict(zip(place.actions, probability[hand].tolist(), strict=True))
+
+    def locked(self, place: Place) -> Bool:
+        """[the actor's hands]"""
+        lock = self.locks.get(place.line)
+        return lock.fixed if lock else np.zeros(len(self.program.hands[place.actor]), np.bool_)
+
+    def reaches(self, places: list[Place]) -> list[Float64]:
+        """[player][hands] the product of each hand's own probabilities along a line."""
+        reaches = [places[-1].live(player).astype(np.float64) for player in (0, 1)]
+        for place, following in pairwise(places):
+            if place.actions:
+                taken = place.action_number(following.words[-1])
+                reaches[place.actor] *= self.probability(place)[:, taken]
+        return reaches
+
+    def probability(self, place: Place) -> Float64:
+        """[the actor's hands, actions], with zeros for a hand that the board blocks."""
+        weights = self.tables(place).weights(place.cards, place.node, place.street).T
+        if place.line in self.locks:
+            weights = obeying(self.locks[place.line].imposed, weights)
+        weights[~weights.any(axis=1)] = 1
+        shares: Float64 = weights / weights.sum(axis=1)[:, None]
+        return shares * place.live(place.actor)[:, None]
+
+    def best_at_exit(self, place: Place, node: int, player: int) -> Float64:
+        """[hands] at an exit of the place's street, as `PublicEngine.best_values` counts."""
+        tables = self._best_tables(place, player)
+        return tables.exit_values(place.cards, node, player, place.street, best=True)
+
+    def best_at_root(self, place: Place, player: int) -> Float64 | None:
+        """The same at the place itself, if that is stored."""
+        return None
+
+    def is_resolved(self, place: Place) -> bool:
+        return False
+
+    def tables(self, place: Place) -> Tables:
+        return self.stored
+
+    def _best_tables(self, place: Place, player: int) -> Tables:
+        return self.tables(place)
+
+    def _at(self, line: str) -> tuple[Place, Float64]:
+        place = find_place(self.program, line)
+        return place, self.probability(place)
+
+
+class HoldemPolicy(SpotPlay):
+    def __init__(self, pack: Pack, contents: HoldemContents) -> None:
+        super().__init__(contents.program, contents.situation, contents.strategy)
+        self.pack, self.kept = pack, contents.kept
+        self._stores_best = "best_exit.0.0" in self.stored.parts
+        self.has_best = self._stores_best or not self.kept
+        self.dtype = pack.sections["strategy"].value("dtype", str)
+        gap = Outcome.from_section(pack.sections["strategy"]).exploitability
+        self.error = gap / contents.stakes.worth  # the exploitability, in starting pots
+        vars(self)["_at"] = lru_cache(_LINES_REMEMBERED)(self._at)
+        self._worked_out: dict[int, tuple[tuple[int, int], Tables]] = {}  # the last, by player
+        self._leads = lru_cache(1)(partial(showdown_leads, self.program))  # for a whole street
+        entered = contents.summary.sizes[self.kept or 0]
+        cells = contents.summary.cells / (entered.boards * entered.roots)  # of a typical subgame
+        self._subgame = lru_cache(1 + int(_CELLS_REMEMBERED / (cells + _OVERHEAD_CELLS)))(
+            self._solve_again
+        )
 
     def keys(self, player: int) -> Iterator[str]:
         for place in decisions(self.program, player):
@@ -87,29 +145,6 @@ class HoldemPolicy:
         rows = np.where(hand[:, None] >= 0, probability[hand], 0)
         return rows[twins] if np.allclose(rows, rows[twins], atol=1e-6) else rows
 
-    def locked(self, place: Place) -> Bool:
-        """[the actor's hands]"""
-        lock = self._locks.get(place.line)
-        return lock.fixed if lock else np.zeros(len(self.program.hands[place.actor]), np.bool_)
-
-    def reaches(self, places: list[Place]) -> list[Float64]:
-        """[player][hands] the product of each hand's own probabilities along a line."""
-        reaches = [places[-1].live(player).astype(np.float64) for player in (0, 1)]
-        for place, following in pairwise(places):
-            if place.actions:
-                taken = place.action_number(following.words[-1])
-                reaches[place.actor] *= self.probability(place)[:, taken]
-        return reaches
-
-    def probability(self, place: Place) -> Float64:
-        """[the actor's hands, actions], with zeros for a hand that the board blocks."""
-        weights = self.tables(place).weights(place.cards, place.node, place.street).T
-        if place.line in self._locks:
-            weights = obeying(self._locks[place.line].imposed, weights)
-        weights[~weights.any(axis=1)] = 1
-        shares: Float64 = weights / weights.sum(axis=1)[:, None]
-        return shares * place.live(place.actor)[:, None]
-
     def leads(self, place: Place, player: int) -> Float64:
         """[the player's hands, the opponent's] as `showdown_leads` has them for OOP."""
         return -self._leads(place.cards).T if player else self._leads(place.cards)
@@ -122,18 +157,28 @@ class HoldemPolicy:
             return self.stored
         return self._subgame(place.stored_entry(self.kept))
 
+    def best_at_root(self, place: Place, player: int) -> Float64 | None:
+        is_root = self.program.betting[place.street].parent[place.node] < 0
+        if not (is_root and self._stores_best and place.street == self.kept):
+            return None
+        return self.stored.best_at_root(place.cards, place.node, player, place.street)
+
+    def _best_tables(self, place: Place, player: int) -> Tables:
+        from cfrc_runtime.poker.values import worked_out  # which imports this module
+
+        if self._stores_best:
+            return self.tables(place)
+        if self._worked_out.get(player, [None])[0] != (board := (place.street, place.board)):
+            self._worked_out[player] = board, worked_out(self, place, player, best=True)
+        return self._worked_out[player][1]
+
     def _names(self, place: Place) -> list[str]:
         return list(map(combo_name, self.program.hands[place.actor][place.live(place.actor)]))
 
-    def _read(self, line: str) -> tuple[Place, Float64]:
-        place = find_place(self.program, line)
-        return place, self.probability(place)
-
     def _solve_again(self, line: str) -> Tables:
-        from cfrc_runtime.poker.subgame import Subgame  # which imports the solver
+        from cfrc_runtime.search.poker.kept import SolvedAgain  # which imports the solver
 
-        places = walk(self.program, line)
-        return Subgame(places[-1], self.situation, self.reaches(places), 100 * self.error)
+        return SolvedAgain(self, walk(self.program, line)[-1])
 
 
 def split_key(key: str, hole: int = 2) -> tuple[int | None, str]:

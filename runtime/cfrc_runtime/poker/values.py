@@ -88,7 +88,7 @@ def _endings(
                 pending.append((action, at.after(word), own, theirs * chosen))
 
 
-def worked_out(policy: HoldemPolicy, place: Place, player: int) -> Tables:
+def worked_out(policy: HoldemPolicy, place: Place, player: int, best: bool = False) -> Tables:
     """The player's values at the exits of the place's board, in float64, from all later streets."""
     from cfrc_runtime.public.cpu.engine import CpuPublicEngine  # which imports Numba
 
@@ -101,4 +101,5 @@ def worked_out(policy: HoldemPolicy, place: Place, player: int) -> Tables:
     engine = CpuPublicEngine(public, setup, Host(), window)
     engine.load([PublicInputs.of(public, situation.weights, node_locks(program, situation.locks))])
     engine.import_state(policy.stored.parts)
-    return StoredTables(program, engine.exit_values(0, player, place.street + 1))
+    values = engine.best_values if best else engine.exit_values
+    return StoredTables(program, values(0, player, place.street + 1))

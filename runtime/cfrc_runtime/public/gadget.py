@@ -15,6 +15,7 @@ from cfrc_runtime.rules.trace import FADE, MEAN, TINY, VALUE, Trace
 # each of the rule's states: of entering, and of stopping.
 ROWS = "REACH", "MEAN_REACH", "MEAN_WEIGHT", "SHARE", "PROMISED", "WORTH", "FIRST_STATE"
 REACH, MEAN_REACH, MEAN_WEIGHT, SHARE, PROMISED, WORTH, FIRST_STATE = range(len(ROWS))
+TREMBLE = 1e-8  # with which every hand enters, so that the other player learns even if none would
 
 
 class Gadget(Record):
@@ -52,4 +53,4 @@ def learn(rows: Array, values: Array, picks_hand: bool, rule: Trace, factors: Fl
     states[...] = stored
     total = weights[0].sum() if picks_hand else weights[0] + weights[1]
     np.divide(weights[0], total, out=rows[SHARE], where=total > TINY[rows.dtype.name])
-    rows[REACH] = rows[SHARE] * rows[WORTH]
+    rows[REACH] = (rows[SHARE] + TREMBLE) * rows[WORTH]

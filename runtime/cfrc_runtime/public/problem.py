@@ -25,6 +25,11 @@ from cfrc_runtime.solve.ranks import State
 _CELLS_FOR_A_GPU = 10**8  # where one score repays starting it
 
 
+def seconds_for(cells: float, on_gpu: bool) -> float:
+    """Roughly, of one iteration."""
+    return 2e-5 + cells * (2e-11 if on_gpu else 3e-9)
+
+
 class PublicProblem(Problem[PublicInputs]):
     check_iterations = 1.1
     narrows = True
@@ -41,7 +46,7 @@ class PublicProblem(Problem[PublicInputs]):
             *solved, leaves = self._sizes
             cells = sum(math.prod(size.state_shape(p)) for size in solved for p in (0, 1))
             cells += 4 * leaves.boards * leaves.roots * leaves.asked_hands
-        return 2e-5 + cells * instances * (2e-11 if on_gpu else 3e-9)
+        return seconds_for(cells * instances, on_gpu)
 
     def plan_memory(self, setup: Setup) -> MemoryPlan:
         if setup.engine == "dataflow":

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol, cast
 
 import numpy as np
 
-from cfrc_formats.base import ArgumentError, NotFoundError, PathLike
+from cfrc_formats.base import ArgumentError, NotFoundError, PathLike, Progress, no_progress
 from cfrc_formats.pack import Pack, as_pack
 from cfrc_formats.solution import Outcome
 from cfrc_runtime.devices.choose import check_device
@@ -121,6 +121,14 @@ class Policy:
         from cfrc_runtime.poker.boards_report import report_cards
 
         return report_cards(self._holdem, line, group, bb)
+
+    def complete(self, progress: Progress = no_progress) -> "Policy":
+        """With every street that was not kept solved again, as look-ups would, and then scored."""
+        if "kept" not in self.pack.sections:
+            return self
+        from cfrc_runtime.search.poker.kept import completed
+
+        return Policy(completed(self._holdem, progress))
 
     @classmethod
     def board_report(

@@ -59,9 +59,9 @@ class Stopping:
         limit = self.iterations
         self._end = math.inf if limit is None else check_count("iterations", limit)
         if self.seconds is not None:
-            _check_seconds("seconds", self.seconds)
+            check_seconds("seconds", self.seconds)
         if self.checkpoint:
-            _check_seconds("checkpoint_seconds", self.checkpoint_seconds)
+            check_seconds("checkpoint_seconds", self.checkpoint_seconds)
         self.goals: Float64 | None = None  # [instances] the target in the game's payoffs
         if self.target is not None:
             number, is_percent = parse_target(self.target)
@@ -186,6 +186,6 @@ def parse_target(target: Target) -> tuple[float, bool]:
     return number, text.endswith("%")
 
 
-def _check_seconds(name: str, seconds: object) -> None:
+def check_seconds(name: str, seconds: object) -> None:
     if not (isinstance(seconds, Real) and float(seconds) >= 0):
         raise ArgumentError(f"{name} must be a number from 0 up, not {seconds!r}")

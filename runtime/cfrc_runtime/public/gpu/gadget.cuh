@@ -42,7 +42,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1) learn_gadget(const Argu
   };
   const auto enter = [&](int lane, real weight, real total) {
     if (total > real(a.threshold)) at(SHARE, lane) = weight / total;
-    at(REACH, lane) = at(SHARE, lane) * at(WORTH, lane);
+    at(REACH, lane) = (at(SHARE, lane) + real(a.tremble)) * at(WORTH, lane);
   };
 
   real mean = 0, total = 0;

@@ -7,7 +7,7 @@ from pathlib import Path
 from cfrc_runtime.devices.arrays import Buffer
 from cfrc_runtime.devices.cuda.gpu import Gpu, Launch, Shape
 from cfrc_runtime.devices.cuda.source import WARP, KernelFiles
-from cfrc_runtime.public.gadget import ROWS
+from cfrc_runtime.public.gadget import ROWS, TREMBLE
 from cfrc_runtime.rules.to_cuda import cuda_constants, cuda_rules
 from cfrc_runtime.rules.trace import TINY, Trace
 
@@ -18,6 +18,7 @@ _ARGUMENTS = {
     "factors": "const TableRow*",  # [iterations of the rule's window]
     "clock": "const int*",  # [2] -> factors, for each player's pass
     "threshold": "double",  # the strategy stays as it is unless the weights sum to more
+    "tremble": "double",
     **dict.fromkeys(("player", "width", "picks_hand"), "int"),
 }
 _KERNELS = KernelFiles(Path(__file__).parent, ("gadget.cuh",), ("learn_gadget",), _ARGUMENTS)
@@ -32,4 +33,6 @@ def gadget_source(rule: Trace, dtype: str) -> str:
 def gadget_launch(gpu: Gpu, rule: Trace, dtype: str, arguments: Mapping[str, Buffer]) -> Launch:
     kernels = gpu.kernels(_KERNELS, gadget_source(rule, dtype))
     shape = Shape(1, _THREADS, 8 * _THREADS // WARP, chained=True)
-    return kernels.prepare("learn_gadget", shape, {**arguments, "threshold": TINY[dtype]})
+    return kernels.prepare(
+        "learn_gadget", shape, {**arguments, "threshold": TINY[dtype], "tremble": TREMBLE}
+    )

@@ -1,0 +1,1 @@
+"""Search at play time: solve part of a game again, safely."""
