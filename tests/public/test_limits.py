@@ -150,6 +150,12 @@ def test_solving_each_leaf_tends_to_the_value_of_the_whole_game():
     assert late.exploitability < early.exploitability / 10
     assert abs(Solver(pack, limit=CHECK_DOWN).solve().value - whole.value) > 1  # rivers matter
 
+    # Below the leaves, the gadget keeps to their averaged values, within its target of 0.1%.
+    completed = (policy := limited.policy()).complete()
+    assert completed.exploitability < late.exploitability + 0.2
+    assert completed[0, "AsAh x x 9h"] == pytest.approx(policy[0, "AsAh x x 9h"])
+    assert "at its word" in late.caveat
+
 
 @pytest.mark.parametrize("updates", ["alternating", "simultaneous"])
 def test_each_update_makes_one_call_and_the_values_are_averaged_as_the_strategy_is(on, updates):
@@ -404,7 +410,8 @@ def test_a_result_is_saved_and_looked_up_as_one_that_keeps_its_first_street(on, 
         ours, theirs = (each.line_report("x b60") for each in (policy, whole.policy()))
         assert ours.frequencies == pytest.approx(theirs.frequencies)
         assert [hand.ev for hand in ours.hands] == pytest.approx([h.ev for h in theirs.hands])
-    assert policy.line_arrays("x x Ac").resolved
+    stored = policy.pack.sections["strategy"].arrays
+    assert "best_exit.0.1" in stored and ("best_root.1.1" in stored) == dealt
 
 
 def test_what_a_limit_cannot_do_is_refused(tmp_path):

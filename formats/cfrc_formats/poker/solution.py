@@ -33,10 +33,10 @@ def read_kept(section: Section, spot: HoldemSummary) -> int:
     return streets
 
 
-def best_shapes(spot: HoldemSummary, streets: int) -> dict[str, tuple[int, ...]]:
+def _best_shapes(spot: HoldemSummary, streets: int, roots: bool) -> dict[str, tuple[int, ...]]:
     """Of a best response's values, in a pack with so many streets."""
     shapes = {f"best_exit{suffix}": shape for suffix, shape in _exit_shapes(spot, streets).items()}
-    for size in spot.sizes[streets:][:1]:
+    for size in spot.sizes[streets:][: int(roots)]:
         for player, width in enumerate(size.widths):
             shapes[f"best_root.{streets}.{player}"] = size.boards, size.roots, width
     return shapes
@@ -50,7 +50,9 @@ def read_strategy(section: Section, spot: HoldemSummary, streets: int) -> dict[s
     if streets < len(sizes) or "exit_value.0.0" in section.arrays:
         parts |= read_parts(section, spot, "exit_value", _exit_shapes(spot, streets))
     if any(name.startswith("best_") for name in section.arrays):
-        parts |= read_parts(section, spot, "", best_shapes(spot, streets))
+        # A depth limit before the deal has no values for the cards that follow.
+        roots = any(name.startswith("best_root") for name in section.arrays)
+        parts |= read_parts(section, spot, "", _best_shapes(spot, streets, roots))
     return parts
 
 

@@ -16,9 +16,9 @@ from cfrc_runtime.devices.device import Device
 from cfrc_runtime.poker.changes import Play
 from cfrc_runtime.poker.leaves import LeafValues, Leaves
 from cfrc_runtime.poker.problem import HoldemProblem
-from cfrc_runtime.public.engine import PublicEngine
+from cfrc_runtime.public.engine import PublicEngine, PublicInputs
 from cfrc_runtime.solve.driver import Driver
-from cfrc_runtime.solve.engine import Setup
+from cfrc_runtime.solve.engine import Engine, Setup
 from cfrc_runtime.solve.limits import DepthLimit, ValueCall, is_module
 from cfrc_runtime.solve.problem import Probabilities, Scored
 from cfrc_runtime.solve.ranks import State
@@ -39,8 +39,10 @@ class LimitedProblem(HoldemProblem):
         if self.is_general:
             raise ArgumentError("a value function is zero-sum, and a rake or prizes are not")
         self._streets = self.default_streets = names.index(self._street) + 1
+        deals = contents.dealing.deals[1 - len(self._sizes) :]
+        self._dealt = limit.dealt or not deals[self._streets - 1]  # as no line stops before no card
         named = len(contents.dealing.holdings)
-        self._sizes = limited_sizes(self._sizes, self._streets, limit.dealt, named)
+        self._sizes = limited_sizes(self._sizes, self._streets, self._dealt, named)
         self._whole = contents  # which only locks, starts and checking down read
         if self._streets + 1 < len(contents.summary.boards):
             self._contents = HoldemContents(contents.summary, contents.sections, self._streets + 1)
@@ -59,9 +61,9 @@ class LimitedProblem(HoldemProblem):
         return engine
 
     def leaves(self, setup: Setup, device: Device, library: Library) -> Leaves:
-        program, street = self._contents.program, self._streets - 1 + self._limit.dealt
+        program, street = self._contents.program, self._streets - 1 + self._dealt
         betting = program.betting[street]
-        nodes = betting.roots if self._limit.dealt else betting.exits
+        nodes = betting.roots if self._dealt else betting.exits
         return Leaves(
             program, self._whole, street, nodes.tolist(), setup.instances, device, library
         )
@@ -78,9 +80,15 @@ class LimitedProblem(HoldemProblem):
             raise ArgumentError(f"the solve stops after the {self._street}, so it has no {keep}")
         return streets
 
+    def export(self, engine: Engine[PublicInputs], instance: int, streets: int | None) -> State:
+        """Leaves before the deal are not the next street's roots."""
+        leaves = f"best_root.{self._streets}"
+        parts = super().export(engine, instance, streets).items()
+        return {name: part for name, part in parts if self._dealt or not name.startswith(leaves)}
+
     @cached_property
     def _program(self) -> PublicProgram:
-        return limited(self._contents.program.public, self._streets, self._limit.dealt)
+        return limited(self._contents.program.public, self._streets, self._dealt)
 
     def _averages(self, strategy: Scored) -> Iterable[State]:
         return HoldemProblem(self.pack, self._whole)._averages(strategy)

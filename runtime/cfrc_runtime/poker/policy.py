@@ -108,6 +108,9 @@ class HoldemPolicy(SpotPlay):
         self.pack, self.kept = pack, contents.kept
         self._stores_best = "best_exit.0.0" in self.stored.parts
         self.has_best = self._stores_best or not self.kept
+        self._stores_roots = f"best_root.{self.kept}.0" in self.stored.parts
+        # Whether the gadget has values only before the deal, so that a subgame starts with that.
+        self.solves_deals = bool(self.kept) and self._stores_best and not self._stores_roots
         self.dtype = pack.sections["strategy"].value("dtype", str)
         gap = Outcome.from_section(pack.sections["strategy"]).exploitability
         self.error = gap / contents.stakes.worth  # the exploitability, in starting pots
@@ -115,7 +118,8 @@ class HoldemPolicy(SpotPlay):
         self._worked_out: dict[int, tuple[tuple[int, int], Tables]] = {}  # the last, by player
         self._leads = lru_cache(1)(partial(showdown_leads, self.program))  # for a whole street
         entered = contents.summary.sizes[self.kept or 0]
-        cells = contents.summary.cells / (entered.boards * entered.roots)  # of a typical subgame
+        boards = contents.summary.boards[(self.kept or 0) - self.solves_deals]
+        cells = contents.summary.cells / (boards * entered.roots)  # of a typical subgame
         self._subgame = lru_cache(1 + int(_CELLS_REMEMBERED / (cells + _OVERHEAD_CELLS)))(
             self._solve_again
         )
@@ -155,11 +159,12 @@ class HoldemPolicy(SpotPlay):
     def tables(self, place: Place) -> Tables:
         if self.kept is None or place.street < self.kept:
             return self.stored
-        return self._subgame(place.stored_entry(self.kept))
+        entry = place.stored_entry(self.kept)
+        return self._subgame(entry.rpartition(" ")[0] if self.solves_deals else entry)
 
     def best_at_root(self, place: Place, player: int) -> Float64 | None:
         is_root = self.program.betting[place.street].parent[place.node] < 0
-        if not (is_root and self._stores_best and place.street == self.kept):
+        if not (is_root and self._stores_roots and place.street == self.kept):
             return None
         return self.stored.best_at_root(place.cards, place.node, player, place.street)
 

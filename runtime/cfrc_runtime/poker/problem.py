@@ -13,7 +13,7 @@ from cfrc_formats.poker.cards import combo_name
 from cfrc_formats.poker.lines import every_decision, line_to
 from cfrc_formats.poker.program import PLAYERS, Lock, Situation
 from cfrc_formats.poker.sections import situation_section
-from cfrc_formats.poker.solution import best_shapes, streets_through
+from cfrc_formats.poker.solution import streets_through
 from cfrc_formats.public.program import PublicProgram
 from cfrc_runtime.poker.changes import Play, add_lock, forbidding, node_locks, range_weights
 from cfrc_runtime.poker.policy import HoldemPolicy
@@ -92,13 +92,10 @@ class HoldemProblem(PublicProblem):
         streets = streets or len(self._contents.summary.boards)
         state = engine.export_state(instance)
         parts = {name: part for name, part in state.items() if int(name.split(".")[1]) < streets}
-        public, shapes = cast(PublicEngine, engine), best_shapes(self._contents.summary, streets)
+        public = cast(PublicEngine, engine)
         for player in (0, 1) if len(self._contents.summary.boards) > 1 else ():
             parts |= copied(public.exit_values(instance, player, streets))
-            best = public.best_values(instance, player, streets)
-            # A depth limit before the deal has no values for the cards that follow.
-            if all(part.shape == shapes[name] for name, part in best.items()):
-                parts |= copied(best)
+            parts |= copied(public.best_values(instance, player, streets))
         return parts
 
     def strategies(self) -> HoldemPolicy:

@@ -108,6 +108,8 @@ def caveat_of(problem: Problem[Inputs], method: Method) -> str | None:
     """Why nothing guarantees that the exploitability falls to 0, if nothing does."""
     if problem.is_general:
         return "nothing guarantees convergence unless two players' payoffs have a constant sum"
+    if problem.default_streets:
+        return "the exploitability takes the value function at its word"
     if method.gap and not method.cce:
         return f"the {method.gap} falls to 0, and the exploitability does not"
     if method.is_users:

@@ -98,8 +98,11 @@ def completed(policy: HoldemPolicy, progress: Progress) -> Pack:
     """The pack with every street, as look-ups give them."""
     program, plan, stitching = policy.program, Plan.of(policy), Stitching(policy)
     street = policy.kept or 0
-    betting, boards = program.betting[street], len(program.boards[street])
-    roots = betting.roots[betting.kind[betting.roots] < FOLDED].tolist()
+    betting = program.betting[street]
+    has_play = betting.kind[betting.roots] < FOLDED
+    street -= policy.solves_deals
+    starts = program.betting[street].exits if policy.solves_deals else betting.roots
+    roots, boards = starts[has_play].tolist(), len(program.boards[street])
     for board in range(boards):
         progress("Re-solving", board, boards)
         for root in roots:
