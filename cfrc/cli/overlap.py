@@ -4,15 +4,15 @@ The jobs run in processes, since threads would spend the GPU's time waiting for 
 """
 
 import multiprocessing
-import signal
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from multiprocessing.connection import Connection, wait
 from typing import Any, cast
 
-from cfrc.cli.common import Output, notices
+from cfrc.cli.common import Output
 from cfrc.cli.signals import handling_stops, stop_requests
+from cfrc.cli.workers import Notice, context, start_worker
 from cfrc_formats.base import DeviceError
 from cfrc_runtime.devices.choose import start_gpu
 
@@ -21,7 +21,6 @@ Row = dict[str, Any]
 Attempt = Callable[[Row, Output, "Turns"], None]  # which fills the row
 
 _AT_ONCE = 4  # a flop's work on the host takes about twice as long as its iterations
-_START_METHOD = "spawn"  # CUDA does not survive a fork
 _POLL_SECONDS = 0.05
 
 
@@ -101,36 +100,17 @@ class _SharedTurns(Turns):
             raise KeyboardInterrupt
 
 
-class _Relay(Output):
-    """A worker's: the parent speaks for it."""
-
-    def __init__(self, sender: Connection) -> None:
-        super().__init__(as_json=True)
-        self._sender = sender
-
-    def tell(self, text: str, style: str | None = None) -> None:
-        self._sender.send((text, style))
-
-    def progress(self, task: str, done: int, total: int | None) -> None:
-        pass
-
-
 def overlap(
     attempts: Sequence[Attempt], device: str, most: int, output: Output
 ) -> Generator[tuple[int, Row], None, None]:
     """Each job's number and row, as it is finished. However this ends, no job runs on."""
-    context: Any = multiprocessing.get_context(_START_METHOD)
-    turns, workers = _SharedTurns(context, most), dict[Connection, Any]()
+    turns, workers = _SharedTurns(context(), most), dict[Connection, Any]()
     with handling_stops(turns.end), ExitStack() as cleanup:
-        with handling_stops(signal.SIG_IGN):  # which a worker inherits, until it can note them
-            for _ in attempts[:_AT_ONCE]:
-                receiver, sender = context.Pipe(duplex=False)
-                worker = context.Process(target=_work, args=(attempts, turns, device, sender))
-                with sender:
-                    worker.start()
-                workers[receiver] = worker
-                for step in (worker.join, receiver.close, turns.end):
-                    cleanup.callback(step)
+        for _ in attempts[:_AT_ONCE]:
+            pipe, worker = start_worker(_work, attempts, turns, device)
+            workers[pipe] = worker
+            for step in (worker.join, pipe.close, turns.end):
+                cleanup.callback(step)
         yield from _listen(workers, turns, output)
         if turns.has_ended():
             raise KeyboardInterrupt
@@ -143,23 +123,24 @@ def _listen(
     while workers:
         for receiver in cast(list[Connection], wait(list(workers), _POLL_SECONDS)):
             try:
-                first, second = receiver.recv()
+                message = receiver.recv()
             except (EOFError, OSError):
                 (worker := workers.pop(receiver)).join()
                 if status := status or worker.exitcode:
                     turns.end()
                 continue
-            if isinstance(first, str):
-                output.notice(first, second)
+            if isinstance(message, Notice):
+                output.notice(*message)
             else:
-                yield first, second
+                yield message
     if status:
         raise DeviceError(f"a process that solved ended with status {status}; run this again")
 
 
-def _work(attempts: Sequence[Attempt], turns: _SharedTurns, device: str, out: Connection) -> None:
-    output = _Relay(out)
-    with handling_stops(turns.end), notices(output), suppress(KeyboardInterrupt, BrokenPipeError):
+def _work(
+    out: Connection, output: Output, attempts: Sequence[Attempt], turns: _SharedTurns, device: str
+) -> None:
+    with handling_stops(turns.end), suppress(KeyboardInterrupt):
         start_gpu(device)
         while (number := turns.claim()) < len(attempts):
             row: Row = {}

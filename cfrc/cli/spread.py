@@ -3,18 +3,16 @@
 No pool of the standard library would do: after Ctrl-C or a killed process, each can wait on.
 """
 
-import multiprocessing
 import os
-import signal
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from multiprocessing.connection import Connection
 from typing import Any
 
-from cfrc.cli.common import Output, notices
-from cfrc.cli.signals import handling_stops
+from cfrc.cli.common import Output
+from cfrc.cli.workers import Notice, start_worker
 from cfrc_formats.base import DeviceError, free_host_bytes, usable_cores
 from cfrc_runtime.poker.boards_report import Item, Result, in_threads
 
@@ -25,17 +23,6 @@ _PROCESS_BYTES = 2**28  # beside what a call takes
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-class _Notes(Output):
-    """A worker's: the parent speaks for it."""
-
-    def __init__(self) -> None:
-        super().__init__(as_json=True)
-        self.told: list[tuple[str, str | None]] = []
-
-    def tell(self, text: str, style: str | None = None) -> None:
-        self.told.append((text, style))
-
-
 def in_processes(
     output: Output, read: Callable[[Item], Result], items: Sequence[Item], most: int
 ) -> list[Result]:
@@ -44,15 +31,12 @@ def in_processes(
     count = min(usable_cores(), len(items) // _ITEMS_EACH, room)
     if count < 2 or len(items) < _FEWEST_ITEMS:
         return in_threads(read, items, most)
-    context: Any = multiprocessing.get_context("spawn")  # threads do not survive a fork
     with ExitStack() as cleanup:
         pipes: list[Connection] = []
-        with handling_stops(signal.SIG_IGN), _environment(_ONE_THREAD):  # which workers inherit
+        with _environment(_ONE_THREAD):  # which workers inherit
             for _ in range(count):
-                ours, theirs = context.Pipe()
-                pipes.append(cleanup.enter_context(ours))
-                with theirs:
-                    (worker := context.Process(target=_work, args=(theirs,))).start()
+                pipe, worker = start_worker(_work)
+                pipes.append(cleanup.enter_context(pipe))
                 cleanup.callback(worker.join)
                 cleanup.callback(worker.kill)  # it only reads, so nothing is lost
         for number, pipe in enumerate(pipes):
@@ -82,23 +66,25 @@ def _contact() -> Iterator[None]:
 
 
 def _receive(pipe: Connection, notice: Callable[..., None]) -> Any:
-    with _contact():
-        told, result = pipe.recv()
-    for text, style in told:
-        notice(text, style)
-    if isinstance(result, Exception):
-        raise result
-    return result
+    while True:
+        with _contact():
+            message = pipe.recv()
+        if isinstance(message, Exception):
+            raise message
+        if not isinstance(message, Notice):
+            return message
+        notice(*message)
 
 
-def _work(pipe: Connection) -> None:
-    with suppress(EOFError, OSError), notices(notes := _Notes()):  # the parent may be gone
+def _work(pipe: Connection, _: Output) -> None:
+    try:
         read, items = pipe.recv()
-        for item in items:
-            try:
-                result = read(item)
-            except Exception as error:
-                error.add_note(traceback.format_exc())  # a pickle has no traceback
-                result = error
-            pipe.send((notes.told, result))
-            notes.told.clear()
+    except EOFError:  # the parent is gone
+        return
+    for item in items:
+        try:
+            result = read(item)
+        except Exception as error:
+            error.add_note(traceback.format_exc())  # a pickle has no traceback
+            result = error
+        pipe.send(result)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from cfrc.cli import overlap, solve_many
+from cfrc.cli import solve_many
 from cfrc_runtime import Solver
 from cfrc_runtime.devices.cuda import driver, gpu
 from support.emulator import emulate_gpu
@@ -36,7 +36,7 @@ def emulated(monkeypatch):
         pytest.skip("it forks")
     named, driver = gpu.Gpu, emulate_gpu(monkeypatch)
     monkeypatch.setattr(gpu, "Gpu", named)
-    monkeypatch.setattr(overlap, "_START_METHOD", "fork")
+    monkeypatch.setattr("cfrc.cli.workers._START_METHOD", "fork")
     return driver
 
 
