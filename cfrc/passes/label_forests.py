@@ -1,9 +1,11 @@
 """The keys and tensors of a factored game."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from cfrc.frontends.factored import FactoredGame, Notation
-from cfrc.passes.order_forests import Ordered, whole_numbers
+from cfrc.passes.order_forests import Ordered, records, whole_numbers
 from cfrc_formats.base import GameError, Int32, Limits, Record, Strings
 from cfrc_formats.tree.features import Features
 from cfrc_formats.tree.labels import Labels
@@ -26,6 +28,8 @@ def label_forests(game: FactoredGame, ordered: Ordered, limits: Limits) -> Label
         names += own
     if not Features.rise(slot_id, slots):
         raise GameError("the actions of an infoset must be in rising order, and each come once")
+    if not isinstance(game.notation, Notation | None):
+        raise GameError(f"notation must be a Notation, not {game.notation!r:.80}")
     keys = _spelled(game, game.notation, ordered) if game.notation else _listed(game, ordered)
     limits.check_label_bytes(len((keys.texts if isinstance(keys, SpelledKeys) else keys).text))
     labels = Labels(
@@ -80,8 +84,9 @@ def _spelled(game: FactoredGame, notation: Notation, ordered: Ordered) -> Spelle
     def numbered(texts: list[str]) -> Int32:
         return np.array([numbers.setdefault(text, len(numbers)) for text in texts], np.int32)
 
-    writes = np.full((len(notation.steps), len(blank)), UNWRITTEN, np.int32)
-    for at, step in enumerate(notation.steps):
+    written = records(notation.steps, "notation.steps", Mapping)  # type: ignore[type-abstract]
+    writes = np.full((len(written), len(blank)), UNWRITTEN, np.int32)
+    for at, step in enumerate(written):
         fields = whole_numbers(
             list(step), f"the fields of notation.steps[{at}]", (None,), len(blank)
         )

@@ -28,14 +28,14 @@ def lower_terms(game: FactoredGame, ordered: Ordered) -> Lowered:
     families, payoffs, chances = zip(*lowered, strict=True)
     payoff, chance, slots = np.concatenate(payoffs), np.concatenate(chances), ordered.slots
     program = FactoredProgram.of(families, payoff * chance, chance)
-    if gap := program.gap_in_play(slots):
-        raise GameError(f"the terms miss a leaf, or hold one twice: {gap}")
-    if (leaves := round(program.leaves(slots))) >= 2**63:
+    if (leaves := program.leaves(slots)) >= 2**63:
         raise GameError(f"the game has {leaves:.3g} leaves; the limit is {2**63:.3g}", "too-large")
+    if gap := program.gap_in_play(slots, leaves):
+        raise GameError(f"the terms miss a leaf, or hold one twice: {gap}")
     summary = TreeSummary(
         title=game.title,
         nodes=0,
-        leaves=leaves,
+        leaves=round(leaves),
         depth=ordered.depth,
         infosets=tuple(map(len, ordered.infosets)),
         sequences=tuple(map(len, ordered.sequences)),

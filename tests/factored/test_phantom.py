@@ -12,7 +12,7 @@ import cfrc
 from cfrc.bench.playouts import count_differences, spiel_name
 from cfrc.cli import main
 from cfrc.games.phantom import forests, rules
-from cfrc_formats import GameError
+from cfrc_formats import ArgumentError, GameError
 from cfrc_runtime import Evaluator, Solver
 from support.paths import EXAMPLES
 
@@ -144,6 +144,30 @@ def test_the_commands_take_a_factored_game(tmp_path):
     )
 
 
+def test_show_names_the_key_that_lacks_only_its_last_space(pair, tmp_path, monkeypatch):
+    monkeypatch.setattr("cfrc_runtime.tree.keys._KEYS_SEARCHED_FOR_A_HINT", 1)
+    Solver(pair("2x2")[0], device="cpu").save(pack := tmp_path / "hex.cfrpack")
+    message = ask("show", pack, r"x.\n..\n2\n0,0", status=1)["error"]["message"]
+    assert r"no infoset 'x.\n..\n2\n0,0'; did you mean 'x.\n..\n2\n0,0 '?" in message
+
+
+def test_a_long_export_says_what_it_is_in_for(pair, tmp_path, monkeypatch):
+    Solver(pair("3x2")[0], device="cpu").save(pack := tmp_path / "hex.cfrpack")
+    words = "export", str(pack), "-o", str(tmp_path / "hex.json")
+    assert not CliRunner().invoke(main, words).stderr
+    monkeypatch.setattr("cfrc.cli.views.infosets._MANY_INFOSETS", 100)
+    said = re.search(r"minutes, and about (\S+) MiB", CliRunner().invoke(main, words).stderr)
+    assert float(said[1]) * 2**20 == pytest.approx((tmp_path / "hex.json").stat().st_size, rel=0.5)
+
+
+@pytest.mark.parametrize("game", ["2x2", "3x2 abrupt", "dice"])
+def test_another_games_strategy_is_refused_before_any_key_is_spelled(pair, game, monkeypatch):
+    other = cfrc.compile("builtin:liars_dice(dice=1,sides=2)") if game == "dice" else pair(game)[0]
+    monkeypatch.setattr("cfrc_formats.tree.notation.SpelledKeys.__getitem__", None)
+    with pytest.raises(ArgumentError, match=f"for .*{re.escape(other.summary.title)}"):
+        Evaluator(pair("3x2")[0]).evaluate(Solver(other, device="cpu").policy())
+
+
 def test_the_study_gives_the_uniform_bounds(pair):
     source = "builtin:dark_hex(rows=2,cols=2,abrupt=true)"
     rows = ask("bench", "--study", "factored", "--device", "cpu", source)["rows"]
@@ -156,7 +180,7 @@ def test_the_study_gives_the_uniform_bounds(pair):
 def test_a_solve_prints_the_interval_that_it_proves():
     words = "solve", "builtin:dark_hex(rows=2,cols=2,abrupt=true)", "--target", "1e-4"
     printed = CliRunner().invoke(main, words).stdout
-    least, most = map(float, re.search(r"Proved +(\S+) to (\S+)", printed).groups())
+    least, most = map(float, re.search(r"Game's value +(\S+) to (\S+),", printed).groups())
     assert 0.5 - 2e-4 <= least <= 0.5 <= most <= 0.5 + 2e-4
 
 

@@ -90,6 +90,50 @@ def test_keys_and_tensors_follow_their_infosets_into_the_packs_order():
     assert list(Evaluator(listed).keys(0)) == ["root", "a", "b"]
 
 
+def test_a_key_that_an_ignored_field_could_cut_two_ways_finds_its_own_infoset():
+    steps = [{}, {0: "12", 1: "3"}, {0: "1", 1: "9" * 70}]
+    policy = Solver(cfrc.compile(spelled(steps, ignored=[1])), device="cpu").policy()
+    assert [policy.report(0, key).key for key in policy.keys(0)] == ["--", "1" + "9" * 70, "123"]
+    assert (0, "18") in policy and (0, "128") not in policy  # which could be either
+
+
+def chain(depth, actions):
+    """Player 0's first action leads on, and the others end the game. Player 1 never moves."""
+    forest = Forest(
+        parent=[0, *range(1, (depth - 1) * actions, actions)],
+        sizes=[actions] * depth,
+        actions=[*range(actions)] * depth,
+        action_keys=list(map(str, range(actions))),
+    )
+    ends = sorted({*range(depth * actions + 1)} - {*forest.parent})
+    return forest, Forest(parent=[], sizes=[], actions=[], action_keys=[]), ends
+
+
+def paid_at(ends):
+    pairs = [(at, 0) for at in range(len(ends))]
+    return Terms(sets=(Sets(listed=ends), Sets(listed=[0])), pairs=pairs, payoff=1)
+
+
+@pytest.mark.parametrize("actions", [10, 11])
+def test_a_leaf_is_missed_however_rarely_play_gets_there(actions):
+    forest, idle, ends = chain(12, actions)
+    cfrc.compile(game(forest, paid_at(ends), idle)).verify()
+    for wrong in ends[:-1], [*ends, ends[-1]]:
+        with pytest.raises(GameError, match="miss a leaf"):
+            cfrc.compile(game(forest, paid_at(wrong), idle))
+    forest, idle, ends = chain(3000, 2)  # too deep for that check, which must not misfire
+    cfrc.compile(game(forest, paid_at(ends), idle))
+
+
+def test_a_look_up_does_not_try_every_way_to_cut_a_key():
+    forest, idle, ends = chain(60, 2)
+    notation = Notation(blank=[""] * 60, steps=[{field: "a"} for field in range(60)])
+    forests = replace(forest, steps=range(60)), replace(idle, steps=[])
+    pack = cfrc.compile(FactoredGame(forests=forests, terms=[paid_at(ends)], notation=notation))
+    policy = Solver(pack, device="cpu").policy()
+    assert (0, "a" * 30) in policy and (0, "a" * 30 + "b") not in policy
+
+
 def with_sets(**changes):
     return game(terms=replace(PENNIES, sets=(SIDES, replace(SIDES, **changes))))
 
@@ -128,6 +172,12 @@ def with_sets(**changes):
         (with_sets(sizes=[1], members=[2]), "set 2 holds set 2"),
         (with_sets(sizes=[2], members=[0]), "members has the shape"),
         (spelled([{}, {0: "a"}, {0: "a"}]), "the same key"),
+        (spelled([{}, {0: "a", 1: "bc"}, {0: "ab", 1: "c"}]), "the same key"),
+        (spelled([{}, {0: "a", 1: "bc"}, {0: "ab", 1: "c"}], ignored=[1]), "the same key"),
+        (spelled([{}, {0: "a", 1: "b"}, {0: "a", 1: "c"}], ignored=[1]), "the same key"),
+        (spelled([[], ["a"], ["b"]]), "steps must be a list of Mapping"),
+        (spelled(None), "steps must be a list of Mapping"),
+        (game(notation={"blank": []}), "must be a Notation"),
         (spelled([{0: "r"}, {0: "a"}, {1: "b"}]), "write the same field"),
         (spelled([{}, {0: "-"}, {1: "b"}]), "blank text"),
         (spelled([{}, {2: "a"}, {1: "b"}]), r"steps\[1\]\[0\] is 2"),

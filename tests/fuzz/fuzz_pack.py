@@ -10,6 +10,7 @@ import copy
 import math
 import multiprocessing
 import random
+import runpy
 import sys
 import tempfile
 import time
@@ -17,6 +18,7 @@ import traceback
 import warnings
 from collections import Counter
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import msgpack
@@ -25,7 +27,8 @@ import numpy as np
 import cfrc
 from cfrc_formats import Pack
 from cfrc_formats.base.errors import CfrcError
-from cfrc_runtime import Policy, Solver
+from cfrc_runtime import Evaluator, Policy, Solver, evaluate
+from support.paths import EXAMPLES
 from support.plain_pack import COMMITTED, PlainPack
 from support.random_games import random_game
 
@@ -33,7 +36,7 @@ PATIENCE_SECONDS = 300  # the worker's first cases compile kernels
 INTEGERS = [-3, -2, -1, 0, 1, 2, 3, 4, 16, 51, 52, 1325, 30000, 2**15, 2**31 - 1, 2**53, 2**63 - 1]
 FLOATS = [0.0, -0.0, 0.5, 1.0, -1.0, 5e-324, 1e-40, 1e30, -1e30, 1e290, 1e308, math.inf, math.nan]
 OTHERS = [None, True, False, "", "raw", "float32", "x b1", "tree", "holdem", b"", [], {}, [[]]]
-OTHERS += ["simultaneous", "int32", msgpack.ExtType(3, b"x")]
+OTHERS += ["dice", "1-1", "simultaneous", "int32", msgpack.ExtType(3, b"x")]
 TYPES = ["uint8", "int16", "int32", "int64", "float32", "float64"]
 SPOT = """
 board = "Ks Js Th 7d"
@@ -61,7 +64,24 @@ def seeds(folder):
     for keep in ("river", "turn"):
         solver.save(folder / "seed.cfrpack", keep=keep)
         packs.append((folder / "seed.cfrpack").read_bytes())
-    return [PlainPack.read(data) for data in packs]
+    return [PlainPack.read(data) for data in packs + list(unwalked_seeds(folder))]
+
+
+def unwalked_seeds(folder):
+    """Factored games, with spelled and with listed keys, and Liar's Dice. Each has a lock."""
+    sealed_bids = runpy.run_path(str(EXAMPLES / "sealed_bids.py"))["sealed_bids"]
+    for source in (
+        "builtin:dark_hex(rows=2,cols=2)",
+        "builtin:dark_hex(rows=3,cols=2,abrupt=true)",
+        sealed_bids(2, 4),
+        "builtin:liars_dice(dice=2,sides=2)",
+    ):
+        solver = Solver(cfrc.compile(source), device="cpu")
+        key = next((policy := solver.policy()).keys(1))
+        solver.lock(1, key, policy[1, key])
+        solver.step(3)
+        solver.save(folder / "seed.cfrpack")
+        yield (folder / "seed.cfrpack").read_bytes()
 
 
 def damage_value(rng, holder):
@@ -131,6 +151,19 @@ def solve(path, **options):
         solver.save(path.with_name("again.cfrpack"))
 
 
+def look_up(path):
+    policy = Policy.load(path)
+    for player in range(policy.players):
+        for key in islice(policy.keys(player), 0, 40, 13):
+            policy[player, key]
+    policy.values(0)
+
+
+def read_features(path):
+    judge = Evaluator(path)
+    judge.tensors(0), judge.legal_actions(judge.players - 1)
+
+
 def exercise(path):
     """Every use on its own, as none may count on `verify` having run."""
     for use in (
@@ -138,6 +171,9 @@ def exercise(path):
         lambda: solve(path, dtype="float32"),
         lambda: solve(path, engine="dataflow", dtype="float32"),
         lambda: Policy.load(path)[0, ""],
+        lambda: look_up(path),
+        lambda: read_features(path),
+        lambda: evaluate(path, path),
         lambda: Policy.load(path).line_report("x"),
         lambda: Policy.load(path).line_report("x x 2c x"),
         lambda: Pack.load(path).digest(),
@@ -147,7 +183,7 @@ def exercise(path):
             use()
     pack = Pack.load(path)
     pack.verify()
-    if pack.summary.kind == "tree":
+    if pack.summary.kind == "tree" and not pack.summary.factors:
         cfrc.compile(pack.contents.game_spec())
 
 

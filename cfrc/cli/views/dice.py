@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from cfrc.cli.common import facts
-from cfrc.cli.views.view import Look, View, number, percent
+from cfrc.cli.views.view import Look, View, number, percent, value_bounds
 from cfrc_formats import ArgumentError
 from cfrc_formats.contents import DiceContents
 from cfrc_formats.solution import Outcome
@@ -31,11 +31,10 @@ class DiceView(View):
         }
 
     def result_facts(self, score: Mapping[str, Any]) -> dict[str, str]:
-        value, (first, second) = score["value"], score["gains"]
         gap, share = score["exploitability"], score["exploitability_percent"]
         return {
-            "Value": f"{value:.8g} for player 0",
-            "Game's value": f"from {value - second:.8f} to {value + first:.8f}, by best responses",
+            "Value": f"{score['value']:.8g} for player 0",
+            **value_bounds(score),
             "Exploitability": f"{gap:.3g} in payoffs, {share:.3g}% of the payoff range",
         }
 

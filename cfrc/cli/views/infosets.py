@@ -13,6 +13,7 @@ from rich.table import Column, Table
 from cfrc.cli.common import Output, facts, printable
 from cfrc.cli.views.view import listed, number, percent, rarity
 from cfrc_formats import NotFoundError, Pack
+from cfrc_formats.base import size_text
 from cfrc_formats.solution import Outcome
 from cfrc_formats.summary import TreeSummary
 from cfrc_runtime.solve.policy import Policy
@@ -21,6 +22,8 @@ from cfrc_runtime.tree.policy import InfosetReport
 
 _FIRST_PAGE = 8  # infosets of each player
 _INFOSETS_BETWEEN_REPORTS = 4096
+_MANY_INFOSETS, _BYTES_AN_ACTION = 10**6, 160  # the second is rough
+_WORKING = "Working out values"
 _NOTES = {
     "locked": "the strategy there was fixed, not solved.",
     "avoided": "the player's own earlier choices never lead there.",
@@ -33,6 +36,7 @@ _NOTES = {
 
 def show_infosets(output: Output, pack: Pack, key: str | None, player: int | None) -> None:
     policy = Policy(pack)
+    output.progress(_WORKING, 0, None)
     players = list(range(policy.players)) if player is None else [player]
     if key is None:
         _show_first_page(output, policy, players)
@@ -43,6 +47,13 @@ def show_infosets(output: Output, pack: Pack, key: str | None, player: int | Non
 
 def export_infosets(output: Output, pack: Pack, form: str, out: TextIO) -> None:
     policy = Policy(pack)
+    if (infosets := sum((game := _summary(policy)).infosets)) >= _MANY_INFOSETS:
+        size = size_text(_BYTES_AN_ACTION * game.slots)
+        output.notice(
+            f"Writing {infosets:,} infosets takes minutes, and about {size}. `cfrc show` looks "
+            "one up, and Policy.arrays gives them all in seconds."
+        )
+    output.progress(_WORKING, 0, None)
     if form == "json":
         write_json(_solve_record(policy), _reports(output, policy), out)
     else:
@@ -107,14 +118,11 @@ def _as_stored(policy: Policy, player: int, key: str) -> str:
     """Take a key as it is shown too, with its line breaks spelled out."""
     if "\\" not in key or (player, key) in policy:
         return key
+    meant = key
     with suppress(UnicodeError), warnings.catch_warnings(action="ignore"):
-        if (
-            player,
-            meant := key.encode("latin-1", "backslashreplace").decode("unicode_escape"),
-        ) in policy:
-            return meant
-    if _summary(policy).factors:  # its keys are too many to try
-        return key
+        meant = key.encode("latin-1", "backslashreplace").decode("unicode_escape")
+    if _summary(policy).factors or (player, meant) in policy:  # the first has too many keys to try
+        return meant
     return next((stored for stored in policy.keys(player) if printable(stored) == key), key)
 
 

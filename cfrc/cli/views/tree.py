@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TextIO
 
-from cfrc.cli.views.view import Look, View, listed
+from cfrc.cli.views.view import Look, View, listed, value_bounds
 from cfrc_formats import ArgumentError
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.summary import Factors
@@ -42,8 +42,7 @@ class TreeView(View):
         gap, percent = score["exploitability"], score["exploitability_percent"]
         rows = {"Value": f"{score['value']:.8g} for player 0"}
         if self.contents.summary.factors:
-            least, most = score["value"] - score["gains"][1], score["value"] + score["gains"][0]
-            rows["Proved"] = f"{least:.8g} to {most:.8g}, by the two best responses"
+            rows |= value_bounds(score)
         if self.contents.summary.payers:
             rows = {
                 "Values": listed(f"{value:.8g}" for value in score["values"]),

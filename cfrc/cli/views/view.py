@@ -61,6 +61,12 @@ class View(Record, ABC):
     def export(self, form: str, look: Look, out: TextIO) -> None: ...
 
 
+def value_bounds(score: Mapping[str, Any]) -> dict[str, str]:
+    """The row that an `Evaluation` of a zero-sum game proves."""
+    least, most = score["value"] - score["gains"][1], score["value"] + score["gains"][0]
+    return {"Game's value": f"{least:.8g} to {most:.8g}, by the two best responses"}
+
+
 def percent(fraction: float | None) -> str:
     """A fraction that is not quite 0 never reads as 0."""
     if fraction is None:

@@ -99,20 +99,26 @@ class FactoredProgram(Record):
     def leaves(self, slots: Slots) -> float:
         return float(self._products(np.ones(slots.sequences)).sum())
 
-    def gap_in_play(self, slots: Slots) -> str | None:
+    def gap_in_play(self, slots: Slots, leaves: float) -> str | None:
         """Whatever is played, the chances of the leaves that it reaches must add up to 1.
 
-        The sum is a polynomial in the strategies, so one arbitrary profile tells if it is constant.
+        The sum is a polynomial in the strategies, so an arbitrary profile tells if it is constant.
         """
-        plan = np.ones(slots.sequences)
-        plan[: slots.count] = slots.normalised(1 + np.random.default_rng(0).random(slots.count))
-        for first, end in pairwise(slots.level_start.tolist()):
-            level = slice(slots.first[first], slots.first[end])
-            plan[level] *= np.repeat(plan[slots.parent[first:end]], slots.actions[first:end])
-        total = self._products(plan) @ self.coefficients.chance
-        if abs(total - 1) <= _TOLERANCE:
+        draws = np.random.default_rng(0).random(slots.count)
+        total = self._products(_plan(slots, slots.normalised(1 + draws))) @ self.coefficients.chance
+        if not abs(total - 1) <= _TOLERANCE:
+            return f"under a trial strategy, the chances of the terms add up to {total:.10g}, not 1"
+        # That reaches a deep leaf too rarely to miss it. Small whole numbers reach every leaf.
+        with np.errstate(over="ignore"):
+            plan = _plan(slots, _signed_shares(slots, draws))
+        first, second = (float(np.abs(plan[slots.slots_of(p)]).max(initial=1)) for p in (0, 1))
+        if leaves * first * second >= 2**53:  # the sums would not be exact
             return None
-        return f"under a trial strategy, the chances of the terms add up to {total:.10g}, not 1"
+        chances, which = np.unique(self.coefficients.chance, return_inverse=True)
+        parts = chances * sums(which, self._products(plan), len(chances))
+        if abs(parts.sum() - 1) <= _TOLERANCE * np.abs(parts).sum():
+            return None
+        return "the chances of the terms do not add up to 1 under every strategy"
 
     def to_section(self) -> Section:
         arrays: dict[str, Array] = {
@@ -148,9 +154,9 @@ class FactoredProgram(Record):
 
     def verify(self, section: Section, game: TreeSummary, slots: Slots) -> None:
         """What takes a pass over all copies, and so is left out of loading."""
-        if gap := self.gap_in_play(slots):
+        if gap := self.gap_in_play(slots, leaves := self.leaves(slots)):
             section.fail(gap)
-        is_counted = np.isclose(self.leaves(slots), game.leaves, rtol=1e-14)
+        is_counted = np.isclose(leaves, game.leaves, rtol=1e-14)
         section.require(is_counted, "the count of leaves differs from the manifest's")
 
     def _products(self, weights: Float64) -> Float64:
@@ -158,6 +164,22 @@ class FactoredProgram(Record):
 
 
 Program = SequenceProgram | MatrixProgram | FactoredProgram
+
+
+def _plan(slots: Slots, shares: Float64) -> Float64:
+    """[sequences] the product of the [slots] shares along each."""
+    plan = np.append(shares, np.ones(slots.players))
+    for first, end in pairwise(slots.level_start.tolist()):
+        level = slice(slots.first[first], slots.first[end])
+        plan[level] *= np.repeat(plan[slots.parent[first:end]], slots.actions[first:end])
+    return plan
+
+
+def _signed_shares(slots: Slots, draws: Float64) -> Float64:
+    """[slots] 1 and -1 in turn, from a drawn action on, which takes 2 if that makes the sum 1."""
+    actions, first = slots.actions[slots.infoset], slots.first[slots.infoset]
+    place = (np.arange(slots.count) - first + (draws[first] * actions).astype(np.int32)) % actions
+    return np.asarray(1.0 - 2 * (place & 1) + ((place == 0) & (actions & 1 == 0)))
 
 
 def _read_family(section: Section, number: int, slots: Slots) -> Family:

@@ -4,7 +4,7 @@ Every infoset has a *step*: what its player did and saw since the infoset before
 """
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import pairwise
 
 import numpy as np
@@ -15,6 +15,9 @@ from cfrc_formats.tree.slots import Slots
 
 MOST_FIELDS = 64
 UNWRITTEN = -1
+_BASE = 0x9E3779B97F4A7C15  # of a hash: any large odd number
+
+Fields = dict[int, str]  # field -> text
 
 
 class SpelledKeys(Record):
@@ -28,7 +31,7 @@ class SpelledKeys(Record):
     ignored: Int32  # -> the fields that may be written again, and that look-ups do not compare
 
     def __getitem__(self, infoset: int) -> str:
-        fields: dict[int, str] = {}
+        fields: Fields = {}
         while infoset >= 0:
             fields = self._steps[self.step[infoset]] | fields
             infoset = self._above(infoset)
@@ -38,55 +41,83 @@ class SpelledKeys(Record):
         return map(self.__getitem__, range(len(self.step)))
 
     def find(self, player: int, key: str) -> int | None:
+        """The infoset with just this key, or else the only one that differs in ignored fields."""
         levels = self.slots.level_start.tolist()
         own = self.slots.infosets_of(player)
         roots = range(own.start, levels[levels.index(own.start) + 1]) if own else own
-        found = (at for fields in self._readings(key, 0) for at in self._matches(roots, fields))
-        return next(found, None)
+        alike = []
+        for infoset, fields in self._matches(roots, {}, _Reader(key, self._choices)):
+            if "".join((self._blank | fields).values()) == key:
+                return infoset
+            alike.append(infoset)
+        return alike[0] if len(alike) == 1 else None
 
     def fault(self) -> str | None:
         """Why two infosets could share a key, or a look-up miss one."""
-        compared = self.writes.copy()
-        compared[:, self.ignored] = UNWRITTEN
-        if (compared == self.blank).any():
+        compared = np.delete(np.arange(len(self.blank)), self.ignored)
+        if (self.writes == self.blank)[:, compared].any():
             return "a step writes a field's blank text"
-        is_written, fields = compared != UNWRITTEN, np.arange(len(self.blank), dtype=np.uint64)
-        codes = np.random.default_rng(0).integers(2**63, size=len(self.texts), dtype=np.uint64)
-        hashes = (codes[compared] * is_written) @ (codes[0] ** fields | np.uint64(1)) ** np.uint64(
-            3
-        )
-        masks = is_written @ (np.uint64(1) << fields)
-        # [sequences] the fields written so far, and a hash of their texts
-        written, hashed = np.zeros((2, self.slots.sequences), np.uint64)
-        hashed[self.slots.count :] = range(self.slots.players)
+        ways = [compared, np.arange(len(self.blank))][: 1 + bool(len(self.ignored))]
+        hashes = np.empty((len(ways), len(self.step)), np.uint64)
+        masks = (self.writes != UNWRITTEN)[:, compared] @ (1 << compared.astype(np.uint64))
+        # Of the level above: its first infoset, each one's [fields] texts, and the fields written.
+        above, texts, written = 0, self.blank[:, None], np.zeros(1, np.uint64)
         for first, end in pairwise(self.slots.level_start.tolist()):
-            parent, step = self.slots.parent[first:end], self.step[first:end]
+            parent, step = self.slots.parent[first:end], self.step[first:end].astype(np.intp)
             if (np.diff(parent) < 0).any():
                 return "a level's infosets are not in the order of their parents"
-            if (written[parent] & masks[step]).any():
+            if first in self.slots.player_start:
+                texts, written, owner = self.blank[:, None], np.zeros(1, np.uint64), 0 * parent
+            else:
+                owner = self.slots.infoset[parent] - above
+            if (written[owner] & masks[step]).any():
                 return "two steps on one path write the same field"
-            below, actions = slice(*self.slots.first[[first, end]]), self.slots.actions[first:end]
-            written[below] = np.repeat(written[parent] | masks[step], actions)
-            hashed[below] = np.repeat(hashed[parent] + hashes[step], actions)
-        repeats = not np.diff(np.sort(hashed[self.slots.first[:-1]])).all()
-        return "two infosets of one player have the same key" if repeats else None
+            above, texts, written = first, texts.take(owner, axis=1), written[owner] | masks[step]
+            for own, column in zip(texts, self.writes.T, strict=True):
+                np.copyto(own, new := column.take(step), where=new != UNWRITTEN)
+            hashes[:, first:end] = [self._hashed(texts, fields) for fields in ways]
+        for first, end in pairwise(self.slots.player_start):
+            if not np.diff(np.sort(hashes[:, first:end])).all():
+                return "two infosets of one player have the same key"
+        return None
+
+    def _hashed(self, texts: Int32, fields: Array) -> Array:
+        """[infosets] of the joined text of these fields, since two ways to cut it are one key."""
+        codes, shifts = self._codes
+        hashes = np.zeros(texts.shape[1], np.uint64)
+        for own in (texts[field].astype(np.intp) for field in fields):
+            hashes *= shifts[own]
+            hashes += codes[own]
+        return hashes
 
     @cached_property
-    def _steps(self) -> list[dict[int, str]]:
+    def _codes(self) -> Array:
+        """[2, texts] each as a number in base `_BASE`, and the power that makes room for it."""
+        pairs = [
+            (
+                reduce(lambda code, letter: (code * _BASE + ord(letter) + 1) % 2**64, text, 0),
+                pow(_BASE, len(text), 2**64),
+            )
+            for text in self.texts
+        ]
+        return np.array(pairs, np.uint64).T.copy()
+
+    @cached_property
+    def _steps(self) -> list[Fields]:
         texts, rows = list(self.texts), self.writes.tolist()
         return [{field: texts[at] for field, at in enumerate(row) if at >= 0} for row in rows]
 
     @cached_property
-    def _blank(self) -> dict[int, str]:
+    def _blank(self) -> Fields:
         return {field: self.texts[at] for field, at in enumerate(self.blank.tolist())}
 
     @cached_property
-    def _written(self) -> list[list[str] | None]:
-        """[fields] the texts that steps write there; None if it is ignored."""
+    def _choices(self) -> list[list[str] | None]:
+        """[fields] the texts that each can have, its blank first; None if it is ignored."""
         return [
             None
             if field in self.ignored
-            else [self.texts[at] for at in np.unique(column[column >= 0])]
+            else [self._blank[field], *(self.texts[at] for at in np.unique(column[column >= 0]))]
             for field, column in enumerate(self.writes.T)
         ]
 
@@ -96,25 +127,15 @@ class SpelledKeys(Record):
             return -1
         return int(self.slots.first.searchsorted(parent, "right")) - 1
 
-    def _readings(self, rest: str, field: int) -> Iterator[dict[int, str]]:
-        """Each way to cut the text into the fields from this one on, as those that are written."""
-        if field == len(self.blank):
-            yield from [] if rest else [{}]
-        elif (written := self._written[field]) is None:
-            for length in range(min(len(rest), MOST_FIELDS) + 1):
-                yield from self._readings(rest[length:], field + 1)
-        else:
-            for text in filter(rest.startswith, [*written, self._blank[field]]):
-                own = {} if text == self._blank[field] else {field: text}
-                yield from (own | more for more in self._readings(rest[len(text) :], field + 1))
-
-    def _matches(self, infosets: range, wanted: dict[int, str]) -> Iterator[int]:
-        """Those of these siblings, or below them, whose steps from here write just that."""
-        for infoset in infosets:
-            step = self._steps[self.step[infoset]]
-            if all(wanted.get(f) == text for f, text in step.items() if self._written[f]):
-                rest = {field: text for field, text in wanted.items() if field not in step}
-                yield from self._matches(self._children(infoset), rest) if rest else [infoset]
+    def _matches(
+        self, siblings: range, above: Fields, reader: "_Reader"
+    ) -> Iterator[tuple[int, Fields]]:
+        """The infosets among or below these that the key could name, with what is written there."""
+        for infoset, step in enumerate(self.step[siblings.start : siblings.stop].tolist()):
+            if reader.has(written := self._steps[step]) and reader.fits(fields := above | written):
+                if reader.fits(self._blank | fields):
+                    yield siblings[infoset], fields
+                yield from self._matches(self._children(siblings[infoset]), fields, reader)
 
     def _children(self, infoset: int) -> range:
         starts = self.slots.level_start
@@ -123,6 +144,36 @@ class SpelledKeys(Record):
             return range(0)
         own = self.slots.first[infoset : infoset + 2]
         return range(*(level[0] + self.slots.parent[level[0] : level[1]].searchsorted(own)))
+
+
+class _Reader:
+    """Cuts one key into fields in all ways at once. A set of places in it is an integer's bits."""
+
+    def __init__(self, key: str, choices: list[list[str] | None]) -> None:
+        self._key = key
+        self._choices = [own and [text for text in own if text in key] for own in choices]
+        self._starts = {
+            text: sum(1 << at for at in range(len(key) + 1) if key.startswith(text, at))
+            for text in {text for own in self._choices for text in own or ()}
+        }
+
+    def has(self, fields: Fields) -> bool:
+        """A quick test of what `fits` needs."""
+        return all(text in self._starts or self._choices[f] is None for f, text in fields.items())
+
+    def fits(self, fields: Fields) -> bool:
+        """Whether the key can have these texts, with any of their choices in the other fields."""
+        ends = 1
+        for field, choices in enumerate(self._choices):
+            if choices is None:
+                ends |= -ends  # every place from the first on
+                continue
+            starts, ends = ends, 0
+            for text in [fields[field]] if field in fields else choices:
+                ends |= (starts & self._starts.get(text, 0)) << len(text)
+            if not ends:
+                return False
+        return bool(ends >> len(self._key) & 1)
 
 
 class SpelledIndex(Mapping[str, int]):

@@ -7,7 +7,7 @@ from typing import cast
 
 import numpy as np
 
-from cfrc_formats.base import ArgumentError, Array, Float64, NotFoundError, read_text
+from cfrc_formats.base import ArgumentError, Array, Bool, Float64, NotFoundError, read_text
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.pack import Pack
 from cfrc_runtime.solve.problem import Scored, Strategies
@@ -34,10 +34,13 @@ def probabilities_of(given: Scored, pack: Pack, contents: TreeContents) -> Float
             raise ArgumentError(f"{given!r:.80} is no strategy: give an array for each player")
         return profiles.single(contents, given)
     if not isinstance(given, TreePolicy):
+        if contents.summary.factors:
+            raise ArgumentError(f"the strategy is for another game, {given.pack.summary.title}")
         return gather(contents, spot_plays(contents, cast(Strategies, given)))
     if "labels" in pack.sections and "labels" in given.pack.sections:
         if all(map(np.array_equal, _keyed_layout(contents), _keyed_layout(given.contents))):
             return given.probability
+        _require_as_many(contents, given.contents)
         keys = (
             (player, key)
             for player in range(given.contents.slots.players)
@@ -79,7 +82,7 @@ def gather(contents: TreeContents, plays: Iterable[Play]) -> Float64:
             probability[index.slots(infoset)] = index.probabilities(infoset, strategy)
         except (ArgumentError, NotFoundError) as error:
             faults.append(f"{where or f'player {player}'}: {error}")
-    missing = np.flatnonzero(~given & ~slots.locked(contents.situation.locks) & (slots.actions > 1))
+    missing = np.flatnonzero(~given & _needs_saying(contents))
     absent = [
         f"player {slots.player[infoset]}, infoset {contents.labels.infoset_keys[infoset]!r}"
         for infoset in missing[:_MOST_NAMED]
@@ -98,6 +101,24 @@ def _read_file(contents: TreeContents, path: Path) -> Float64:
         raise ArgumentError(f"{path} is not UTF-8 text: save it as UTF-8") from None
     except ValueError as error:
         raise ArgumentError(f"{path}: {error}") from None
+
+
+def _require_as_many(ours: TreeContents, theirs: TreeContents) -> None:
+    """Matching a factored game key by key, only to list what is amiss, could take hours."""
+    own, given = ours.summary, theirs.summary
+    if (own.factors or given.factors) and not (
+        _needs_saying(ours).sum() <= theirs.slots.infosets <= ours.slots.infosets
+    ):
+        raise ArgumentError(
+            f"the strategy does not fit the game: it is for {given.title or 'a game'} with "
+            f"{theirs.slots.infosets:,} infosets, and {own.title or 'this one'} has "
+            f"{ours.slots.infosets:,}"
+        )
+
+
+def _needs_saying(contents: TreeContents) -> Bool:
+    """[infosets]"""
+    return ~contents.slots.locked(contents.situation.locks) & (contents.slots.actions > 1)
 
 
 def _keyed_layout(contents: TreeContents) -> list[Array]:

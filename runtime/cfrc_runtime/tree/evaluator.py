@@ -179,11 +179,7 @@ class Evaluator:
         return found.swapaxes(0, -1)
 
     def _scores(self, game: _Game, strategy: Buffer) -> list[Buffer]:
-        plan, slots = game.sweeps.plan(strategy), len(strategy)
-        given = strategy, plan, game.sweeps.gradient(game.payoffs, plan), game.locked
-        played, best = (
-            game.sweeps.sweep(rule, *given)[0][slots:] for rule in (PLAY, BEST_RESPONSE)
-        )
+        played, best = game.sweeps.played_and_best(strategy, game.payoffs, game.locked)
         return [played, best - played]
 
     def _run(self, arrays: list[Buffer], work: Callable[..., list[Buffer]]) -> list[Buffer]:

@@ -37,14 +37,19 @@ class KeyIndex:
         known = self.infosets[check_player(player, len(self.infosets))]
         if not isinstance(key, str):
             raise NotFoundError(f"an infoset's key is a string, not {key!r}")
-        if key in known:
-            return known[key]
+        if (infoset := known.get(key)) is not None:
+            return infoset
+        raise NotFoundError(f"player {player} has no infoset {key!r}{self._hint(player, key)}")
+
+    def _hint(self, player: int, key: str) -> str:
         if holders := [other for other, own in enumerate(self.infosets) if key in own]:
-            hint = f"; player {holders[0]} has"
-        else:
-            close = difflib.get_close_matches(key, list(islice(known, _KEYS_SEARCHED_FOR_A_HINT)))
-            hint = f"; did you mean {close[0]!r}?" if close else ""
-        raise NotFoundError(f"player {player} has no infoset {key!r}{hint}")
+            return f"; player {holders[0]} has"
+        known = self.infosets[player]
+        close = [each for each in (key.strip(), f"{key} ") if each in known]
+        close = close or difflib.get_close_matches(
+            key, list(islice(known, _KEYS_SEARCHED_FOR_A_HINT))
+        )
+        return f"; did you mean {close[0]!r}?" if close else ""
 
     def slots(self, infoset: int) -> slice:
         return slice(*self._contents.slots.first[infoset : infoset + 2])

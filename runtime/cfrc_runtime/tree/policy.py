@@ -10,6 +10,7 @@ from cfrc_formats.base import Bool, Float64, Int32, Record
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.pack import Pack
 from cfrc_formats.solution import read_state
+from cfrc_runtime.rules.builtin import PLAY
 from cfrc_runtime.tree.keys import KeyIndex
 from cfrc_runtime.tree.sweeps import Sweeps
 
@@ -108,8 +109,10 @@ class TreePolicy:
         sweeps = Sweeps(slots, contents.sequence)
         entries = contents.coefficients_in(contents.situation)
         payoffs = entries.by_player(contents.summary.constant_sum)
-        worth, _ = sweeps.score(strategy, payoffs, self._locked)
+        plan = sweeps.plan(strategy)
         # In a game that always pays 1, an infoset's counterfactual value is the others' reach.
-        _, allowed = sweeps.score(strategy, [entries.chance] * slots.players, self._locked)
-        own_reach = sweeps.plan(strategy)[slots.parent]
-        return PlayerValues(own_reach * allowed, allowed, worth[: slots.count])
+        (worth, _), (_, allowed) = (
+            sweeps.sweep(PLAY, strategy, plan, sweeps.gradient(each, plan), self._locked)
+            for each in (payoffs, [entries.chance] * slots.players)
+        )
+        return PlayerValues(plan[slots.parent] * allowed, allowed, worth[: slots.count])

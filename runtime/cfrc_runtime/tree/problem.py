@@ -21,7 +21,6 @@ from cfrc_formats.tree.sequence import Coefficients, MatrixProgram
 from cfrc_runtime.devices.arrays import on_host
 from cfrc_runtime.devices.choose import require_torch
 from cfrc_runtime.devices.device import Device, MemoryPlan
-from cfrc_runtime.rules.builtin import BEST_RESPONSE, PLAY
 from cfrc_runtime.rules.trace import TIE, TINY
 from cfrc_runtime.solve.choose import open_problem
 from cfrc_runtime.solve.engine import Scores, Setup
@@ -193,10 +192,7 @@ class TreeProblem(Problem[TreeInputs]):
         """Of [slots] probabilities, without Numba."""
         inputs, sweeps = self._exact_inputs(), self._sweeps
         strategy = sweeps.average_strategy(probability, inputs.start, inputs.locked)
-        played, best = (
-            sweeps.score(strategy, inputs.all_payoffs(), inputs.locked, rule)[0][len(strategy) :]
-            for rule in (PLAY, BEST_RESPONSE)
-        )
+        played, best = sweeps.played_and_best(strategy, inputs.all_payoffs(), inputs.locked)
         gains = np.maximum(best - played, 0)[None] * inputs.scale
         return self.graded(
             Scores(played[None] * inputs.scale + inputs.offsets, gains, gains.mean(1))

@@ -17,7 +17,7 @@ from cfrc_formats.tree.factored import FactoredProgram, Program
 from cfrc_formats.tree.sequence import MatrixProgram, SequenceProgram
 from cfrc_formats.tree.slots import Slots
 from cfrc_runtime.devices.arrays import Buffer, Library
-from cfrc_runtime.rules.builtin import PLAY
+from cfrc_runtime.rules.builtin import BEST_RESPONSE, PLAY
 from cfrc_runtime.rules.to_arrays import ArrayRun
 from cfrc_runtime.rules.trace import ACTIONS, MEAN, PLAN, STRATEGY, VALUE, Trace
 from cfrc_runtime.tree.circuits import Circuit, list_circuits
@@ -120,6 +120,14 @@ class Sweeps:
         """Counterfactual values. The last sequences are empty, so theirs are the game's."""
         plan = self.plan(strategy)
         return self.sweep(rule, strategy, plan, self.gradient(payoffs, plan), locked)
+
+    def played_and_best(
+        self, strategy: Buffer, payoffs: Sequence[Buffer], locked: Buffer
+    ) -> list[Buffer]:
+        """[players] values, as they play and as each would best respond."""
+        plan = self.plan(strategy)
+        given = strategy, plan, self.gradient(payoffs, plan), locked
+        return [self.sweep(rule, *given)[0][len(strategy) :] for rule in (PLAY, BEST_RESPONSE)]
 
     def sweep(
         self,
