@@ -90,6 +90,12 @@ class PublicEngine(Engine[PublicInputs]):
         self._leaves: ExternalLeaves | None = None
         self._lanes = build_lanes(program, self._window)
         self._buffers = plan_public(self._sizes, [*map(len, program.hands)], setup).allocate(device)
+        for street, player in product(self._streets[:-1], (0, 1)):
+            for number, stage in enumerate(self._lanes[street][player].from_child[:-1]):
+                sums, _, width = stage.table.shape
+                shape = self._instances, sums, self._sizes[street + 1].roots, width
+                name = f"partial_sums.{street}.{player}.{number}"
+                self._buffers[name] = device.zeros(shape, self._real)
         self._locks: tuple[NodeLock, ...] | None = None
         self._at_stake = max(map(len, program.hands)) * program.most_payoff
         # Such a rule has no units, so this power of two on the ranges' weights rounds nothing, and
@@ -396,6 +402,16 @@ class PublicEngine(Engine[PublicInputs]):
         shape = self._instances, size.boards, rows, size.widths[player]
         turns = self._buffers[f"{name}.{street}"] if copy is None else copy
         return turns[player % len(turns)][: math.prod(shape)].reshape(shape)
+
+    def _sums(self, street: int, player: int) -> Iterator[tuple[int, Buffer, Buffer, float]]:
+        """Each stage of `Lanes.from_child`: its number, its input, its output and its factor."""
+        stages = self._lanes[street][player].from_child
+        last = self._rows("exit_value", street, player)
+        below = self._rows("values", street + 1, player)
+        for number, stage in enumerate(stages[:-1]):
+            name = f"partial_sums.{street}.{player}.{number}"
+            yield number, below, (below := self._buffers[name]), stage.scale
+        yield len(stages) - 1, below, last, stages[-1].scale * self._program.streets[street].chance
 
     def _lazy(self, name: str, street: int, player: int, instance: int) -> LazyArray:
         """`_rows` of values, with the boards of all ranks."""

@@ -3,10 +3,10 @@
 import numpy as np
 
 from cfrc_formats.base import Array, GameError, Int16, Int32, Record
-from cfrc_formats.public.program import PublicProgram, StreetSize
+from cfrc_formats.public.program import Boards, PublicProgram, StreetSize
+from cfrc_runtime.public.stages import CHILD_SHIFT, MOST_SINGLE_DEALS, Stage, stages_by_class
 
 NO_STRENGTH = np.iinfo(np.int16).max
-CHILD_SHIFT = 16
 
 Window = list[range]  # [streets] the boards that an engine holds
 
@@ -25,8 +25,8 @@ class Lanes(Record):
     strength: Int16  # rising; 0 before the last street; NO_STRENGTH for padding
     # [boards, width, 2]; 0 for padding. A hand with fewer gets spare ones that no opponent holds.
     blockers: Int16
-    # [boards, deals, width] child board << CHILD_SHIFT | its lane; -1 if that deal cannot come
-    from_child: Int32
+    # What sums the next street's values over the deals. If there are few, it has a term for each.
+    from_child: list[Stage]
 
 
 def window_below(program: PublicProgram, street: int, boards: range) -> Window:
@@ -71,15 +71,18 @@ def build_lanes(program: PublicProgram, window: Window) -> list[tuple[Lanes, Lan
             parent_lane = _pick(lane_of[street - 1][player][parents], hand)
         theirs = _same_hands(pairs[player], pairs[1 - player]).take(hand)
         strength = _pick(program.strength[player][span], hand) if last else 0
-        from_child = np.empty((len(hand), 0, hand.shape[1]), np.int32)
+        from_child = []
         if not last:
             child = boards.child[span] - window[street + 1].start
             child[(child < 0) | (child >= len(window[street + 1]))] = -1
-            images = np.where(hand >= 0, swapped[:, hand], -1)  # [symmetries, boards, width]
-            dealt = images[boards.swap[span], np.arange(len(hand))[:, None]]
-            below = np.pad(lane_of[street + 1][player], ((0, 1), (0, 0)), constant_values=-1)
-            lane = _pick(below[child.ravel()], dealt.reshape(child.size, -1)).reshape(dealt.shape)
-            from_child = np.where(lane >= 0, child[:, :, None] << CHILD_SHIFT | lane, -1)
+            below = lane_of[street + 1][player]
+            if child.shape[1] <= MOST_SINGLE_DEALS:
+                from_child = [_by_deal(child, boards.swap[span], swapped, hand, below)]
+            else:
+                parent = program.streets[street + 1].boards.parent[spans[street + 1]] - span.start
+                size = np.bincount(child[child >= 0], minlength=len(below))
+                images = _images(boards, span, swapped, _pick(hand, twin), lane_of[street][player])
+                from_child = stages_by_class(parent, size, _pick(below, hand[parent]), images)
         return Lanes(
             hand=hand,
             twin=twin,
@@ -87,10 +90,26 @@ def build_lanes(program: PublicProgram, window: Window) -> list[tuple[Lanes, Lan
             same=_pick(lane_of[street][1 - player], theirs),
             strength=np.where(hand >= 0, strength, NO_STRENGTH).astype(np.int16),
             blockers=np.pad(pairs[player], ((0, 1), (0, 0))).take(hand, axis=0),
-            from_child=from_child.astype(np.int32),
+            from_child=from_child,
         )
 
     return [(lanes(street, 0), lanes(street, 1)) for street in range(len(window))]
+
+
+def _by_deal(child: Int32, swap: Int16, swapped: Int16, hand: Int16, below: Int16) -> Stage:
+    """The first two are [boards, deals], and `below` is [children, hands] -> lane."""
+    images = np.where(hand >= 0, swapped[:, hand], -1)  # [symmetries, boards, width]
+    dealt = images[swap, np.arange(len(hand))[:, None]]
+    below = np.pad(below, ((0, 1), (0, 0)), constant_values=-1)
+    lane = _pick(below[child.ravel()], dealt.reshape(child.size, -1)).reshape(dealt.shape)
+    return Stage(np.where(lane >= 0, child[:, :, None] << CHILD_SHIFT | lane, -1).astype(np.int32))
+
+
+def _images(boards: Boards, span: slice, swapped: Int16, hand: Int16, lane_of: Int16) -> Int16:
+    """[boards, symmetries, width] -> lane, under those that keep each board, again and again."""
+    kept = np.array([np.resize(np.flatnonzero(row), len(swapped)) for row in boards.kept_by[span]])
+    images = np.where(hand[:, None] >= 0, swapped[kept[:, :, None], hand[:, None]], -1)
+    return _pick(lane_of, images.reshape(len(hand), -1)).reshape(images.shape)
 
 
 def _blocker_pairs(program: PublicProgram, player: int) -> Int16:

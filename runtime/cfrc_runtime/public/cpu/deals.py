@@ -14,7 +14,7 @@ from cfrc_runtime.devices.cpu.vectors import (
     zeros,
 )
 from cfrc_runtime.public.cpu.schedule import LANES
-from cfrc_runtime.public.lanes import CHILD_SHIFT
+from cfrc_runtime.public.stages import CHILD_SHIFT
 
 
 @kernel

@@ -17,7 +17,7 @@ from cfrc_runtime.public.cpu.terminals import Scratch
 from cfrc_runtime.public.engine import DITHER_STEP, NOT_AVERAGED, Mode, Pass, PublicEngine
 from cfrc_runtime.public.gadget import Gadget, learn
 from cfrc_runtime.public.lanes import Window
-from cfrc_runtime.public.matrices import lane_matrices
+from cfrc_runtime.public.matrices import merged_matrices
 from cfrc_runtime.rules.to_numba import NumbaRule
 from cfrc_runtime.rules.trace import FADE, PLAN
 from cfrc_runtime.solve.engine import Setup
@@ -57,7 +57,7 @@ class CpuPublicEngine(PublicEngine):
             for at, pair in zip(self._solved, self._lanes, strict=False)
         ]
         self._matrices = [
-            [lane_matrices(program, at, player, pair, self._real) for player in (0, 1)]
+            [merged_matrices(program, at, player, pair, self._real) for player in (0, 1)]
             for at, pair in enumerate(self._lanes)
         ]
         self._scratch = [self._new_scratch(k, stride) for k in range(self._team.size)]
@@ -88,12 +88,13 @@ class CpuPublicEngine(PublicEngine):
         learn(self._buffers["gadget"], values, gadget.picks_hand, self._trace, factors)
 
     def _gather(self, street: int, player: int) -> None:
-        from_child = self._lanes[street][player].from_child
-        chance = self._program.streets[street].chance
-        below = self._rows("values", street + 1, player)
-        out, taken = self._rows("exit_value", street, player), np.zeros(1, np.int64)
+        for number, below, out, factor in self._sums(street, player):
+            self._sum(self._lanes[street][player].from_child[number].table, below, out, factor)
+
+    def _sum(self, table: Int32, below: Array, out: Array, factor: float) -> None:
+        taken = np.zeros(1, np.int64)
         self._team.run(
-            lambda k: gather_exits(from_child, below, out, chance, self._scratch[k].sums, taken),
+            lambda k: gather_exits(table, below, out, factor, self._scratch[k].sums, taken),
             min(self._threads, math.prod(out.shape[:2]) * math.ceil(out.shape[2] / LANES)),
         )
 

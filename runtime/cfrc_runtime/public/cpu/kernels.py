@@ -13,7 +13,7 @@ from cfrc_runtime.public.cpu.decisions import FREE, Average, Learning, Node, add
 from cfrc_runtime.public.cpu.schedule import LANES, Schedule
 from cfrc_runtime.public.cpu.slots import Slots
 from cfrc_runtime.public.cpu.terminals import Scratch, value_folds, value_matrix, value_showdowns
-from cfrc_runtime.public.matrices import LaneMatrices
+from cfrc_runtime.public.matrices import MergedMatrices
 from cfrc_runtime.rules.to_numba import BEST_RESPONSE, PLAY, NumbaRule
 
 # A stage is the work between two barriers: some parts of a pass. Its row holds these numbers, and
@@ -28,7 +28,7 @@ class Street(NamedTuple):
 
     schedule: Schedule
     slots: Slots
-    matrices: LaneMatrices
+    matrices: MergedMatrices
     learns: bool
     best: bool
     stores_weights: bool

@@ -20,7 +20,7 @@ from cfrc_runtime.devices.cpu.vectors import (
 from cfrc_runtime.public.cpu import schedule as codes
 from cfrc_runtime.public.cpu.schedule import LANES
 from cfrc_runtime.public.cpu.slots import ADD_FIELDS, FOLD_FIELDS, READ_FIELDS, TOTAL, ZERO, Slots
-from cfrc_runtime.public.matrices import LaneMatrices
+from cfrc_runtime.public.matrices import MergedMatrices
 
 
 class Scratch(NamedTuple):
@@ -104,14 +104,20 @@ def value_folds(rows: Int32, payoffs: Array, slots: Slots, board: int, scratch: 
 
 @inlined
 def value_matrix(
-    rows: Int32, payout: int, paid: LaneMatrices, board: int, scratch: Scratch
+    rows: Int32, payout: int, merged: MergedMatrices, board: int, scratch: Scratch
 ) -> None:
-    """One terminal, with a hand in each lane."""
-    matrix, reach = paid.matrices[board, paid.payout_matrix[payout]], scratch.sums
-    zero, (their_width, width) = zeros(reach, LANES), matrix.shape
-    for lane in range(0, their_width, LANES):
-        plan = load(scratch.rows, entry(rows, 0) + lane, zero)
-        store(reach, lane, plan * load(scratch.weight, lane, zero))
+    """One terminal, with a hand or a class of them in each lane."""
+    paid, reach, plans, result = merged.paid, scratch.sums, entry(rows, 0), entry(rows, 1)
+    matrix, zero = paid.matrices[board, paid.payout_matrix[payout]], zeros(reach, LANES)
+    (their_width, width), merges = matrix.shape, len(merged.their_lane) > 0
+    if merges:
+        for theirs in range(their_width):
+            lane = entry(merged.their_lane, board * their_width + theirs)
+            reach[theirs] = item(scratch.rows, plans + lane) * item(scratch.weight, lane)
+    else:
+        for lane in range(0, their_width, LANES):
+            plan = load(scratch.rows, plans + lane, zero)
+            store(reach, lane, plan * load(scratch.weight, lane, zero))
     for lane in range(0, width, LANES):
         even = odd = zero  # two sums, so that neither waits for the other
         for theirs in range(0, their_width, 2):
@@ -119,7 +125,13 @@ def value_matrix(
             even += splat(item(reach, theirs), zero) * load(matrix, at, zero)
             odd += splat(item(reach, theirs + 1), zero) * load(matrix, at + width, zero)
         scale = splat(item(paid.payout_scale, payout), zero)
-        store(scratch.rows, entry(rows, 1) + lane, (even + odd) * scale)
+        if merges:
+            store(reach, their_width + lane, (even + odd) * scale)
+        else:
+            store(scratch.rows, result + lane, (even + odd) * scale)
+    lanes, values = merged.own_class.shape[1], scratch.rows[result:]
+    for lane in range(lanes):
+        values[lane] = item(reach, their_width + entry(merged.own_class, board * lanes + lane))
 
 
 @inlined

@@ -18,7 +18,7 @@ _ARGUMENTS = {
     "members": "unsigned*",  # [boards, MEMBERS / 2, threads] see Sums
     "lists": "const unsigned short*",  # [boards, threads] see List
     "lookups": "uint4*",  # [boards, QUAD, width / QUAD] see Lookup
-    "from_child": "const int*",  # [boards, deals, width] child board << 16 | lane, or -1
+    "from_child": "const int*",  # [boards, deals, width] as `Stage.table`
     "parent_board": "const int*",  # [boards]
     "lock_at": "const int*",  # [boards, street_nodes] -> locks, or -1; null without locks
     "locks": "const real*",  # rows of probabilities, with -1 where an action is free

@@ -132,11 +132,18 @@ class GpuPublicEngine(PublicEngine):
 
     def _gather(self, street: int, player: int) -> None:
         def calls() -> Iterator[Call]:
-            given = self._arguments(street, Pass(player, Mode.PLAY))
-            slices = -(-given["width"] * given["deal_groups"] // _GATHER_THREADS)
-            blocks = given["tasks"] * given["exits"] * slices
-            shape = Shape(blocks, _GATHER_THREADS, 8 * _GATHER_THREADS, chained=True)
-            yield Call("gather_exits", shape, given)
+            for number, below, out, factor in self._sums(street, player):
+                table = self._tables[street, player].buffers[f"from_child.{number}"]
+                instances, sums, exits, width = out.shape
+                # A small launch is bound by latency, and so shares a lane's deals between threads.
+                groups = 1 if instances * sums * exits >= self.device.multiprocessors else 4
+                given = {"from_child": table, "child_values": below, "exit_value": out}
+                given |= {"tasks": instances * sums, "boards": sums, "exits": exits, "width": width}
+                given |= {"child_boards": below.shape[1], "child_width": below.shape[3]}
+                given |= {"deals": table.shape[1], "deal_groups": groups, "chance": factor}
+                blocks = instances * sums * exits * -(-width * groups // _GATHER_THREADS)
+                shape = Shape(blocks, _GATHER_THREADS, 8 * _GATHER_THREADS, chained=True)
+                yield Call("gather_exits", shape, given)
 
         self._launch((street, player), calls)
 
@@ -148,8 +155,7 @@ class GpuPublicEngine(PublicEngine):
 
     def _arguments(self, street: int, work: Pass) -> dict[str, Buffer]:
         player, other = work.player, 1 - work.player
-        beside = max(street - 1, 0), min(street + 1, self._streets[-1])
-        size, above, below = (self._sizes[at] for at in (street, *beside))
+        size, above = self._sizes[street], self._sizes[max(street - 1, 0)]
         here, tables = self._program.streets[street], self._tables[street, player]
         tasks, exits = self._instances * size.boards, len(here.tree.exits)
         return {
@@ -160,12 +166,8 @@ class GpuPublicEngine(PublicEngine):
             **work._asdict(),
             "direct": self._buffers.get(f"direct.{street}"),
             "lock_at": self._lock_at[street],
-            "child_values": self._rows("values", beside[1], player),
-            "chance": here.chance,
             "threshold": self._threshold(work.mode),
             "ticks": street == 0 and work.mode == Mode.LEARN,
-            # A small launch is bound by latency, and so shares a lane's deals between threads.
-            "deal_groups": 1 if tasks * exits >= self.device.multiprocessors else 4,
             "table_stride": self._table_stride,
             "tasks": tasks,
             "boards": size.boards,
@@ -173,7 +175,6 @@ class GpuPublicEngine(PublicEngine):
             "roots": size.roots,
             "exits": exits,
             "matrix_count": size.matrices,
-            "deals": here.boards.child.shape[1],
             "rows": size.rows[player],
             "width": size.widths[player],
             "their_rows": size.rows[other],
@@ -181,8 +182,6 @@ class GpuPublicEngine(PublicEngine):
             "their_hands": len(self._program.hands[other]),
             "parent_boards": above.boards,
             "parent_width": above.widths[other],
-            "child_boards": below.boards,
-            "child_width": below.widths[player],
         }
 
     def _make_tables(self, street: int, player: int) -> PassTables | NarrowTables:

@@ -103,10 +103,12 @@ class PassTables:
 
     def _upload(self, schedule: dict[str, Array]) -> dict[str, Buffer]:
         own, opponent, upload = self._own, self._opponent, self._gpu.upload
-        from_child = np.take_along_axis(own.from_child, own.twin[:, None], axis=2)
+        sums = [stage.table for stage in own.from_child]
+        sums[-1:] = (np.take_along_axis(last, own.twin[:, None], axis=2) for last in sums[-1:])
+        from_child = {f"from_child.{number}": table for number, table in enumerate(sums)}
         return {
             name: upload(table, self._real.name if name == "stakes" else "int32")
-            for name, table in (schedule | {"from_child": from_child}).items()
+            for name, table in (schedule | from_child).items()
         } | {name: upload(getattr(opponent, name), "int16") for name in ("hand", "parent_lane")}
 
     def _build(self, kernels: Kernels, lists: Array, blockers: int) -> dict[str, Buffer]:
