@@ -9,8 +9,9 @@ from open_spiel.python.policy import Policy as SpielPolicy
 from cfrc.frontends.openspiel import load
 from cfrc.frontends.openspiel.keys import infoset_labeller
 from cfrc.frontends.openspiel.load import SpielGame, SpielState
+from cfrc.frontends.poker.universal import UniversalMatch
 from cfrc_formats.base import ArgumentError, Limits, NotFoundError, PathLike
-from cfrc_formats.contents import DiceContents, TreeContents
+from cfrc_formats.contents import DiceContents, HoldemContents, TreeContents
 from cfrc_formats.pack import Pack, as_pack
 from cfrc_runtime.solve.policy import Policy
 from cfrc_runtime.tree.by_keys import gather
@@ -25,7 +26,8 @@ _NUMBERED = re.compile(r"#\d+")
 def to_openspiel(policy: Policy, game: str | SpielGame) -> SpielPolicy:
     """An OpenSpiel policy for the game that the pack was compiled from. It looks states up lazily.
 
-    For a simultaneous game it answers for both that game's states and its turn-based form's.
+    For a simultaneous game it answers for both that game's states and its turn-based form's. For
+    an ACPC game, `game` is a `universal_poker`, or `acpc:FILE` to make one.
     """
     return _LookedUp(policy, game)
 
@@ -128,7 +130,9 @@ def _parameters(game: Any) -> dict[str, object]:
     return dict(game.get_parameters())
 
 
-def _match_of(pack: Pack, game: str | SpielGame) -> _Match | _DiceMatch:
+def _match_of(pack: Pack, game: str | SpielGame) -> _Match | _DiceMatch | UniversalMatch:
+    if isinstance(pack.contents, HoldemContents) and pack.contents.stakes.limit:
+        return UniversalMatch(pack.contents.program, game)
     if isinstance(pack.contents, DiceContents):
         return _DiceMatch(pack.contents, game)
     return _Match(pack, game)
