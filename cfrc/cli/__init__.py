@@ -23,6 +23,7 @@ _MODULES = {
     "solve": "solve",
     "solve-many": "solve_many",
     "verify": "inspect",
+    "view": "view",
     "warm": "warm",
 }
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000  # more than the imports make, none of which is garbage

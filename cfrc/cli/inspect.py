@@ -1,7 +1,7 @@
 """The commands that examine a pack: `cfrc inspect` and `cfrc verify`."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -27,6 +27,9 @@ from cfrc_runtime.solve.method import read_record
 from cfrc_runtime.solve.options import Options, choose_method
 from cfrc_runtime.solve.problem import Problem
 
+if TYPE_CHECKING:
+    from cfrc.frontends.poker.spot import Spot
+
 _UNSHOWN = ("restart", "drift", "horizon")  # of the family of CFR
 _USUAL = {"storage": 32, "iterate": "average", "perturbation": 0, "cce": False}
 
@@ -37,15 +40,16 @@ _USUAL = {"storage": 32, "iterate": "average", "perturbation": 0, "cce": False}
 def inspect(output: Output, source: str, lines: bool) -> None:
     """Describe a pack without reading its arrays, or a spot without compiling it."""
     is_compiled = is_pack(source) or not is_spot(source)
-    pack, program = (Pack.load(source), None) if is_compiled else _outline(source)
+    spot = None if is_compiled else read_named_spot(source, "inspect")
+    pack, program = outline(spot) if spot else (Pack.load(source), None)
     size = Path(source).stat().st_size if is_compiled else None
     view, problem = view_of(pack, output), open_problem(pack)
-    sections = {name: _sizes(section) for name, section in pack.sections.items() if size}
-    plans, solved = _plans(problem, Options()), _solution(view)
+    sections = {name: section_sizes(section) for name, section in pack.sections.items() if size}
+    plans, solved = memory_plans(problem, Options()), solution(view)
     memory = {key: {"bytes": plan.total, "buffers": plan.itemised()} for key, plan in plans.items()}
     columns = {f"Memory in {problem.defaults.dtype}": plans}
     if problem.narrows:
-        columns["With --storage 16"] = narrow = _plans(problem, Options(storage=16))
+        columns["With --storage 16"] = narrow = memory_plans(problem, Options(storage=16))
         memory = {key: memory[key] | {"bytes_16": narrow[key].total} for key in plans}
     record = {"format": pack.version, "bytes": size, "sections": sections, "memory": memory}
     rows = view.facts() | ({"File": f"{size_text(size)}, format {pack.version}"} if size else {})
@@ -57,7 +61,7 @@ def inspect(output: Output, source: str, lines: bool) -> None:
     )
     output.result(
         view.record() | record | {"solved": solved} | ({"lines": decisions} if lines else {}),
-        facts(rows | _solution_facts(solved)),
+        facts(rows | solution_facts(solved)),
         *(("", tabulate(["Section"], ["Stored", "Decoded"], stored)) if size else ()),
         "",
         tabulate(["Engine"], list(columns), needed),
@@ -82,11 +86,10 @@ def verify(output: Output, path: Path) -> None:
     )
 
 
-def _outline(source: str) -> tuple[Pack, SpotProgram]:
+def outline(spot: "Spot") -> tuple[Pack, SpotProgram]:
     """The pack has the spot's counts, and no arrays."""
     from cfrc.frontends.poker.lower import outline_spot
 
-    spot = read_named_spot(source, "inspect")
     program, _ = outline_spot(spot, (None, None), True, Limits())
     stakes = stakes_section(program.stakes, program.stripped, program.dealing)
     return Pack(summarise(program, spot.title), [stakes]), program
@@ -98,7 +101,7 @@ def _decisions(pack: Pack, program: SpotProgram | None) -> list[str]:
     return list(listing(program or pack.contents.program))
 
 
-def _sizes(section: Section) -> dict[str, int]:
+def section_sizes(section: Section) -> dict[str, int]:
     stored = (array for array in section.arrays.values() if isinstance(array, StoredArray))
     chunks = [chunk for array in stored for chunk in array.chunks]
     return {
@@ -107,7 +110,7 @@ def _sizes(section: Section) -> dict[str, int]:
     }
 
 
-def _plans(problem: Problem[Inputs], options: Options) -> dict[str, MemoryPlan]:
+def memory_plans(problem: Problem[Inputs], options: Options) -> dict[str, MemoryPlan]:
     method = choose_method(options, problem.defaults)
     setups = {"fused_cpu": Setup(method), "fused_cuda": Setup(method, "cuda")}
     if "dataflow" in problem.pack.sections:
@@ -115,7 +118,7 @@ def _plans(problem: Problem[Inputs], options: Options) -> dict[str, MemoryPlan]:
     return {name: problem.plan_memory(setup) for name, setup in setups.items()}
 
 
-def _solution(view: View) -> dict[str, Any] | None:
+def solution(view: View) -> dict[str, Any] | None:
     if "strategy" not in (pack := view.pack).sections:
         return None
     options = None
@@ -128,7 +131,7 @@ def _solution(view: View) -> dict[str, Any] | None:
     return outcome.record() | {"options": options, "keep": view.last_kept()}
 
 
-def _solution_facts(solved: dict[str, Any] | None) -> dict[str, str]:
+def solution_facts(solved: dict[str, Any] | None) -> dict[str, str]:
     if solved is None:
         return {"Solved": "no"}
     options = ", ".join(f"{name} {value}" for name, value in (solved["options"] or {}).items())

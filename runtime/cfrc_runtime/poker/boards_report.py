@@ -4,7 +4,7 @@ import csv
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
 from operator import attrgetter
@@ -20,7 +20,7 @@ from cfrc_formats.public.program import DEAL
 from cfrc_formats.summary import HoldemSummary
 from cfrc_runtime.poker.policy import HoldemPolicy
 from cfrc_runtime.poker.standing import Standing, Units
-from cfrc_runtime.poker.textures import Texture, find_texture
+from cfrc_runtime.poker.textures import TEXTURES, Texture, find_texture
 
 Pair = list[float | None]  # [players]
 Load = Callable[[Path], HoldemPolicy]
@@ -44,6 +44,8 @@ class BoardRow:
     realisation: Pair
     frequencies: dict[str, float | None]  # of the player who acts
     untrained: bool  # of a mean, whether all its rows are
+    textures: dict[str, str] = field(default_factory=dict)  # a folder's board's, by kind of group
+    file: str | None = None  # the name of its pack there
 
 
 @dataclass(frozen=True)
@@ -157,6 +159,9 @@ def _read(load: Load, line: str, units: Units, first: _Spot, solved: Solved) -> 
             "stakes or deck: give each spot its own folder"
         )
     row = _row(policy, walk(policy.program, line)[-1], units, weight)
+    cards, stripped = parse_cards(row.board), policy.program.stripped
+    textures = {kind: name(cards, stripped) for kind, name in TEXTURES.items() if len(cards) > 2}
+    row = replace(row, textures=textures, file=path.name)
     left = first.possible & spot.possible
     return row, np.array_equal(first.ranges[:, left], spot.ranges[:, left])
 
@@ -214,14 +219,14 @@ def _report(
 
 
 def _mean(name: str, rows: Sequence[BoardRow], pot: float | None) -> BoardRow:
-    def mean(field: str, key: int | str) -> float | None:
-        given = [(getattr(row, field)[key], row.share) for row in rows if row.share]
+    def mean(measure: str, key: int | str) -> float | None:
+        given = [(getattr(row, measure)[key], row.share) for row in rows if row.share]
         if not (given := [pair for pair in given if pair[0] is not None]):
             return None
         values, weights = zip(*given, strict=True)
         return float(np.average(values, weights=weights))
 
-    equity, ev = ([mean(field, player) for player in (0, 1)] for field in ("equity", "ev"))
+    equity, ev = ([mean(each, player) for player in (0, 1)] for each in ("equity", "ev"))
     owed = (pot and share and pot * share for share in equity)
     return BoardRow(
         board=name,

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
@@ -13,13 +14,18 @@ from cfrc_formats.solution import Outcome
 from cfrc_runtime.devices.choose import check_device
 from cfrc_runtime.solve.choose import open_problem
 from cfrc_runtime.solve.numbers import check_player
+from cfrc_runtime.solve.options import check_count
 from cfrc_runtime.solve.problem import UNIFORM, Evaluation, Scored
 from cfrc_runtime.tree.policy import InfosetReport, PlayerArrays, PlayerValues, TreePolicy
 
 if TYPE_CHECKING:
+    from cfrc_runtime.dice.policy import DicePolicy
+    from cfrc_runtime.dice.reports import DiceReports
     from cfrc_runtime.poker.boards_report import BoardsReport
     from cfrc_runtime.poker.line_report import LineReport
     from cfrc_runtime.poker.policy import HoldemPolicy, LineArrays
+    from cfrc_runtime.poker.steps import LineStep
+    from cfrc_runtime.solve.browsing import Browser, Found, Links, Node
 
 _NOT_EXPLICIT = {
     "holdem": "a hold'em spot answers by line: use line_arrays or line_report",
@@ -93,12 +99,33 @@ class Policy:
         return self._tree.values(check_player(player, self.players))
 
     def report(self, player: int, key: str) -> InfosetReport:
-        """How often an infoset of an explicit game comes up, and what its actions are worth."""
+        """How often an infoset comes up, and what its actions are worth. Not for hold'em."""
+        if self.pack.summary.kind == "dice":
+            return self._dice_reports.report(check_player(player), key)
         return self._tree.report(player, key)
 
     def reports(self, player: int) -> Iterator[InfosetReport]:
         """In the order of `keys`."""
         return self._tree.reports(check_player(player, self.players))
+
+    def walk(self, path: Sequence[str] = ()) -> "list[Node]":
+        """The root of the tree, and the node after each of these action keys, chance's included."""
+        return self._browser.walk([path] if isinstance(path, str) else path)
+
+    def search(self, player: int, text: str = "", *, start: int = 0, count: int = 100) -> "Found":
+        """Keys that hold the text. It reads only so many: go on with `start=found.read`."""
+        limits = check_count("start", start), check_count("count", count, least=1)
+        return self._browser.search(check_player(player, self.players), text, *limits)
+
+    def links(self, player: int, key: str) -> "Links":
+        """The player's infosets before and after this one. They need no tree."""
+        return self._browser.links(check_player(player, self.players), key)
+
+    def line_steps(self, line: str = "") -> "list[LineStep]":
+        """The root of a hold'em spot, and the place after each action or deal of the line."""
+        from cfrc_runtime.poker.steps import line_steps
+
+        return line_steps(self._holdem, line)
 
     def line_arrays(self, line: str = "") -> "LineArrays":
         """The strategy of every combo at a hold'em line."""
@@ -138,6 +165,21 @@ class Policy:
         from cfrc_runtime.poker.boards_report import report_boards
 
         return report_boards(Path(folder), lambda path: cls.load(path)._holdem, line, group, bb)
+
+    @cached_property
+    def _browser(self) -> "Browser":
+        from cfrc_runtime.dice.browser import DiceBrowser
+        from cfrc_runtime.tree.browser import TreeBrowser
+
+        if self.pack.summary.kind == "dice":
+            return DiceBrowser(cast("DicePolicy", self._game))
+        return TreeBrowser(self._tree)
+
+    @cached_property
+    def _dice_reports(self) -> "DiceReports":
+        from cfrc_runtime.dice.reports import DiceReports
+
+        return DiceReports(cast("DicePolicy", self._game))
 
     @property
     def _tree(self) -> TreePolicy:

@@ -67,23 +67,23 @@ class KeyIndex:
 
     def branches(self) -> list[str]:
         """The keys of the root's actions."""
-        return self._node_actions(0)
+        return self.node_actions(0)
 
     def leaf(self, path: Iterable[str]) -> int:
         tree, node, followed = self._contents.tree, 0, list[str]()
         for action in path:
-            actions = self._node_actions(node)
+            actions = self.node_actions(node)
             if action not in actions:
                 legal = f"only {listed_keys(actions)}" if actions else "as the game is over"
                 raise NotFoundError(f"there is no action {action!r} after {followed}, {legal}")
             node = int(tree.children(node)[actions.index(action)])
             followed.append(action)
         if tree.actor[node] != LEAF:
-            following = listed_keys(self._node_actions(node))
+            following = listed_keys(self.node_actions(node))
             raise NotFoundError(f"{followed} is no leaf: next is {following}")
         return int(np.searchsorted(tree.leaf_nodes, node))
 
-    def _node_actions(self, node: int) -> list[str]:
+    def node_actions(self, node: int) -> list[str]:
         actions = self._contents.node_action[self._contents.tree.children(node)]
         return [self._contents.labels.action_keys[action] for action in actions.tolist()]
 

@@ -1,0 +1,1 @@
+"""What the page may ask. Each module has the `router` of one part of it."""

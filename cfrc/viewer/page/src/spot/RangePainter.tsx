@@ -1,0 +1,120 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { post, request } from "../api";
+import { amount, percent } from "../format";
+import { useHome } from "../home";
+import { useLoad } from "../hooks";
+import { Problem, Warnings } from "../parts/Status";
+import { stroking } from "../parts/stroke";
+import { asText, type Editing, isTable, read } from "./document";
+
+interface RangeGrid {
+  text: string;
+  weights: number[];
+  combos: number;
+  share: number;
+}
+
+/** One player's range, as a grid to paint and as text. The server reads and writes the text. */
+export function RangePainter({ seat, spot, edit }: Editing & { seat: string }) {
+  const { cells } = useHome();
+  const path = `ranges.${seat.toLowerCase()}`;
+  const given = read(spot, path);
+  const isElsewhere =
+    isTable(given) ||
+    (!given && isTable(spot.ranges) && !("oop" in spot.ranges || "ip" in spot.ranges));
+  const text = isElsewhere ? "" : asText(given);
+  const grid = useLoad<RangeGrid>(`${seat} ${text}`, () =>
+    request("spot/range", { text, strokes: {} }),
+  );
+  const [brush, setBrush] = useState(100);
+  // Strokes are drawn at once, and go on being drawn until the text has caught up with them.
+  const [wet, setWet] = useState<Record<string, number>>({});
+  const paint = useRef(1);
+  const sent = useRef(0);
+  const weightOf = (cell: string, at: number) => wet[cell] ?? grid.data?.weights[at] ?? 0;
+  const isDry = cells.every(
+    (cell, at) => Math.abs(weightOf(cell, at) - (grid.data?.weights[at] ?? 0)) < 1e-9,
+  );
+  useEffect(() => {
+    if (!Object.keys(wet).length) return;
+    const turn = ++sent.current;
+    post<RangeGrid>("spot/range", { text, strokes: wet }).then(
+      (painted) => turn === sent.current && edit({ [path]: painted.text }),
+      () => setWet({}),
+    );
+  }, [wet]);
+  useEffect(() => {
+    if (isDry && !grid.busy && Object.keys(wet).length) setWet({});
+  }, [isDry, grid.busy, wet]);
+  const touch = (cell: string, at: number, isFirst: boolean) => {
+    if (isFirst)
+      paint.current = Math.abs(weightOf(cell, at) - brush / 100) < 1e-6 ? 0 : brush / 100;
+    setWet((old) => ({ ...old, [cell]: paint.current }));
+  };
+  const replace = (whole: string) => {
+    sent.current++;
+    setWet({});
+    edit({ [path]: whole });
+  };
+  return (
+    <section class="panel sheet" aria-label={`${seat} range`}>
+      <div class="row">
+        <h2>
+          {seat}{" "}
+          {grid.data && (
+            <small>
+              {amount(grid.data.combos)} combos, {percent(grid.data.share)}
+            </small>
+          )}
+        </h2>
+        <label class="push muted brush">
+          Paint
+          <input
+            type="range"
+            aria-label="Weight"
+            min={5}
+            step={5}
+            value={brush}
+            onInput={(event) => setBrush(event.currentTarget.valueAsNumber)}
+          />
+          <b>{brush}%</b>
+        </label>
+        <button type="button" class="chip" onClick={() => replace("random")}>
+          All
+        </button>
+        <button type="button" class="chip" onClick={() => replace("")}>
+          Clear
+        </button>
+      </div>
+      <div class="grid paint">
+        {cells.map((cell, at) => (
+          <button
+            type="button"
+            key={cell}
+            data-hand={cell}
+            class={weightOf(cell, at) ? "" : "absent"}
+            title={percent(weightOf(cell, at), 0)}
+            {...stroking((isFirst) => touch(cell, at, isFirst))}
+          >
+            <i style={{ height: `${100 * weightOf(cell, at)}%` }} />
+            <b>{cell}</b>
+          </button>
+        ))}
+      </div>
+      <textarea
+        aria-label={`${seat} range as text`}
+        rows={3}
+        spellcheck={false}
+        value={text}
+        placeholder={
+          isElsewhere
+            ? "It comes from a file. Painting or typing here replaces it."
+            : "Paste a range from PioSOLVER, GTO+, GTO Wizard, Monker or Equilab"
+        }
+        onInput={(event) => replace(event.currentTarget.value)}
+      />
+      <Problem error={grid.error} />
+      <Warnings texts={grid.warnings} />
+    </section>
+  );
+}
