@@ -121,7 +121,7 @@ def _open(source: str, flags: CompileFlags, starting: str, output: Output) -> Pa
 
     if not is_spot(source):
         return compile_source(source, flags, output.progress)
-    if len((spot := read_named_spot(source, "solve")).board) == 3:
+    if (spot := read_named_spot(source, "solve")).has_many_boards:
         start_gpu("cuda")
     return compile_source(spot, flags, output.progress)
 

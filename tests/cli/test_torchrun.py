@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from cfrc_formats import Pack
-from support.paths import EXAMPLES
+from support.paths import DATA, EXAMPLES
 from support.spots import spot_text
 
 pytest.importorskip("torch")
@@ -85,17 +85,21 @@ def test_ranks_give_the_result_of_one_process(torchrun, ask, turn):
     assert_same_solution("sharded.cfrpack", "alone.cfrpack")
 
 
-def test_rake_and_prizes_on_two_ranks_equal_one(bare_ranks, run, turn):
-    """One launch solves both."""
+def test_rake_prizes_and_a_whole_game_on_two_ranks_equal_one(bare_ranks, run, turn):
+    """One launch solves them all. The whole game's ranges are uneven, as the turn's are."""
     stakes = {"rake": '[rake]\nrate = "5%"', "icm": "[icm]\npayouts = [5, 3, 2]\nothers = [700]"}
-    for name, table in stakes.items():
-        Path(f"{name}.toml").write_text(f"{Path('turn.toml').read_text()}\n{table}")
+    texts = {name: f"{Path('turn.toml').read_text()}\n{table}" for name, table in stakes.items()}
+    whole = (DATA / "games" / "flop_holdem.toml").read_text()
+    whole = whole.replace('"random"', '"AA:0.3, KQs:0.7"', 1).replace("random", "JJ:0.9, AQs:0.4")
+    texts["whole"] = f'deck = "short"\n{whole}'
+    for name, text in texts.items():
+        Path(f"{name}.toml").write_text(text)
         run("compile", f"{name}.toml", "-o", f"{name}.cfrpack")
         run("solve", f"{name}.cfrpack", *ON_CPU, "--iterations", 10, "-o", f"{name}-1.cfrpack")
     script = f"""
 import torch.distributed, cfrc_runtime
 torch.distributed.init_process_group("gloo")
-for name in {list(stakes)}:
+for name in {list(texts)}:
     options = dict(distributed=True, device="cpu", dtype="float64", threads=1)
     solver = cfrc_runtime.Solver(name + ".cfrpack", **options)
     solver.step(10)
@@ -104,7 +108,7 @@ torch.distributed.destroy_process_group()
 """
     for rank in bare_ranks(2, program=("-c", script)):
         rank.finish()
-    for name in stakes:
+    for name in texts:
         assert_same_solution(f"{name}-2.cfrpack", f"{name}-1.cfrpack")
 
 

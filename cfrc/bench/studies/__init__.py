@@ -25,4 +25,5 @@ STUDIES = (
     "factored",
     "depth",
     "search",
+    "whole",
 )

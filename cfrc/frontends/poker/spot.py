@@ -1,5 +1,6 @@
 """A hold'em spot or a limit game, whichever file it came from."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -86,3 +87,9 @@ class Spot(Record, kw_only=True):
     @property
     def title(self) -> str:
         return "Limit poker" if self.rounds else "Hold'em"
+
+    @property
+    def has_many_boards(self) -> bool:
+        """Whether a thousand or more are to come, as after a flop."""
+        coming, unseen = sum(self.dealing.deals) - len(self.board), len(self.dealing.deck())
+        return math.comb(unseen - len(self.board), coming) > 1000

@@ -44,7 +44,10 @@ class Ranks:
 
     def require_deals(self, streets: int) -> None:
         if self.count > 1 and streets < 2:
-            raise ArgumentError("only a turn or flop spot can be sharded: ranks share dealt cards")
+            raise ArgumentError(
+                "only a turn or flop spot, or a whole game with betting after a deal, can be "
+                "sharded: ranks share dealt cards"
+            )
 
     def share(self, items: int) -> range:
         """This rank's part of `range(items)`."""
