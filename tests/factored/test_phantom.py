@@ -177,6 +177,12 @@ def test_the_study_gives_the_uniform_bounds(pair):
     assert uniform["most"] == pytest.approx(even.value + even.gains[0])
 
 
+def test_the_batch_study_skips_a_factored_game_and_goes_on_to_dice():
+    games = "builtin:dark_hex(rows=2,cols=2)", "builtin:liars_dice(dice=1,sides=2)"
+    (row,) = ask("bench", "--study", "batch", "--device", "cpu", "--instances", 2, *games)["rows"]
+    assert "dice" in row["game"] and row["value_difference"] < 1e-5
+
+
 def test_a_solve_prints_the_interval_that_it_proves():
     words = "solve", "builtin:dark_hex(rows=2,cols=2,abrupt=true)", "--target", "1e-4"
     printed = CliRunner().invoke(main, words).stdout

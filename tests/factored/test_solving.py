@@ -6,6 +6,7 @@ import pytest
 import cfrc
 from cfrc_formats import ArgumentError, PackError
 from cfrc_runtime import Evaluator, Policy, SequenceForm, Solver
+from cfrc_runtime.rules import Rule, largest
 from cfrc_runtime.rules.builtin import BUILTIN
 
 GAMES = "bids", "2x2", "2x2 abrupt", "3x2", "3x2 abrupt", "2x3 abrupt"
@@ -76,6 +77,20 @@ def test_a_rule_that_hands_up_its_own_result_and_its_gap(pair, make_solver):
         solver.step(5)
     assert_same_play(*solvers, packs)
     assert solvers[0].gap() == pytest.approx(solvers[1].gap())
+
+
+def test_a_rules_setup_sees_the_same_forest(pair):
+    def weigh(at):
+        at.weight = at.result = 2 + 2 * largest(at.value)
+
+    def update(at):
+        at.strategy = at.weight + at.value
+
+    packs, rule = pair("2x2 abrupt"), Rule(update, setup=weigh)
+    solvers = [Solver(pack, rule=rule, device="cpu") for pack in packs]
+    for solver in solvers:
+        solver.step(3)
+    assert_same_play(*solvers, packs)
 
 
 def test_float32_reaches_the_known_value(pair, make_solver):

@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 
 from cfrc.bench.study import Game, Rows, Setup, UnsuitedError
 from cfrc.bench.timing import medians, timed, warmed
-from cfrc_formats.contents import TreeContents
+from cfrc_formats.contents import DiceContents, TreeContents
 from cfrc_formats.poker.cards import COMBO_RANKS, COMBOS, combo_name
-from cfrc_formats.tree.leaves import Leaves
 from cfrc_runtime import Batch, Policy, Solver
 
 _ITERATIONS = 200
@@ -25,7 +24,10 @@ def measure(game: Game, setup: Setup) -> Rows:
     pack, size = game.load(), setup.instances
     solo = warmed(pack, setup.options)
     if isinstance(pack.contents, TreeContents):
-        ranges = _root_weights(pack.contents.leaves, size)
+        ranges = _root_weights(pack.contents, size)
+    elif isinstance(pack.contents, DiceContents):
+        rolls = pack.contents.game.rolls
+        ranges = list(rolls * np.random.default_rng(0).uniform(0.1, 1, (2, size, len(rolls))))
     else:
         ranges = spot_ranges(solo, size, game.scratch)
     sample: list[Any] = list(zip(*ranges, strict=True))[:_SAMPLE]
@@ -72,7 +74,9 @@ def spot_ranges(solver: Solver, size: int, scratch: Path) -> list[NDArray[np.flo
     return ranges
 
 
-def _root_weights(leaves: Leaves, size: int) -> list[NDArray[np.float64]]:
-    if not leaves.chance_root:
+def _root_weights(contents: TreeContents, size: int) -> list[NDArray[np.float64]]:
+    if contents.summary.factors:
+        raise UnsuitedError("a factored game has no ranges")
+    if not (leaves := contents.leaves).chance_root:
         raise UnsuitedError("its root is not a chance node, so it has no ranges")
     return [leaves.root * np.random.default_rng(0).uniform(0.1, 1, (size, len(leaves.root)))]
