@@ -197,7 +197,7 @@ def test_hands_that_the_suits_make_alike_share_the_mean_of_their_values(on):
 
     def value(leaves, oop, ip):
         rows = np.tile(noise, (len(leaves), 1))
-        return rows, -rows
+        return np.stack([rows, -rows])
 
     solver = Solver(spot("turn", "river"), limit=DepthLimit(value), **on | EXACT)
     solver.step(2)

@@ -66,7 +66,9 @@ class Driver:
         outer, self._holder = self._holder, threading.current_thread()
         try:
             if self._in_burst:
-                raise ArgumentError("a signal handler cannot use a solver that is iterating")
+                raise ArgumentError(
+                    "a value function or a signal handler cannot use a solver that is iterating"
+                )
             if reads_engine and self._locks_are_new:
                 self.change(self.problems)
             yield self

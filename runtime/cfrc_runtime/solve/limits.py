@@ -60,9 +60,11 @@ class ValueCall:
             first, second = torch.from_numpy(first), torch.from_numpy(second)
         with torch.no_grad() if torch else nullcontext():
             given = self._function(self.leaves, first, second)
-        if not (isinstance(given, tuple | list) and len(given) == 2):
-            kind = type(given).__name__
-            raise ArgumentError(f"the value function must return a pair of arrays, not a {kind}")
+        is_series = isinstance(given, tuple | list) or getattr(given, "ndim", 0) == 3
+        if not (is_series and len(given) == 2):
+            raise ArgumentError(
+                f"the value function must return a pair of arrays, not {_kind(given)}"
+            )
         return self._checked(given[0], 0, like), self._checked(given[1], 1, like)
 
     def refusal(self, leaf: int, player: int) -> ArgumentError:
@@ -72,13 +74,17 @@ class ValueCall:
         )
 
     def _checked(self, values: Any, player: int, like: Buffer) -> Buffer:
-        if (shape := getattr(values, "shape", None)) != like.shape:
-            has = f"a {type(values).__name__}" if shape is None else f"the shape {tuple(shape)}"
+        if getattr(values, "shape", None) != like.shape:
             raise ArgumentError(
-                f"the value function gave player {player} {has}, "
+                f"the value function gave player {player} {_kind(values)}, "
                 f"not an array of the shape {tuple(like.shape)}: leaves by hands"
             )
         if self._on_gpu:
             return self._torch.as_tensor(values, dtype=like.dtype, device=like.device).contiguous()
         with np.errstate(over="ignore"):  # an infinity is refused next
             return np.require(np.asarray(on_host(values)), like.dtype, ("C", "A", "W"))
+
+
+def _kind(given: Any) -> str:
+    shape = getattr(given, "shape", None)
+    return f"a {type(given).__name__}" if shape is None else f"the shape {tuple(shape)}"

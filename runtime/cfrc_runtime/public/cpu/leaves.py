@@ -3,6 +3,8 @@
 import math
 from functools import cached_property
 
+import numpy as np
+
 from cfrc_formats.base import Array, Int32
 from cfrc_formats.public.program import StreetSize
 from cfrc_runtime.devices.cpu.jit import kernel
@@ -60,8 +62,7 @@ def offer_reach(
     reach: Array,
 ) -> None:
     instances, boards, roots, names = reach.shape
-    for task in range(instances * boards):
-        instance, board = divmod(task, boards)
+    for instance, board in np.ndindex(instances, boards):
         weight, lanes = weights[instance], parent_lane[board]
         for root in range(roots):
             above, out = (
@@ -83,8 +84,7 @@ def take_values(
     mean: Array,
 ) -> None:
     instances, boards, roots, width = values.shape
-    for task in range(instances * boards):
-        instance, board = divmod(task, boards)
+    for instance, board in np.ndindex(instances, boards):
         share, names = shares[instance], alike[first_image[board] : first_image[board + 1]]
         worth = per_value / len(names)
         for root in range(roots):
