@@ -5,6 +5,7 @@ i < j, in lexicographic order. A *holding* is a combo, or in a game of one-card 
 """
 
 from collections.abc import Iterable
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -46,6 +47,7 @@ def deal_name(cards: Iterable[int]) -> str:
     return "".join(map(card_name, sorted(cards, key=lambda card: (-(card // 4), card))))
 
 
+@cache
 def combo_name(holding: int) -> str:
     return deal_name(set(HELD_CARDS[holding].tolist()))
 

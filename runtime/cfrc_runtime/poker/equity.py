@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cfrc_formats.base import Float64, Int16, Int64
-from cfrc_formats.poker.cards import swap_cards
+from cfrc_formats.poker.cards import DECK, swap_cards
 from cfrc_formats.poker.dealing import card_sets
 from cfrc_formats.poker.program import SpotProgram
 
@@ -37,6 +37,12 @@ def showdown_leads(program: SpotProgram, board: tuple[int, ...]) -> Float64:
 
 def _wins_less_losses(ours: Int16, theirs: Int16) -> Int64:
     """[our hands, theirs] from [hands, runouts] strengths."""
+    if ours.shape[1] <= DECK:  # a turn or a river, where a pass for each runout is faster
+        net = np.zeros((len(ours), len(theirs)), np.int8)
+        for own, other in zip(ours.T, np.ascontiguousarray(theirs.T), strict=True):
+            net += np.greater.outer(own, other).view(np.int8)
+            net -= np.less.outer(own, other).view(np.int8)
+        return net.astype(np.int64)
     ties = (0, 0), (0, -ours.shape[1] % _WORD)
     ours, theirs = (np.ascontiguousarray(np.pad(each, ties)) for each in (ours, theirs))
     # Adding words counts eight flags at once.

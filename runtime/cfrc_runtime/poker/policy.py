@@ -21,6 +21,9 @@ from cfrc_runtime.solve.ranks import State
 
 _CELL = re.compile("[2-9tjqka]{2}[so]?", re.IGNORECASE)
 _LINES_REMEMBERED = 256
+_BOARDS_REMEMBERED = (
+    4  # of showdowns, which serve a whole street: a flop outlasts its turn and river
+)
 _CELLS_REMEMBERED = 2**24  # of subgames
 _OVERHEAD_CELLS = 2**14  # what a subgame takes beside its cells
 
@@ -116,7 +119,7 @@ class HoldemPolicy(SpotPlay):
         self.error = gap / contents.stakes.worth  # the exploitability, in starting pots
         vars(self)["_at"] = lru_cache(_LINES_REMEMBERED)(self._at)
         self._worked_out: dict[int, tuple[tuple[int, int], Tables]] = {}  # the last, by player
-        self._leads = lru_cache(1)(partial(showdown_leads, self.program))  # for a whole street
+        self._leads = lru_cache(_BOARDS_REMEMBERED)(partial(showdown_leads, self.program))
         entered = contents.summary.sizes[self.kept or 0]
         boards = contents.summary.boards[(self.kept or 0) - self.solves_deals]
         cells = contents.summary.cells / (boards * entered.roots)  # of a typical subgame

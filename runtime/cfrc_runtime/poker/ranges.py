@@ -105,17 +105,18 @@ def check_range(text: str) -> str:
 
 def range_text(weights: Float64, possible: Bool | None = None, digits: int | None = None) -> str:
     """[combos] weights as PioSOLVER reads them. Those of impossible combos do not count."""
-    shown = (
-        np.format_float_positional(w, digits, trim="-") for w in weights / max(weights.max(), 1)
-    )
-    texts, items = np.array(list(shown)), list[str]()
+    distinct, which = np.unique(weights / max(weights.max(), 1), return_inverse=True)
+    shown = [np.format_float_positional(each, digits, trim="-") for each in distinct]
+    texts, items = [shown[at] for at in which.tolist()], list[str]()
     if len(weights) == DECK:  # hands of one card
         items += (f"{card_name(c)}:{texts[c]}" for c in reversed(range(DECK)) if texts[c] != "0")
-    for cell in range(CELL_OF.max() + 1) if len(weights) == COMBOS else ():
-        combos = np.flatnonzero(
-            (cell == CELL_OF) & (True if possible is None else possible)
-        ).tolist()
-        is_even = len(set(texts[combos])) == 1
+    cells: dict[int, list[int]] = {}
+    if len(weights) == COMBOS:
+        counted = np.arange(COMBOS) if possible is None else np.flatnonzero(possible)
+        for combo, cell in zip(counted.tolist(), CELL_OF[counted].tolist(), strict=True):
+            cells.setdefault(cell, []).append(combo)
+    for cell, combos in sorted(cells.items()):
+        is_even = len({texts[combo] for combo in combos}) == 1
         named = [(cell_name(cell), combos[0])] if is_even else [(combo_name(c), c) for c in combos]
         items += (f"{name}:{texts[combo]}" for name, combo in named if texts[combo] != "0")
     return ",".join(item.removesuffix(":1") for item in items)

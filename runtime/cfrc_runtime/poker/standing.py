@@ -79,6 +79,7 @@ class Standing:
 
         lead = policy.leads(place, player)
         self.equity = _ratio(((1 + lead) / 2 * meets) @ opponent, against, np.nan)
+        self._known_equity = np.nan_to_num(self.equity)
         exits, least = _exits(policy, place, player, against[dealt[player] > 0], opponent.sum())
         values = action_values(policy, place, player, opponent, meets, lead, exits).T
         chosen = self.strategy if acts else np.ones((hands, 1))
@@ -98,7 +99,7 @@ class Standing:
             return Mean(0, {}, None, None, None)
         weights, is_valued = self.share[inside] / share, share > self._least_share[inside].sum()
         mix = dict(zip(self.actions, (weights @ self.strategy[inside]).tolist(), strict=True))
-        equity = float(weights @ np.nan_to_num(self.equity[inside]))
+        equity = float(weights @ self._known_equity[inside])
         ev = float(self._worth[inside].sum() / share / self._units.per_ev) if is_valued else None
         if ev is not None and abs(ev) < self._rounding:
             ev = 0.0  # of hands that have folded, or all will
