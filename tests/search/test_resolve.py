@@ -11,8 +11,9 @@ import cfrc
 from cfrc.cli import main
 from cfrc_formats import ArgumentError, NotFoundError, PackError
 from cfrc_formats.poker.lines import decisions, listing
-from cfrc_runtime import Pack, Policy, Solver, evaluate, resolve, translate
+from cfrc_runtime import Agent, Pack, Policy, Solver, evaluate, resolve, translate
 from cfrc_runtime.devices.cuda.nvrtc import cached_machine_code
+from cfrc_runtime.poker import problem
 from cfrc_runtime.public.gpu.gadget import gadget_source
 from cfrc_runtime.solve.options import SPOT_DEFAULTS, choose_method
 from support.plain_pack import PlainPack
@@ -232,6 +233,32 @@ def test_dropped_streets_are_solved_again_safely(spot, solved, tmp_path):
     with pytest.raises(PackError, match="--unsafe"):
         resolve(unsafe, "x")
     assert resolve(unsafe, "x", unsafe=True, iterations=1).error is None
+
+
+def test_a_large_pack_keeps_only_the_values_before_the_card(solved, monkeypatch, tmp_path):
+    monkeypatch.setattr(problem, "_MOST_ROOT_VALUES", 1000)
+    (solver := solved(iterations=300)).save(path := tmp_path / "kept.cfrpack", keep="turn")
+    kept = Policy.load(path)
+    assert {name[:-4] for name in kept.pack.sections["strategy"].arrays} == {
+        "average",
+        "exit_value",
+        "best_exit",
+    }
+    assert kept.complete().exploitability <= solver.exploitability() + 0.1
+    agent = Agent(kept, seconds=None, iterations=2, **EXACT)
+    agent._can_search = lambda position: False
+    agent.deal(1, "AdKd")
+    agent.observe("b45 c 9c x")
+    assert (agent.last.line, agent.act()[0] in "xb") == ("b45 c", True)
+
+
+def test_a_board_that_leaves_no_pair_of_hands(spot, solved):
+    blueprint = solved(spot(ip="9d9c")).policy()
+    with pytest.raises(NotFoundError, match="no pair of hands"):
+        resolve(blueprint, "x x 9d")
+    (agent := Agent(blueprint, seconds=None, iterations=1, **EXACT)).deal(0, "AsAh")
+    agent.observe("x x 9d x b30")
+    assert agent.act() and agent.last is None
 
 
 def test_a_kept_pack_with_some_of_its_values_is_refused(kept):

@@ -9,7 +9,7 @@ from cfrc_formats.base import ArgumentError, Float64
 from cfrc_formats.container.section import Section
 from cfrc_formats.contents import HoldemContents
 from cfrc_formats.pack import Pack
-from cfrc_formats.poker.cards import combo_name
+from cfrc_formats.poker.cards import DECK, combo_name
 from cfrc_formats.poker.lines import every_decision, line_to
 from cfrc_formats.poker.program import PLAYERS, Lock, Situation
 from cfrc_formats.poker.sections import situation_section
@@ -32,6 +32,8 @@ from cfrc_runtime.solve.problem import (
     Strategies,
 )
 from cfrc_runtime.solve.ranks import State
+
+_MOST_ROOT_VALUES = 2**20
 
 
 class HoldemProblem(PublicProblem):
@@ -95,7 +97,10 @@ class HoldemProblem(PublicProblem):
         public = cast(PublicEngine, engine)
         for player in (0, 1) if len(self._contents.summary.boards) > 1 else ():
             parts |= copied(public.exit_values(instance, player, streets))
-            parts |= copied(public.best_values(instance, player, streets))
+            best = public.best_values(instance, player, streets).items()
+            parts |= copied(
+                {k: part for k, part in best if "root" not in k or self._keeps_roots(streets)}
+            )
         return parts
 
     def strategies(self) -> HoldemPolicy:
@@ -104,6 +109,16 @@ class HoldemProblem(PublicProblem):
     @property
     def _program(self) -> PublicProgram:
         return self._contents.program.public
+
+    def _keeps_roots(self, streets: int) -> bool:
+        """A flop's would outweigh the rest of its pack, and one card's subgames can be solved at once."""
+        sizes = self._contents.summary.sizes
+        kept, entered = sizes[streets - 1 : streets + 1]
+        is_one_card = kept.boards < entered.boards and sizes[-1].boards <= DECK * kept.boards
+        return (
+            not is_one_card
+            or entered.boards * entered.roots * sum(entered.widths) <= _MOST_ROOT_VALUES
+        )
 
     def _lower_locks(self) -> tuple[NodeLock, ...]:
         return node_locks(self._contents.program, self._locks.values())

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from cfrc_formats.base import Float64, Int64
+from cfrc_formats.base import Float64, Int64, free_host_bytes
 from cfrc_formats.container.section import CHUNK_ITEMS, LazyArray
 from cfrc_formats.poker.program import SpotProgram
 from cfrc_runtime.solve.ranks import State
@@ -14,6 +14,7 @@ Cards = tuple[int, ...]  # a whole board, in its real suits
 
 _BOARDS_REMEMBERED = 64
 _CHUNKS_REMEMBERED = 8
+_SHARE_OF_MEMORY = 0.25
 
 
 class Tables(Protocol):
@@ -30,9 +31,9 @@ class Tables(Protocol):
 
 class StoredTables(Tables):
     def __init__(self, program: SpotProgram, parts: State) -> None:
-        self.parts, self._program = parts, program
+        self.parts, self._program = dict(parts), program
         self._lanes = lru_cache(_BOARDS_REMEMBERED)(partial(_find_lanes, program))
-        self._chunk = lru_cache(_CHUNKS_REMEMBERED)(partial(_decode, parts))
+        self._chunk = lru_cache(_CHUNKS_REMEMBERED)(partial(_decode, self.parts))
 
     def weights(self, cards: Cards, node: int, street: int | None = None) -> Float64:
         street = street or self._program.street_of(cards)
@@ -56,6 +57,12 @@ class StoredTables(Tables):
         row = int(self._program.betting[street].roots.searchsorted(node))
         board, _, twins = self._lanes(cards, street, player)
         return self._rows(f"best_root.{street}.{player}", board, row, 1, twins).ravel()
+
+    def decode(self) -> None:
+        """Hold every part in memory, if that takes little of it, so that no look-up waits."""
+        needed = sum(part.size * np.dtype(part.dtype).itemsize for part in self.parts.values())
+        if needed <= _SHARE_OF_MEMORY * free_host_bytes():
+            self.parts |= {name: LazyArray.of(part.whole()) for name, part in self.parts.items()}
 
     def all_weights(self, cards: Cards, street: int, player: int) -> Float64:
         """[rows, hands] at all of the player's nodes."""

@@ -29,6 +29,7 @@ from cfrc_runtime.public.gadget import MEAN_REACH, REACH, Gadget, first_rows
 from cfrc_runtime.public.lanes import Window, build_lanes, window_below, window_sizes
 from cfrc_runtime.public.leaves import ExternalLeaves
 from cfrc_runtime.public.locks import NodeLock
+from cfrc_runtime.public.meetings import Meetings
 from cfrc_runtime.public.memory import LONGEST_LIMITED_RUN, plan_public
 from cfrc_runtime.rules.adapters import UNIT
 from cfrc_runtime.rules.trace import FADE, TIE, TINY, saved_name
@@ -263,7 +264,7 @@ class PublicEngine(Engine[PublicInputs]):
 
     def _load(self, inputs: Sequence[PublicInputs]) -> None:
         ranges = [np.stack([each.weights[player] for each in inputs]) for player in (0, 1)]
-        self.weigh(ranges, self._compatible, Library())
+        self.weigh(ranges, Meetings.of(self._program, 1), Library())
         if self._locks is not inputs[0].locks:
             self._load_locks(*self._lock_tables(inputs[0].locks))
             self._locks = inputs[0].locks
@@ -446,10 +447,6 @@ class PublicEngine(Engine[PublicInputs]):
                 rows.append(np.where(hand >= 0, imposed[hand].T, -1).ravel())
                 lock_at[street][held, node], used = used, used + len(rows[-1])
         return lock_at, np.concatenate(rows)
-
-    @cached_property
-    def _compatible(self) -> Float64:
-        return self._program.compatible.astype(np.float64)
 
     @cached_property
     def _root_weights(self) -> list[Float64]:

@@ -6,10 +6,8 @@ learns by the engine's rule, which must be of CFR's family, and sets the player'
 
 import numpy as np
 
-from cfrc_formats.base import Array, Float64, Int16, Record
-from cfrc_runtime.devices.arrays import Library
-from cfrc_runtime.rules.to_arrays import ArrayRun
-from cfrc_runtime.rules.trace import FADE, MEAN, TINY, VALUE, Trace
+from cfrc_formats.base import Float64, Int16, Record
+from cfrc_runtime.rules.trace import Trace
 
 # The rows of an engine's buffer `gadget`, each with a lane for every hand. After them come two for
 # each of the rule's states: of entering, and of stopping.
@@ -34,23 +32,3 @@ def first_rows(gadget: Gadget, hand: Int16, unit: float, rule: Trace) -> Float64
     rows[SHARE] = takes_part / (takes_part.sum() if gadget.picks_hand else 2)
     rows[REACH] = rows[MEAN_REACH] = rows[SHARE] * rows[WORTH]
     return rows
-
-
-def learn(rows: Array, values: Array, picks_hand: bool, rule: Trace, factors: Float64) -> None:
-    """One iteration on the host, from the root's [width] values. gadget.cuh does the same."""
-    rows[MEAN_WEIGHT] = rows[MEAN_WEIGHT, 0] * factors[FADE] + 1
-    rows[MEAN_REACH] += (rows[REACH] - rows[MEAN_REACH]) / rows[MEAN_WEIGHT]
-
-    gains = np.zeros((2, len(values)), rows.dtype)  # of entering, and of stopping
-    gains[0] = (values - rows[PROMISED]) * rows[WORTH]
-    mean = rows[SHARE] * gains[0]
-    if picks_hand:
-        mean = mean.sum() * (rows[WORTH] > 0)
-    states = rows[FIRST_STATE:].reshape(-1, *gains.shape)
-    given = {VALUE: lambda: gains, MEAN: lambda: mean}
-    run = ArrayRun(rule, Library(), ..., 1, given, states, factors.astype(rows.dtype))
-    *stored, weights = (run[step] for step in rule.outputs)
-    states[...] = stored
-    total = weights[0].sum() if picks_hand else weights[0] + weights[1]
-    np.divide(weights[0], total, out=rows[SHARE], where=total > TINY[rows.dtype.name])
-    rows[REACH] = (rows[SHARE] + TREMBLE) * rows[WORTH]

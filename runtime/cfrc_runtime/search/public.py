@@ -20,6 +20,8 @@ from cfrc_runtime.solve.options import SPOT_DEFAULTS, choose_method
 
 # Blocked hands are subtracted from totals, so a hand that faces a smaller share has only noise.
 LEAST_FACED = {"float32": 1e-2, "float64": 1e-10}
+_SURELY_FREE_BYTES = 2**24  # asking takes longer than solving so small a subgame
+_WINDOW = 2**9
 _CELLS_FOR_A_GPU = {True: 10**4, False: 10**6}  # by whether it has started
 
 
@@ -51,7 +53,7 @@ class Solving:
     def __init__(self, task: Task, hero: int | None, effort: Effort) -> None:
         self._task, self._hero, self._effort = task, hero, effort
         first, second = (each / each.max() for each in task.weights)
-        self._meetings = [Meetings(task.program, player) for player in (0, 1)]
+        self._meetings = [Meetings.of(task.program, player) for player in (0, 1)]
         # [player][hands] the other's weight that each does not block
         self._faced = [np.maximum(task.weights[1 - p] @ self._meetings[p], 0) for p in (0, 1)]
         possible = first @ self._faced[0] / first.sum() / task.weights[1].sum()
@@ -129,7 +131,9 @@ class Solving:
 def open_engine(program: PublicProgram, dtype: str, effort: Effort) -> PublicEngine:
     name = "cpu" if is_narrow(program.sizes) else device_for(effort.device, cells_of(program))
     setup, device = Setup(_method(dtype), name, threads=effort.threads), devices.open_device(name)
-    plan_public(program.sizes, [*map(len, program.hands)], setup).enforce(device)
+    plan = plan_public(program.sizes, [*map(len, program.hands)], setup)
+    if plan.total > _SURELY_FREE_BYTES:
+        plan.enforce(device)
     if setup.on_gpu:
         from cfrc_runtime.public.gpu.engine import GpuPublicEngine
 
@@ -141,4 +145,4 @@ def open_engine(program: PublicProgram, dtype: str, effort: Effort) -> PublicEng
 
 @cache  # with its traces
 def _method(dtype: str) -> Method:
-    return choose_method({"dtype": dtype}, SPOT_DEFAULTS)
+    return replace(choose_method({"dtype": dtype}, SPOT_DEFAULTS), window=_WINDOW)

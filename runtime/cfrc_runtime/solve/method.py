@@ -31,6 +31,7 @@ class Method:
     perturbation: float | Sweep = 0.0  # the least probability of an action
     cce: bool = False  # whether it keeps the sums that the CCE gap needs
     lacks_units: bool = False  # whether the engine's values are the game's only up to a factor
+    window: int = WINDOW  # the iterations that a table of factors covers; fewer start sooner
 
     @property
     def stored_dtype(self) -> str:
@@ -89,7 +90,7 @@ class Method:
         """[instances or 1, a window of iterations and one to look ahead, columns] of factors."""
         values = *self.rule.params.values(), self.perturbation
         tables = max((len(each) for each in values if isinstance(each, Sweep)), default=1)
-        return tables, 1 + (WINDOW if tables == 1 else _SWEEP_WINDOW), self.trace.columns
+        return tables, 1 + (self.window if tables == 1 else _SWEEP_WINDOW), self.trace.columns
 
     def of_instance(self, instance: int) -> "Method":
         def own(value: Any) -> Any:

@@ -3,7 +3,6 @@
 import ctypes
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from types import EllipsisType
 from typing import Any, Self
 
@@ -15,6 +14,7 @@ from cfrc_runtime.devices.choose import require_torch
 from cfrc_runtime.devices.cuda.stream import Resource, Stream
 
 Index = int | slice | EllipsisType  # of the first axis
+_NO_BYTES = np.dtype([])
 
 
 class GpuArray(Record):
@@ -47,7 +47,7 @@ class GpuArray(Record):
             raise IndexError("a slice of a GPU's array cannot skip rows")
         first, shape = (rows.start, (len(rows), *row)) if isinstance(rows, range) else (rows, row)
         skipped = first * math.prod(row) * self.dtype.itemsize
-        return replace(self, offset=self.offset + skipped, shape=shape)
+        return type(self)(self.stream, self.memory, self.offset + skipped, shape, self.dtype)
 
     def __setitem__(self, index: Index, source: "GpuArray | float") -> None:
         """A graph can record this. A number is 0, or the items have 32 bits."""
@@ -68,8 +68,8 @@ class GpuArray(Record):
         return f"<GpuArray of {self.dtype}, {self.shape}>"
 
     def reshape(self, *shape: Any) -> Self:
-        like = np.broadcast_to(False, self.shape).reshape(*shape)  # which takes no memory
-        return replace(self, shape=like.shape)
+        like = np.empty(self.shape, _NO_BYTES).reshape(*shape)
+        return type(self)(self.stream, self.memory, self.offset, like.shape, self.dtype)
 
     def tensor(self) -> Buffer:
         """The same memory. From now on, the engine's work joins torch's current stream."""

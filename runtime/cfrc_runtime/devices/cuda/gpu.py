@@ -80,7 +80,8 @@ class Gpu:
         return buffer
 
     def put(self, buffer: GpuArray, array: Array) -> None:
-        items = np.ascontiguousarray(np.broadcast_to(array, buffer.shape), buffer.dtype)
+        array = array if np.shape(array) == buffer.shape else np.broadcast_to(array, buffer.shape)
+        items = np.ascontiguousarray(array, buffer.dtype)
         self._copy(buffer.data_ptr(), items.ctypes.data, buffer.nbytes)
 
     def get(self, buffer: GpuArray) -> Array:

@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from cfrc_formats.base import Record
@@ -12,6 +12,11 @@ WARP = 32
 _COMMON = Path(__file__).with_name("common.cuh")
 _REALS = {"float32": "float", "float64": "double"}
 _SCALARS = {"int": ctypes.c_int, "unsigned": ctypes.c_uint, "double": ctypes.c_double}
+
+
+@cache
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8")
 
 
 class KernelFiles(Record):
@@ -25,10 +30,10 @@ class KernelFiles(Record):
         parts = [
             f"typedef {_REALS[dtype]} real;",
             *(f"constexpr int {name} = {value};" for name, value in constants.items()),
-            _COMMON.read_text(encoding="utf-8"),
+            _text(_COMMON),
             f"struct Arguments {{\n{fields}}};",
             *rules,
-            *((self.folder / file).read_text(encoding="utf-8") for file in self.files),
+            *(_text(self.folder / file) for file in self.files),
         ]
         return "\n".join(parts)
 

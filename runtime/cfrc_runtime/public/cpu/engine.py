@@ -9,17 +9,18 @@ from cfrc_formats.public.program import SHOWDOWN, PublicProgram
 from cfrc_runtime.devices.cpu.threads import Pace, Team, team_size
 from cfrc_runtime.devices.device import Device
 from cfrc_runtime.public.cpu.deals import gather_exits
+from cfrc_runtime.public.cpu.gadget import learn_gadget
 from cfrc_runtime.public.cpu.kernels import FACTORS, STAGE_FADE, Street, sweep
 from cfrc_runtime.public.cpu.leaves import CpuLeaves
 from cfrc_runtime.public.cpu.schedule import LANES, schedule_pass
 from cfrc_runtime.public.cpu.slots import place_sums
 from cfrc_runtime.public.cpu.terminals import Scratch
 from cfrc_runtime.public.engine import DITHER_STEP, NOT_AVERAGED, Mode, Pass, PublicEngine
-from cfrc_runtime.public.gadget import Gadget, learn
+from cfrc_runtime.public.gadget import Gadget
 from cfrc_runtime.public.lanes import Window
 from cfrc_runtime.public.matrices import merged_matrices
 from cfrc_runtime.rules.to_numba import NumbaRule
-from cfrc_runtime.rules.trace import FADE, PLAN
+from cfrc_runtime.rules.trace import FADE, PLAN, TINY
 from cfrc_runtime.solve.engine import Setup
 
 _CELLS_PER_THREAD = 100_000  # with fewer, waking a thread costs what it saves
@@ -85,7 +86,8 @@ class CpuPublicEngine(PublicEngine):
         if self._stages:
             self._run_stages(0, Mode.LEARN, values=True)
         values, factors = self._rows("values", 0, gadget.player).ravel(), self._table[0, self._row]
-        learn(self._buffers["gadget"], values, gadget.picks_hand, self._trace, factors)
+        rows, tiny = self._buffers["gadget"], TINY[self._real]
+        learn_gadget(self._rule, rows, values, factors.astype(self._real), gadget.picks_hand, tiny)
 
     def _gather(self, street: int, player: int) -> None:
         for number, below, out, factor in self._sums(street, player):

@@ -1,8 +1,10 @@
 """Which threads of a block sum each blocker's list of hands; sums.cuh explains the sums."""
 
+from functools import lru_cache
+
 import numpy as np
 
-from cfrc_formats.base import Array, Bool, DeviceError, Int16, spans
+from cfrc_formats.base import Array, Bool, DeviceError, Int16, offsets, spans
 from cfrc_runtime.devices.cuda.source import WARP
 
 QUAD, MEMBERS, MOST_WARPS, MOST_BLOCKERS, MOST_LIST_THREADS = 4, 12, 16, 64, 8
@@ -22,9 +24,12 @@ def assign_lists(live: Bool, held: Int16, blockers: int, width: int) -> Array:
 
     `live` is [boards, the opponent's hands], and `held` [their hands, blockers a hand].
     """
-    holds = (held[:, :, None] == np.arange(blockers)).any(axis=1)
+    holders = np.argsort(held, axis=None, kind="stable") // max(held.shape[1], 1)
+    starts = offsets(np.bincount(held.ravel(), minlength=blockers))
+    running = np.zeros((len(live), len(holders) + 1), np.int16)
+    np.cumsum(live.take(holders, axis=1), axis=1, out=running[:, 1:])
     # There is a place after each list's last member, and after the last hand.
-    counts = (live.astype(np.float32) @ holds.astype(np.float32)).astype(int) // MEMBERS + 1
+    counts = np.diff(running[:, starts]).astype(int) // MEMBERS + 1
     first = _first_threads(counts)
     most = max((first + counts).max(initial=0), live.sum(axis=1).max() // QUAD + 1, width // QUAD)
     threads = -(-most // WARP) * WARP
@@ -43,11 +48,17 @@ def assign_lists(live: Bool, held: Int16, blockers: int, width: int) -> Array:
 
 def _first_threads(counts: Array) -> Array:
     """[boards, blockers] from the threads that each list needs. None straddles two warps."""
-    first, board = np.zeros_like(counts), np.arange(len(counts))
-    used = np.zeros((len(counts), MOST_WARPS + 1), int)
-    for blocker in np.argsort(-counts, axis=1, kind="stable").T:  # each where it first fits
-        count = counts[board, blocker]
-        warp = (used + count[:, None] <= WARP).argmax(axis=1)
-        first[board, blocker] = warp * WARP + used[board, warp]
-        used[board, warp] += count
+    order = np.argsort(-counts, axis=1, kind="stable")
+    falling, first = np.take_along_axis(counts, order, axis=1), np.empty_like(counts)
+    np.put_along_axis(first, order, [_first_fit(tuple(row)) for row in falling.tolist()], axis=1)
+    return first
+
+
+@lru_cache(2**10)  # boards differ in few ways
+def _first_fit(counts: tuple[int, ...]) -> list[int]:
+    used, first = [0] * (MOST_WARPS + 1), []
+    for count in counts:
+        warp = next((warp for warp, taken in enumerate(used) if taken + count <= WARP), 0)
+        first.append(warp * WARP + used[warp])
+        used[warp] += count
     return first

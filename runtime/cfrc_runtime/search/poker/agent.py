@@ -24,7 +24,7 @@ from cfrc_runtime.search.resolution import Resolution
 from cfrc_runtime.solve.numbers import check_player
 from cfrc_runtime.solve.options import check_choice, check_count
 from cfrc_runtime.solve.policy import Policy
-from cfrc_runtime.solve.stopping import Target
+from cfrc_runtime.solve.stopping import Target, parse_target
 
 SEARCHES = ("gadget", "max-margin", "unsafe")
 _LEAST_ITERATIONS = 50  # a subgame is left alone unless the time limit should allow so many
@@ -86,8 +86,13 @@ class Agent:
             threads=threads,
         )
         self._random = np.random.default_rng(check_count("seed", seed))
+        self._blueprint.stored.decode()
         self._start = Plan.of(self._blueprint).start
         self._hand: _Hand | None = None
+        # The blueprint is itself a search of the first street.
+        number, is_percent = parse_target(0 if target is None else target)
+        is_close = policy.exploitability <= number * (stakes.worth / 100 if is_percent else 1)
+        self._starts_well = is_close and not self._added.any
         if search and seconds is not None:
             self._warm_up()
 
@@ -101,6 +106,12 @@ class Agent:
         """Whose turn it is; None if cards come next, or the hand is over."""
         kind = self._now.position.real.kind
         return kind if kind < FOLDED else None
+
+    @property
+    def cards_to_come(self) -> int:
+        """How many `observe` must be given next, all at once; 0 if a player acts."""
+        position = self._now.position
+        return position.closed().coming if position.real.kind == DEAL else 0
 
     @property
     def is_over(self) -> bool:
@@ -123,8 +134,8 @@ class Agent:
         """The latest search of this hand that it plays by."""
         return self._now.last
 
-    def deal(self, player: int, hand: str) -> None:
-        """Start a hand in that seat, with such cards as `AhKd`."""
+    def deal(self, player: int, hand: str, *, seed: int | None = None) -> None:
+        """Start a hand in that seat, with such cards as `AhKd`. A seed starts its draws afresh."""
         player, program = check_player(player), self._blueprint.program
         if (combo := parse_hand(str(hand), program.dealing.hole)) is None:
             wanted = ("a card, as in 'Ah'", "two different cards, as in 'AhKd'")
@@ -133,16 +144,20 @@ class Agent:
         _require_new(cards, program.board, "on the board")
         if (at := program.hand_of[player, combo]) < 0 or not self._start.plan.dealt[player][at]:
             raise NotFoundError(f"{PLAYERS[player]}'s range does not hold {combo_name(combo)}")
-        self._hand = _Hand(player, cards, self._start)
+        if seed is not None:
+            self._random = np.random.default_rng(check_count("seed", seed))
+        self._hand = _Hand(player, cards, self._start, is_searched=self._starts_well)
 
     def observe(self, events: str) -> None:
         """Take in actions and cards, as in `b45` or `c 2h x`. `act` has told it of its own."""
-        started, hand, state = perf_counter(), self._now, self._random.bit_generator.state
+        effort, hand, state = self._starting(), self._now, self._random.bit_generator.state
         if not (isinstance(events, str) and (words := events.split())):
             raise ArgumentError(f"name an action or a card, such as 'b45' or '2h', not {events!r}")
         try:
             while words:
-                hand = self._after(hand, words, started)
+                position = hand.position.after_next(words, self._random.random)
+                _require_new(position.place.cards, hand.cards, "in the agent's hand")
+                hand = self._moved(hand, position, effort)
         except BaseException:
             self._random.bit_generator.state = state
             raise
@@ -150,7 +165,7 @@ class Agent:
 
     def strategy(self) -> dict[str, float]:
         """What `act` would draw from. It searches first, if that is due."""
-        self._hand, choices = self._choices()
+        self._hand, choices = self._choices(self._starting())
         cents, strategy = self._blueprint.program.stakes.cents, dict[str, float]()
         for action, _, probability in choices:
             word = action_name(action, cents)
@@ -159,17 +174,16 @@ class Agent:
 
     def act(self) -> str:
         """Choose an action, and take it."""
-        hand, choices = self._choices()
+        hand, choices = self._choices(effort := self._starting())
         bounds = np.cumsum([probability for *_, probability in choices])
-        action, word, _ = choices[
-            np.searchsorted(bounds / bounds[-1], self._random.random(), "right")
-        ]
+        chosen = np.searchsorted(bounds / bounds[-1], self._random.random(), "right")
+        action, word, _ = choices[chosen]
         position = hand.position
         if word and not position.drift:
             position = position.after(word, self._random.random)
         else:
             position = position.taking(action, word)
-        self._hand = replace(hand, position=position)
+        self._hand = self._moved(hand, position, effort)
         return position.words[-1]
 
     @property
@@ -178,27 +192,29 @@ class Agent:
             raise ArgumentError("no hand has started: call deal(player, cards) first")
         return self._hand
 
-    def _after(self, hand: _Hand, words: list[str], started: float) -> _Hand:
-        position = hand.position.after_next(words, self._random.random)
-        _require_new(position.place.cards, hand.cards, "in the agent's hand")
-        is_new = position.place.street != hand.position.place.street
-        hand = replace(hand, position=position)
-        if is_new or position.stray:
-            hand = replace(hand, is_searched=False)
-        # Only the first node of a street that was not kept has values to search from.
-        lacks = position.plan is self._start.plan and position.place.street == self._blueprint.kept
-        if is_new and lacks and self._searches and position.real.kind < FOLDED:
-            return self._searched(hand, self._effort, started)
-        return hand
+    def _moved(self, hand: _Hand, position: Position, effort: Effort) -> _Hand:
+        before, blueprint = hand.position, self._blueprint
+        is_new = position.place.street != before.place.street
+        is_searched = hand.is_searched and not (is_new or position.stray)
+        hand = replace(hand, position=position, is_searched=is_searched)
+        lacks = position.plan is self._start.plan and position.place.street == blueprint.kept
+        if not (is_new and lacks and self._searches and position.real.kind < FOLDED):
+            return hand
+        # A street that was not kept has values to search from only at its start, or before its deal.
+        if not blueprint.solves_deals:
+            return self._searched(hand, effort, has_plan=False)
+        before = replace(before, place=before.closed(), stray=None)
+        hand = self._searched(replace(hand, position=before), effort, has_plan=False)
+        return replace(hand, position=hand.position.after(position.words[-1], float))
 
-    def _choices(self) -> tuple[_Hand, list[tuple[int, str | None, float]]]:
+    def _choices(self, effort: Effort) -> tuple[_Hand, list[tuple[int, str | None, float]]]:
         """The hand after any search; and each real action, the tree's, and its probability."""
-        started, hand = perf_counter(), self._now
+        hand = self._now
         if (kind := hand.position.real.kind) != hand.player:
             turn = {DEAL: "cards come", 1 - hand.player: "the opponent acts"}
             raise ArgumentError(f"{turn.get(kind, 'the hand is over')} {hand.position.where}")
         if self._searches and not hand.is_searched and self._can_search(hand.position):
-            hand = self._searched(hand, self._effort, started)
+            hand = self._searched(hand, effort, has_plan=not hand.position.drift)
         position, real = hand.position, hand.position.real
         if not (options := position.options()):  # the tree's betting has ended before the real one
             return hand, [(real.passive, None, 1.0)]
@@ -212,65 +228,55 @@ class Agent:
                 choices.append((action, None if word == "f" else word, probability))
         return hand, choices
 
-    def _searched(self, hand: _Hand, effort: Effort, started: float) -> _Hand:
-        position = hand.position
-        effort = replace(
-            effort,
-            started=started,
-            seconds=effort.seconds and effort.seconds * (1 - _TO_SPARE),
-            unsafe=effort.unsafe or not position.plan.play.has_best,
-            max_margin=effort.max_margin and position.plan.play.has_best,
-        )
+    def _starting(self) -> Effort:
+        seconds = self._effort.seconds and self._effort.seconds * (1 - _TO_SPARE)
+        return replace(self._effort, seconds=seconds, started=perf_counter())
+
+    def _searched(self, hand: _Hand, effort: Effort, has_plan: bool) -> _Hand:
+        """Within the tree a plan has no error, and so beats a search that has run out of time."""
+        position, hand = hand.position, replace(hand, is_searched=True)
+        if not position.plan.play.has_best:
+            effort = replace(effort, unsafe=True, max_margin=False)
         try:
             subgame = Subgame(position, self._added._replace(players=(hand.player,)))
             solved = Solved(subgame, (hand.player,), effort)
         except GameError as error:
             if error.kind != "too-large":
                 raise
-            return replace(hand, is_searched=True)
+            return hand
         last = SpotResolution(solved, effort, hand.last or self._blueprint)
-        # Within the tree the old plan has no error, and so beats a search that ran out of time.
         is_cut_short = last.stopped_by == "seconds" and effort.target is not None
-        has_plan = not (position.drift or position.plan.play.is_resolved(position.place))
-        if is_cut_short and has_plan and last.error != 0:
-            return replace(hand, is_searched=True)
-        return replace(hand, position=solved.plan.start, last=last, is_searched=True)
+        if solved.is_empty or (is_cut_short and has_plan and last.error != 0):
+            return hand
+        return replace(hand, position=solved.plan.start, last=last)
 
     def _can_search(self, position: Position) -> bool:
         """From counts alone, so that it is the same on every run."""
         if (seconds := self._effort.seconds) is None:
             return True
         place = position.stray.place if position.stray else position.place
-        program, cells, boards = place.program, 0.0, 0.0
+        sizes, cells, boards = place.program.public.sizes, 0.0, 0.0
         for street, nodes in nodes_below(place).items():
-            size = program.public.sizes[street]
-            below = size.boards / program.public.sizes[place.street].boards
-            boards, cells = (
-                boards + below,
-                cells + below * (nodes.stop - nodes.start) * max(size.widths),
-            )
+            below = sizes[street].boards / sizes[place.street].boards
+            boards += below
+            cells += below * (nodes.stop - nodes.start) * max(sizes[street].widths)
         on_gpu = device_for(self._effort.device, cells) != "cpu"
         set_up = _SET_UP_SECONDS[0] + boards * _SET_UP_SECONDS[1]
         return set_up + _LEAST_ITERATIONS * seconds_for(cells, on_gpu) <= seconds
 
     def _warm_up(self) -> None:
-        """Search the last two streets of a quiet hand, so that no decision waits for kernels."""
-        position, streets = self._start, len(self._blueprint.program.betting)
+        """Search late in a quiet hand, so that no decision waits for kernels."""
+        hand, streets = _Hand(0, (), self._start), len(self._blueprint.program.betting)
         effort = replace(self._effort, iterations=1, seconds=None)
-        while True:
-            place, play = position.place, position.plan.play
-            is_late = place.street >= streets - 2 or play.is_resolved(place)
-            if is_late and place.actor < FOLDED and self._can_search(position):
-                self._searched(_Hand(place.actor, (), position), effort, perf_counter())
+        while not hand.is_searched:
+            position, place = hand.position, hand.position.place
+            if place.actor < FOLDED and place.street >= streets - 2 and self._can_search(position):
+                hand = self._searched(hand, effort, has_plan=True)
+                continue
+            cards = deal_name(place.program.unseen(place.cards)[: place.coming])
+            if not (word := next((word for word in place.actions if word != "f"), cards)):
                 return
-            if place.actor == DEAL and not play.is_resolved(place):
-                position = position.after(
-                    deal_name(place.program.unseen(place.cards)[: place.coming]), float
-                )
-            elif going_on := [word for word in place.actions if word != "f"]:
-                position = position.after(going_on[0], float)
-            else:
-                return
+            hand = self._moved(hand, position.after(word, float), effort)
 
 
 def _require_new(cards: Iterable[int], seen: Iterable[int], where: str) -> None:

@@ -107,8 +107,8 @@ def completed(policy: HoldemPolicy, progress: Progress) -> Pack:
         progress("Re-solving", board, boards)
         for root in roots:
             entry = walk(program, line_to(program, street, board, root))[-1]
-            play = _solved(plan, policy, entry)[0].plan.play
-            for player in (0, 1):
-                stitching.put(entry, play, player)
+            solved, _ = _solved(plan, policy, entry)
+            for player in () if solved.is_empty else (0, 1):
+                stitching.put(entry, solved.plan.play, player)
     iterations = Outcome.from_section(policy.pack.sections["strategy"]).iterations
     return stitching.pack(iterations, Options())

@@ -32,7 +32,7 @@ class Plan(Record):
     @classmethod
     def of(cls, policy: HoldemPolicy) -> "Plan":
         oop, ip = (weights / weights.max() for weights in policy.situation.weights)
-        pairs = float(oop @ Meetings(policy.program.public, 1) @ ip)
+        pairs = float(oop @ Meetings.of(policy.program.public, 1) @ ip)
         blind = max(1, *policy.program.stakes.blinds)
         return cls(policy, (), (oop, ip), (oop, ip), 1 / pairs, blind)
 
@@ -106,7 +106,7 @@ class Position(Record):
 
     def after_next(self, words: list[str], draw: Callable[[], float]) -> "Position":
         """It takes an action off the list, or a deal, whose cards may be written apart."""
-        place = self._closed() if self.real.kind == DEAL else self.place
+        place = self.closed() if self.real.kind == DEAL else self.place
         return self.after(next_word(place, words), draw)
 
     def taking(self, action: int, in_tree: str | None) -> "Position":
@@ -131,7 +131,7 @@ class Position(Record):
         )
         return list(options)[read_as(size, shares, draw()) if action > 0 else 0]
 
-    def _closed(self) -> Place:
+    def closed(self) -> Place:
         """The real betting may end before the tree's does."""
         place = self.place
         while going_on := [each for each in place.actions if each != "f"]:
@@ -139,6 +139,6 @@ class Position(Record):
         return place
 
     def _dealt(self, word: str) -> "Position":
-        place = self._closed().after(word)
+        place = self.closed().after(word)
         drift = self.drift and self.drift.dealt(place.program.betting[place.street])
         return Position(self.plan, (*self.words, place.words[-1]), place, drift)

@@ -52,7 +52,7 @@ def best_values(plan: Plan, place: Place, player: int, opponent: Float64) -> Flo
 def _paid(place: Place, player: int, ends: Array, reach: Float64) -> Float64:
     """[ends, hands] at folds and showdowns, from [ends, the opponent's hands]."""
     program = place.program
-    street, meetings = program.public.streets[place.street], Meetings(program.public, player)
+    street, meetings = program.public.streets[place.street], Meetings.of(program.public, player)
     win, tie, lose = street.payoffs[ends, player].T[..., None]
     values = lose * (reach @ meetings)
     if len(ranked := np.flatnonzero((win != lose) | (tie != lose))):

@@ -13,7 +13,7 @@ from cfrc_formats.solution import Outcome
 from cfrc_runtime.poker.policy import HoldemPolicy
 from cfrc_runtime.search.effort import Effort
 from cfrc_runtime.search.poker.betting import Added
-from cfrc_runtime.search.poker.position import Plan, Position
+from cfrc_runtime.search.poker.position import Plan
 from cfrc_runtime.search.poker.solving import Solved
 from cfrc_runtime.search.poker.stitching import Stitching, solved_as
 from cfrc_runtime.search.poker.subgame import Subgame
@@ -28,9 +28,7 @@ class SpotResolution(Resolution):
         self.whole = solved.subgame.has_same_tree and (
             blueprint.kept is None if isinstance(blueprint, HoldemPolicy) else blueprint.whole
         )
-        self._origin: Position = (
-            Plan.of(blueprint).start if isinstance(blueprint, HoldemPolicy) else blueprint._origin
-        )
+        self._first: HoldemPolicy = getattr(blueprint, "_first", cast(HoldemPolicy, blueprint))
         self._blueprint = blueprint if self.whole else None
         unit = solved.subgame.program.stakes.worth
         super().__init__(" ".join(solved.plan.words), solved.runs, effort, unit)
@@ -43,7 +41,7 @@ class SpotResolution(Resolution):
 
     def below(self, line: str) -> list[str]:
         """What follows its own line."""
-        position, words = self._origin, line.split()
+        position, words = Plan.of(self._first).start, line.split()
         while words and len(position.words) < len(self.plan.words):
             position = position.after_next(words, _median)
         if position.words != self.plan.words:
@@ -62,11 +60,9 @@ class SpotResolution(Resolution):
                 stitching.put(walk(blueprint.program, self.line)[-1], play, player)
             done = Outcome.from_section(blueprint.pack.sections["strategy"]).iterations
             return stitching.pack(done, self._options)
-        if (ranges := self._solved.ranges()) is None:
-            raise ArgumentError(f"no pair of hands can come to {self.line!r}, so it makes no spot")
         oop, ip = play.program.betting[0].paid[0].tolist()  # a bet that is faced counts as a blind
         program = replace(play.program, stakes=replace(play.program.stakes, blinds=(oop, ip)))
-        sections = spot_sections(program, Situation(ranges, play.situation.locks))
+        sections = spot_sections(program, Situation(self._solved.ranges(), play.situation.locks))
         pack = Pack(summarise(program, f"After {self.line}".strip()), sections)
         averages = {name: part for name, part in play.stored.parts.items() if "average" in name}
         return solved_as(pack, averages, self.iterations, self._options)
@@ -107,7 +103,9 @@ def resolve_line(
         raise ArgumentError("a limit game has no other sizes")
     subgame = Subgame(position, Added() if words else added._replace(players=heroes))
     first = replace(effort, seconds=effort.seconds / 2) if words and effort.seconds else effort
-    resolution = SpotResolution(Solved(subgame, heroes, first), effort, blueprint)
+    if (solved := Solved(subgame, heroes, first)).is_empty:
+        raise NotFoundError(f"the board leaves no pair of hands {position.where}")
+    resolution = SpotResolution(solved, effort, blueprint)
     if not words:
         return resolution
     nested = resolve_line(resolution, " ".join([*position.words, *words]), heroes, added, effort)

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from cfrc_formats.base import ArgumentError, Float64, PackError
 from cfrc_formats.container.section import LazyArray
 from cfrc_formats.poker.program import Situation, SpotProgram
@@ -25,7 +23,7 @@ _TREMBLE = 1e-5
 
 
 class Solved:
-    """Where no pair of hands can come, play is uniform."""
+    is_empty = False  # whether the board leaves no pair of hands, so that there is no new play
 
     def __init__(self, subgame: Subgame, heroes: tuple[int, ...], effort: Effort) -> None:
         self.subgame, self.heroes, self._effort = subgame, heroes, effort
@@ -67,12 +65,12 @@ class Solved:
         blind = 1 if subgame.entry.street else position.plan.blind
         self.plan = Plan(play, position.words, self._dealt, self.weights, subgame.chance, blind)
 
-    def ranges(self) -> Weights | None:
+    def ranges(self) -> Weights:
         """Those that the new play is made for: a lone hero's opponent has the hands that enter."""
         weights = list(self.weights)
         if self._gadget and len(self.heroes) == 1:
             weights[1 - self.heroes[0]] = self._gadget.entering()
-        return meeting(self.subgame.program, (weights[0], weights[1]), self._dealt)
+        return meeting(self.subgame.program, (weights[0], weights[1]), self._dealt) or self._dealt
 
     def _against(self, hero: int) -> Weights:
         return (self._dealt[0], self.weights[1]) if hero else (self.weights[0], self._dealt[1])
@@ -96,10 +94,7 @@ class Solved:
         nothing = Run(Bounds(0, 0, None, 0, 0), 0, "target")
         self.runs |= dict.fromkeys(heroes, nothing)
         if (weights := meeting(program, self.weights, self._dealt)) is None:
-            for street, size in enumerate(program.public.sizes):
-                for player in (0, 1):
-                    blank = LazyArray.of(np.zeros(size.state_shape(player)))
-                    self.parts[f"average.{street}.{player}"] = blank
+            self.is_empty = True
             return
         solving = Solving(replace(self._task, weights=weights), None, self._effort)
         run = solving.run()
@@ -123,7 +118,9 @@ class Solved:
 
 def meet(program: SpotProgram, weights: Weights) -> bool:
     oop, ip = (each / (each.sum() or 1) for each in weights)
-    return bool(oop.any() and ip.any() and oop @ Meetings(program.public, 1) @ ip > _LEAST_MEETING)
+    return bool(
+        oop.any() and ip.any() and oop @ Meetings.of(program.public, 1) @ ip > _LEAST_MEETING
+    )
 
 
 def meeting(program: SpotProgram, weights: Weights, dealt: Weights) -> Weights | None:
