@@ -14,7 +14,7 @@ from cfrc.frontends.text.liteefg_writer import write_liteefg
 from cfrc_formats.base import Progress, usable_cores
 from cfrc_formats.contents import TreeContents
 from cfrc_formats.pack import Pack
-from cfrc_runtime import Evaluator, Solver
+from cfrc_runtime import Evaluator, Solver, resolve
 from cfrc_runtime.devices.cpu.jit import Compiled
 from cfrc_runtime.devices.cuda.nvrtc import cached_machine_code
 from cfrc_runtime.public.gpu import engine as public_gpu
@@ -99,7 +99,8 @@ def _solve_tree(options: Options, folder: Path) -> None:
 def _solve_spot(options: Options, folder: Path) -> None:
     (folder / "a.toml").write_text(_SPOT)
     for pack in _fresh_and_stored(folder / "a.toml", folder):
-        Solver(pack, **options | {"device": "cpu"}).solve(iterations=1)
+        (solver := Solver(pack, **options | {"device": "cpu"})).solve(iterations=1)
+        resolve(solver.policy(), "b5", iterations=1, device="cpu", dtype=options.get("dtype"))
 
 
 def _schedule_for_gpu(folder: Path) -> None:

@@ -111,7 +111,7 @@ class HoldemProblem(PublicProblem):
         return self._contents.program.public
 
     def _keeps_roots(self, streets: int) -> bool:
-        """A flop's would outweigh the rest of its pack, and one card's subgames can be solved at once."""
+        """A flop's would outweigh the rest of its pack, and a line's rivers solve as one."""
         sizes = self._contents.summary.sizes
         kept, entered = sizes[streets - 1 : streets + 1]
         is_one_card = kept.boards < entered.boards and sizes[-1].boards <= DECK * kept.boards

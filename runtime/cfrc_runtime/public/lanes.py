@@ -49,7 +49,7 @@ def build_lanes(program: PublicProgram, window: Window) -> list[tuple[Lanes, Lan
     """[streets][player]"""
     if max(map(len, window)) >= 2 ** (31 - CHILD_SHIFT):
         raise GameError(f"a street has {max(map(len, window)):,} boards, too many", "too-large")
-    pairs = [_blocker_pairs(program, player) for player in (0, 1)]
+    pairs = [blocker_pairs(program, player) for player in (0, 1)]
     spans = [slice(boards.start, boards.stop) for boards in window]
     hands = [[program.lanes(s, player, span) for player in (0, 1)] for s, span in enumerate(spans)]
     lane_of = [[_inverse(pair[p], len(program.hands[p])) for p in (0, 1)] for pair in hands]
@@ -69,7 +69,7 @@ def build_lanes(program: PublicProgram, window: Window) -> list[tuple[Lanes, Lan
         if street:
             parents = boards.parent[span] - window[street - 1].start
             parent_lane = _pick(lane_of[street - 1][player][parents], hand)
-        theirs = _same_hands(pairs[player], pairs[1 - player]).take(hand)
+        theirs = same_hands(pairs[player], pairs[1 - player]).take(hand)
         strength = _pick(program.strength[player][span], hand) if last else 0
         from_child = []
         if not last:
@@ -112,7 +112,7 @@ def _images(boards: Boards, span: slice, swapped: Int16, hand: Int16, lane_of: I
     return _pick(lane_of, images.reshape(len(hand), -1)).reshape(images.shape)
 
 
-def _blocker_pairs(program: PublicProgram, player: int) -> Int16:
+def blocker_pairs(program: PublicProgram, player: int) -> Int16:
     """[hands, 2]. Terminals take blocked hands off totals, in two steps."""
     held = program.hands[player].blockers
     if held.shape[1] > 2:
@@ -121,7 +121,7 @@ def _blocker_pairs(program: PublicProgram, player: int) -> Int16:
     return np.hstack([held, np.tile(spare, (len(held), 1))]).astype(np.int16)
 
 
-def _same_hands(own: Int16, theirs: Int16) -> Array:
+def same_hands(own: Int16, theirs: Int16) -> Array:
     """[hands + 1] -> the opponent's hand with the same pair, or -1; then -1 for padding."""
     hand_of = np.full((max(own.max(), theirs.max()) + 1,) * 2, -1)
     hand_of[tuple(theirs.T)] = hand_of[tuple(theirs.T[::-1])] = np.arange(len(theirs))

@@ -7,7 +7,7 @@ import numpy as np
 from cfrc_formats.base import Array, Float64, Int16
 from cfrc_formats.base.runs import sums
 from cfrc_formats.public.program import PublicProgram
-from cfrc_runtime.public.lanes import _blocker_pairs, _same_hands
+from cfrc_runtime.public.lanes import blocker_pairs, same_hands
 
 _STRENGTHS = 2**16
 _MADE: WeakKeyDictionary[PublicProgram, tuple["Meetings", "Meetings"]] = WeakKeyDictionary()
@@ -22,8 +22,8 @@ class Meetings:
     __array_ufunc__ = None  # so that NumPy leaves `@` to `__rmatmul__`
 
     def __init__(self, program: PublicProgram, player: int) -> None:
-        self._own, self._theirs = (_blocker_pairs(program, p) for p in (player, 1 - player))
-        self._same = _same_hands(self._own, self._theirs)[:-1]
+        self._own, self._theirs = (blocker_pairs(program, p) for p in (player, 1 - player))
+        self._same = same_hands(self._own, self._theirs)[:-1]
         self._blockers = 1 + int(max(self._own.max(), self._theirs.max()))
 
     @classmethod

@@ -14,7 +14,7 @@ from cfrc_runtime.public.engine import DITHER_STEP, Mode, Pass, PublicEngine
 from cfrc_runtime.public.gadget import Gadget
 from cfrc_runtime.public.gpu import lists, narrow_tables
 from cfrc_runtime.public.gpu.arguments import KERNELS, NARROW_KERNELS
-from cfrc_runtime.public.gpu.gadget import gadget_launch
+from cfrc_runtime.public.gpu.gadget import gadget_launch, gadget_source
 from cfrc_runtime.public.gpu.leaves import GpuLeaves
 from cfrc_runtime.public.gpu.lists import MOST_WARPS, QUAD
 from cfrc_runtime.public.gpu.narrow_tables import NarrowTables
@@ -67,6 +67,7 @@ def usual_sources() -> Iterator[str]:
     """Those that a spot takes with the default rule."""
     for bits in STORAGES:
         yield kernel_source(choose_method({"storage": bits}, SPOT_DEFAULTS), splits_pots=True)
+    yield gadget_source(choose_method({}, SPOT_DEFAULTS).trace, SPOT_DEFAULTS.dtype)
 
 
 class GpuPublicEngine(PublicEngine):

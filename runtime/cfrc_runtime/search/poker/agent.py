@@ -200,7 +200,7 @@ class Agent:
         lacks = position.plan is self._start.plan and position.place.street == blueprint.kept
         if not (is_new and lacks and self._searches and position.real.kind < FOLDED):
             return hand
-        # A street that was not kept has values to search from only at its start, or before its deal.
+        # Such a street has values to search from only at its start, or before its deal.
         if not blueprint.solves_deals:
             return self._searched(hand, effort, has_plan=False)
         before = replace(before, place=before.closed(), stray=None)
