@@ -7,7 +7,7 @@ from cfrc_formats.poker.program import PLAYERS
 from cfrc_runtime.poker.line_report import LineReport
 
 _PASSIVE = {"f": ("fold", "#6fa8dc"), "x": ("check", "#7cc47f"), "c": ("call", "#7cc47f")}
-_RESOLVED = "Re-solved from the ranges that reach this street, which the pack does not store."
+_RESOLVED = "Re-solved, as the pack does not store this street."
 _UNTRAINED = "Untrained: this line is played too seldom for its strategy to be trusted."
 
 
