@@ -158,6 +158,10 @@ def test_a_matrix_pays_as_dealing_the_flop_does(on, stakes):
     assert by_matrix.gains == pytest.approx(dealt.gains, abs=1e-10)
 
 
+def test_push_or_fold_needs_no_last_street():
+    assert cfrc.compile(preflop(last_street=None)).digest() == cfrc.compile(preflop()).digest()
+
+
 def test_preflop_sizes():
     sizes = {"raise": ["2.5x", "100%", "1.1x", "33.3%", "allin"]}
     found = lines(preflop(preflop=sizes, tree={"raise_cap": 1}))
@@ -263,7 +267,7 @@ def test_a_game_that_will_not_fit_is_counted_without_dealing(monkeypatch):
         cfrc.compile(holdem)
     assert refusal.value.kind == "too-large"
     with pytest.raises(GameError, match="too large"):
-        cfrc.compile(preflop(last_street="flop"))
+        cfrc.compile(preflop(last_street="flop", preflop={"limp": True}))
     counts = [count_boards(range(52), deals, SWAPS) for deals in ([2], [3], [5], [2, 3])]
     assert counts == [169, 1755, 134_459, 1_286_792]
 
@@ -327,6 +331,17 @@ def test_one_card_hands_take_ranges_and_locks():
     assert policy.line_report().equity == pytest.approx(0.75)
     with pytest.raises(ArgumentError, match="one card"):
         solver.set_root_ranges("AKs", "random")
+
+
+def test_streets_that_were_not_kept_are_solved_again_across_rounds_with_no_card(tmp_path):
+    game = limit_game("four_rounds.game", numBoardCards="0 0 1 0", maxRaises="1 0 0 1")
+    solver = Solver(cfrc.compile(game), **EXACT)
+    solver.solve("0.01%")
+    solver.save(tmp_path / "kept.cfrpack", keep="preflop")
+    line = "r c x x Ks x x"
+    whole, kept = solver.policy().line_report(line), Policy.load(tmp_path / "kept.cfrpack")
+    assert (again := kept.line_report(line)).resolved
+    assert again.ev == pytest.approx(whole.ev, abs=0.02)
 
 
 def test_a_preflop_line_starts_a_postflop_spot(tmp_path):

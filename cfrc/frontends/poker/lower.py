@@ -14,12 +14,12 @@ from cfrc.frontends.poker.strength import rank_hands
 from cfrc.frontends.poker.tree import grow_betting
 from cfrc_formats.base import GameError, Int16, Limits, Progress, naming, no_progress, size_text
 from cfrc_formats.poker.cards import swap_cards
-from cfrc_formats.poker.dealing import MOST_BOARDS
+from cfrc_formats.poker.dealing import MOST_BOARDS, Dealing
 from cfrc_formats.poker.lines import every_decision, find_place
 from cfrc_formats.poker.program import PLAYERS, Lock, Situation, SpotProgram
 from cfrc_formats.poker.sections import boards_by_street, count_infosets
 from cfrc_formats.poker.situation import moved_cards
-from cfrc_formats.public.program import FOLDED
+from cfrc_formats.public.program import DEAL, FOLDED, SHOWDOWN
 from cfrc_runtime.poker.changes import Play, add_lock, forbidding
 from cfrc_runtime.poker.ranges import parse_weights
 
@@ -37,7 +37,7 @@ def lower_spot(
 ) -> tuple[SpotProgram, Situation]:
     """`allow` gives each player a range of further combos, which get lanes and a weight of 0."""
     program, situation = outline_spot(spot, allow, isomorphism, limits)
-    if cards := spot.dealing.runout:
+    if cards := program.dealing.runout:
         oop, ip = (np.zeros((1, len(hands)), np.int16) for hands in program.hands)
         runouts = count_runouts(program.hands, cards, spot.stripped, progress)
         return replace(program, strength=(oop, ip), runouts=runouts), situation
@@ -61,8 +61,9 @@ def outline_spot(
         symmetries=_PERMUTATIONS[:1],
         strength=(_UNRANKED, _UNRANKED),
     )
-    if spot.dealing.runout:
-        program = replace(program, runouts=np.zeros((2, 1, 1), np.int32))
+    bets_later = any((later.kind < FOLDED).any() for later in program.betting[1:])
+    if not (program.board or spot.rounds or bets_later):
+        program = _running_out(program)
     weights = spot.ranges[0][program.named(0)], spot.ranges[1][program.named(1)]
     if spot.locks:  # whose lines are followed with no suits merged
         _require_room(program)
@@ -71,6 +72,14 @@ def outline_spot(
         program = replace(program, symmetries=_find_symmetries(program, situation))
     _require_room(program)
     return program, situation
+
+
+def _running_out(program: SpotProgram) -> SpotProgram:
+    """Where nobody acts after the first street, its showdowns deal the board."""
+    first, cards = program.betting[0], sum(program.deals)
+    kind = np.where(first.kind == DEAL, np.int16(SHOWDOWN), first.kind)
+    betting, dealing = (replace(first, kind=kind),), Dealing(deals=(), runout=cards)
+    return replace(program, betting=betting, dealing=dealing, runouts=np.zeros((2, 1, 1), np.int32))
 
 
 def _require_room(program: SpotProgram) -> None:

@@ -33,8 +33,7 @@ def read_ending(top: Table, board: tuple[int, ...]) -> tuple[int, Dealing]:
         )
     if last < len(board) - 2:
         raise GameError(f"last_street: {STREETS[last]!r} is over with {len(board)} cards out")
-    deals = Dealing().deals[:showdown]
-    return last, Dealing(deals=deals) if last else Dealing(deals=(), runout=sum(deals))
+    return last, Dealing(deals=Dealing().deals[:showdown])
 
 
 def _read_street(value: object) -> int:

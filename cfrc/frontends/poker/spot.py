@@ -92,4 +92,4 @@ class Spot(Record, kw_only=True):
     def has_many_boards(self) -> bool:
         """Whether a thousand or more are to come, as after a flop."""
         coming, unseen = sum(self.dealing.deals) - len(self.board), len(self.dealing.deck())
-        return math.comb(unseen - len(self.board), coming) > 1000
+        return self.last_street > 0 and math.comb(unseen - len(self.board), coming) > 1000

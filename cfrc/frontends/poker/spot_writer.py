@@ -41,8 +41,8 @@ def spot_text(spot: Spot, folder: Path) -> str:
 
 
 def _ending(spot: Spot) -> dict[str, str]:
-    cards, names = sum(spot.dealing.deals) + spot.dealing.runout, ("preflop", *STREETS)
-    streets = {"last_street": names[spot.last_street], "showdown": names[cards - 2]}
+    names = "preflop", *STREETS
+    streets = {"last_street": names[spot.last_street], "showdown": names[len(spot.dealing.deals)]}
     return {key: name for key, name in streets.items() if name != names[-1]}
 
 

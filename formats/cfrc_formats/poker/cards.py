@@ -103,6 +103,7 @@ def any_compatible(oop: Array, ip: Array) -> bool:
 
 def swap_cards(cards: Array, suits: Array) -> Int16:
     """Cards of any shape under a permutation of suits, given as [4] suit -> suit."""
+    cards = np.asarray(cards, np.int16)  # an empty board has no type of its own
     return np.asarray(cards - cards % 4 + suits[cards % 4], np.int16)
 
 

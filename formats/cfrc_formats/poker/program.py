@@ -184,5 +184,5 @@ class SpotProgram(Record, kw_only=True):
             named_hands=len(self.dealing.holdings),
             unit=stakes.worth,
             offsets=stakes.offsets,
-            most_payoff=float(abs(stakes.payoffs(np.array([stakes.stack]))).max()),
+            most_payoff=float(abs(stakes.payoffs(np.array([stakes.stack]))).max()) or 1,
         )
