@@ -26,6 +26,7 @@ from cfrc_formats.poker.dealing import count_boards
 from cfrc_formats.poker.lines import listing
 from cfrc_formats.poker.sections import summarise
 from cfrc_runtime import Policy, Solver, evaluate
+from cfrc_runtime.poker import equity
 from support.paths import DATA, EXAMPLES
 
 GAMES = DATA / "games"
@@ -125,14 +126,14 @@ def test_the_shares_that_push_and_call(stack):
 
 
 def test_equities_are_those_of_every_board_and_are_counted_once(tmp_path, monkeypatch):
-    monkeypatch.setattr(equities, "cache_folder", lambda: tmp_path)
+    monkeypatch.setattr(equity, "cache_folder", lambda: tmp_path)
     hands = tuple(np.array([parse_hand(name)]) for name in ("AhKh", "QhQs"))
     ours, theirs = (COMBO_CARDS[hand[0]].tolist() for hand in hands)
     boards = combinations(set(range(52)) - {*ours, *theirs}, 3)
     margins = np.array([evaluate_cards(*b, *theirs) - evaluate_cards(*b, *ours) for b in boards])
     expected = [(margins > 0).sum(), (margins < 0).sum()]
     assert equities.count_runouts(hands, 3, 0).ravel().tolist() == expected
-    monkeypatch.setattr(equities, "_count_wins", None)
+    monkeypatch.setattr(equities, "_classes", None)
     assert equities.count_runouts(hands, 3, 0).ravel().tolist() == expected
     (file,) = tmp_path.iterdir()
     file.write_bytes(file.read_bytes()[:-1] + b"\x01")
@@ -296,6 +297,17 @@ def test_the_root_has_a_grid_and_the_games_value():
     assert len(cells) == 169
     assert cells["AA"].equity == pytest.approx(0.852037, abs=1e-6)  # as all tables have it
     assert cells["AA"].strategy["b10"] > 0.99 < cells["72o"].strategy["f"]
+
+
+def test_equities_at_the_root_are_kept_for_each_game(tmp_path, monkeypatch):
+    programs = [compiled(name).contents.program for name in ("flushes.game", "two_card_flop.game")]
+    fresh = [equity.showdown_leads(program, ()) for program in programs]
+    monkeypatch.setattr(equity, "cache_folder", lambda: tmp_path)
+    monkeypatch.setattr(equity, "_PAIRS_WORTH_KEEPING", 0)
+    for _ in range(2):
+        for program, leads in zip(programs, fresh, strict=True):
+            assert np.array_equal(equity.showdown_leads(program, ()), leads)
+        monkeypatch.setattr(equity, "_wins_less_losses", None)
 
 
 def test_lines_name_a_deal_in_any_order():

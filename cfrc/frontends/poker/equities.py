@@ -11,8 +11,8 @@ from cfrc.frontends.poker.strength import rank_hands
 from cfrc_formats.base import Int16, Int32, Int64, Progress, no_progress, usable_cores
 from cfrc_formats.poker.cards import CELL_OF, COMBOS, DECK, RANKS, compatible, swap_combos
 from cfrc_formats.poker.dealing import card_sets
-from cfrc_runtime.devices.cache import cache_folder, read_cached, write_cached
 from cfrc_runtime.devices.cpu.jit import jit
+from cfrc_runtime.poker.equity import counted_once
 
 _VERSION = 1  # of the files in the cache
 _BOARDS_AT_ONCE = 4096  # that are ranked
@@ -25,12 +25,8 @@ def count_runouts(
     hands: tuple[Int16, Int16], cards: int, stripped: int, progress: Progress = no_progress
 ) -> Int32:
     """As `SpotProgram.runouts`, for boards of so many cards."""
-    path = cache_folder() / f"equities-{_VERSION}-{DECK - stripped}-{cards}.bin"
-    stored = read_cached(path)
-    if stored is None or len(stored) != 4 * COMBOS**2:
-        stored = _count_wins(cards, stripped, progress).astype("<i4").tobytes()
-        write_cached(path, stored)
-    wins = np.frombuffer(stored, "<i4").reshape(COMBOS, COMBOS)
+    count = partial(_count_wins, cards, stripped, progress)
+    wins = counted_once(f"{_VERSION}-{DECK - stripped}-{cards}", (COMBOS, COMBOS), count)
     return np.array([wins[np.ix_(*hands)], wins.T[np.ix_(*hands)]], np.int32)
 
 
