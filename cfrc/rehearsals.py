@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import cfrc
+from cfrc.frontends.poker.equities import wins_on
 from cfrc.frontends.text.liteefg_writer import write_liteefg
 from cfrc_formats.base import Progress, usable_cores
 from cfrc_formats.contents import TreeContents
@@ -68,6 +69,7 @@ def _rehearsals(architectures: Sequence[int]) -> Iterator[Rehearsal]:
         yield partial(_solve_spot, options)
     yield partial(_solve_spot, Options(storage=16))
     yield _schedule_for_gpu
+    yield _count_equities
 
 
 def _rehearse(rehearsal: Rehearsal) -> None:
@@ -86,6 +88,10 @@ def _compile_texts(folder: Path) -> None:
     with (folder / "a.game").open("w") as out:
         write_liteefg(_tree(cfrc.compile("builtin:kuhn")).game_spec(), out)
     cfrc.compile(folder / "a.game")
+
+
+def _count_equities(_: Path) -> None:
+    wins_on(np.arange(6, dtype=np.int16).reshape(2, 3), is_short=False)
 
 
 def _solve_tree(options: Options, folder: Path) -> None:

@@ -49,7 +49,7 @@ def _classes(cards: int, stripped: int) -> list[tuple[int, Int16]]:
 def _count_wins(cards: int, stripped: int, progress: Progress) -> Int64:
     """[combos, combos] the boards on which the first is the stronger; 0 if they cannot meet."""
     batches, wins = _classes(cards, stripped), np.zeros((COMBOS, COMBOS), np.int64)
-    count = partial(_wins_on, is_short=stripped > 0)
+    count = partial(wins_on, is_short=stripped > 0)
     pool = ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS))
     try:
         for done, found in enumerate(pool.map(count, (boards for _, boards in batches))):
@@ -69,7 +69,8 @@ def _count_wins(cards: int, stripped: int, progress: Progress) -> Int64:
     return np.asarray(np.maximum(wins - blocked, 0) * compatible(_ALL, _ALL))
 
 
-def _wins_on(boards: Int16, is_short: bool) -> Int32:
+def wins_on(boards: Int16, is_short: bool) -> Int32:
+    """[combos, combos] on how many of [boards, cards] the first is the stronger."""
     strength, _ = rank_hands(boards, (_ALL, _ALL[:0]), is_short)
     wins = np.zeros((COMBOS, COMBOS), np.int32)
     for first in range(0, len(boards), _BOARDS_IN_CACHE):
