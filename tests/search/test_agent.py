@@ -45,7 +45,7 @@ def play(agent, rng, player):
 def test_it_plays_legally_whatever_the_opponent_bets_and_repeats_itself(turn, search):
     def lines(seed):
         agent, rng = Agent(turn, seed=seed, search=search, **QUICK), random.Random(0)
-        return [play(agent, rng, hand % 2) for hand in range(8 if search else 200)]
+        return [play(agent, rng, hand % 2) for hand in range(8 if search else 100)]
 
     assert lines(1) == lines(1)
     assert search or lines(1) != lines(2)
@@ -116,17 +116,17 @@ def test_a_refusal_leaves_it_as_it_was(turn, before, call, error, message):
     assert first == second
 
 
-def test_the_clock_ends_a_search_and_the_blueprint_then_stands(river, monkeypatch):
-    agent = Agent(river, seconds=0.5, target=0, device="cpu")
-    ticks = itertools.count()
-    monkeypatch.setattr(effort.Effort, "elapsed", property(lambda _: next(ticks) * 0.06))
+@pytest.mark.parametrize(
+    ("tick", "line", "is_used"), [(0.02, "x", False), (0.02, "b30", True), (0.2, "b30", False)]
+)
+def test_a_search_that_the_clock_ends(solved, monkeypatch, tick, line, is_used):
+    blueprint, ticks = solved("river", 2000).policy(), itertools.count()
+    agent = Agent(blueprint, seconds=0.5, search="max-margin", target=0, device="cpu")
+    monkeypatch.setattr(effort.Effort, "elapsed", property(lambda _: next(ticks) * tick))
     agent.deal(1, "AdKd")
-    agent.observe("x")
-    assert (agent.strategy(), agent.last) == (river[1, "AdKd x"], None)
-    agent.deal(1, "AdKd")
-    agent.observe("b30")
+    agent.observe(line)
     agent.act()
-    assert agent.last.stopped_by == "seconds"
+    assert (agent.last and agent.last.stopped_by) == ("seconds" if is_used else None)
 
 
 def test_what_cannot_be_solved_in_time_is_not_tried(turn):

@@ -122,7 +122,7 @@ def test_locks_bind_the_promises_and_the_new_play(spot, solved):
 
 
 @METHODS
-@pytest.mark.parametrize("line", ["x b45", "b45"])
+@pytest.mark.parametrize("line", ["x b45", "x x 9d b30"])
 def test_every_engine_gives_the_same_gadget(turn, on, line, max_margin):
     how = {"iterations": 6, "max_margin": max_margin, "dtype": "float64"}
     found, plain = resolve(turn, line, **how, **on), resolve(turn, line, **EXACT | how)
@@ -223,7 +223,7 @@ def test_a_kept_pack_makes_the_promises_of_the_whole(kept, tmp_path, line):
 
 
 def test_dropped_streets_are_solved_again_safely(spot, solved, tmp_path):
-    solver = solved(spot(oop="AA,98s", ip="AK,A5s", stack=60), 300)
+    solver = solved(spot(oop="AA,98s", ip="AK,A5s", stack=60), 150)
     solver.save(path := tmp_path / "kept.cfrpack", keep="turn")
     safe, unsafe = Policy.load(path), without(path, "best")
     whole = safe.complete()

@@ -28,6 +28,7 @@ from cfrc_runtime.solve.stopping import Target, parse_target
 
 SEARCHES = ("gadget", "max-margin", "unsafe")
 _LEAST_ITERATIONS = 50  # a subgame is left alone unless the time limit should allow so many
+_FEWEST_TRUSTED = 16  # iterations of a search that the clock has ended
 _SET_UP_SECONDS = 5e-3, 2e-4  # roughly: for any subgame, and for each of its boards
 _TO_SPARE = 0.1  # of a time limit, for what follows the iterations
 
@@ -214,7 +215,7 @@ class Agent:
             turn = {DEAL: "cards come", 1 - hand.player: "the opponent acts"}
             raise ArgumentError(f"{turn.get(kind, 'the hand is over')} {hand.position.where}")
         if self._searches and not hand.is_searched and self._can_search(hand.position):
-            hand = self._searched(hand, effort, has_plan=not hand.position.drift)
+            hand = self._searched(hand, effort)
         position, real = hand.position, hand.position.real
         if not (options := position.options()):  # the tree's betting has ended before the real one
             return hand, [(real.passive, None, 1.0)]
@@ -232,8 +233,7 @@ class Agent:
         seconds = self._effort.seconds and self._effort.seconds * (1 - _TO_SPARE)
         return replace(self._effort, seconds=seconds, started=perf_counter())
 
-    def _searched(self, hand: _Hand, effort: Effort, has_plan: bool) -> _Hand:
-        """Within the tree a plan has no error, and so beats a search that has run out of time."""
+    def _searched(self, hand: _Hand, effort: Effort, has_plan: bool = True) -> _Hand:
         position, hand = hand.position, replace(hand, is_searched=True)
         if not position.plan.play.has_best:
             effort = replace(effort, unsafe=True, max_margin=False)
@@ -245,8 +245,12 @@ class Agent:
                 raise
             return hand
         last = SpotResolution(solved, effort, hand.last or self._blueprint)
-        is_cut_short = last.stopped_by == "seconds" and effort.target is not None
-        if solved.is_empty or (is_cut_short and has_plan and last.error != 0):
+        # Within the tree a plan has no error. Off it, translation beats a search that barely began.
+        is_worse = last.iterations < _FEWEST_TRUSTED or not (
+            position.drift or effort.target is None
+        )
+        is_worse = is_worse and last.stopped_by == "seconds" and last.error != 0
+        if solved.is_empty or (has_plan and is_worse):
             return hand
         return replace(hand, position=solved.plan.start, last=last)
 
@@ -271,7 +275,7 @@ class Agent:
         while not hand.is_searched:
             position, place = hand.position, hand.position.place
             if place.actor < FOLDED and place.street >= streets - 2 and self._can_search(position):
-                hand = self._searched(hand, effort, has_plan=True)
+                hand = self._searched(hand, effort)
                 continue
             cards = deal_name(place.program.unseen(place.cards)[: place.coming])
             if not (word := next((word for word in place.actions if word != "f"), cards)):

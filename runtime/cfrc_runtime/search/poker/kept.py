@@ -25,10 +25,11 @@ _TARGETS = 0.01, 0.1  # the finest and the coarsest, in percent of the subgame's
 
 
 def _solved(plan: Plan, policy: HoldemPolicy, entry: Place) -> tuple[Solved, Effort]:
-    """In float64, the range that a rare hand faces is not lost in rounding."""
+    """In float64, the range that a rare hand faces is not lost; but a whole deal takes long."""
     unsafe = policy.program.stakes.is_general or not policy.has_best
     target = f"{np.clip(100 * policy.error, *_TARGETS)}%"
-    effort = Effort(unsafe=unsafe, target=target, device="cpu", dtype="float64")
+    dtype = None if policy.solves_deals and policy.dtype == "float32" else "float64"
+    effort = Effort(unsafe=unsafe, target=target, device="cpu", dtype=dtype)
     return Solved(Subgame(Position(plan, entry.words, entry), Added()), (0, 1), effort), effort
 
 
