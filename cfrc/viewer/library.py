@@ -13,6 +13,7 @@ _OPENING = Lock()
 class Opened:
     def __init__(self, path: Path) -> None:
         self.pack = Pack.load(path)
+        self.solving = Lock()  # so that a street is not solved twice at once
 
     @cached_property
     def policy(self) -> Policy:

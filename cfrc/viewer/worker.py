@@ -135,7 +135,8 @@ def _answer(blueprint: Path, order: Answer, tell: Tell) -> Mapping[str, object]:
         tell(
             notice="With a rake or prizes there is no safe answer, so this one trusts both ranges."
         )
-    found = resolve(pack, order.line, target=order.target, unsafe=unsafe)
+    # The plain gadget would stop at the first answer that is safe, however poor.
+    found = resolve(pack, order.line, target=order.target, unsafe=unsafe, max_margin=not unsafe)
     tell(stage="Writing", check=(found.iterations, found.seconds, found.gap_percent))
     found.save(order.shown)
     return {"stopped_by": found.stopped_by, "shown": order.shown}

@@ -35,4 +35,7 @@ def files(desk: AtDesk, folder: str = "") -> object:
 @router.get("/game")
 @answering
 def game(desk: AtDesk, game: str) -> object:
-    return about(opened(path := desk.path(game)).pack) | {"version": version(path)}
+    pack = opened(path := desk.path(game)).pack
+    if "kept" in pack.sections:
+        desk.reports.rehearse(path)
+    return about(pack) | {"version": version(path)}

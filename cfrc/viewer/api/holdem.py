@@ -1,9 +1,12 @@
 """Lines of a hold'em solve, and reports over boards."""
 
+from contextlib import nullcontext
+
 from fastapi import APIRouter
 
 from cfrc.viewer.answers import answering
 from cfrc.viewer.desk import AtDesk
+from cfrc.viewer.library import opened
 
 router = APIRouter()
 
@@ -19,7 +22,14 @@ def steps(desk: AtDesk, game: str, line: str = "") -> object:
 def line(
     desk: AtDesk, game: str, line: str = "", player: int | None = None, bb: bool = False
 ) -> object:
-    return desk.policy(game).line_report(line, player, bb=bb)
+    """By default of whoever acts, of OOP once the hand is over, and of nobody before a card."""
+    held = opened(desk.path(game))
+    step = held.policy.line_steps(line)[-1]
+    if player is None and step.kind == "deal":
+        return None
+    whose = (step.player or 0) if player is None else player
+    with held.solving if step.resolved else nullcontext():
+        return held.policy.line_report(line, whose, bb=bb)
 
 
 @router.get("/cards")

@@ -13,7 +13,10 @@ import { SpotPage } from "./spot/SpotPage";
 import type { Home } from "./types";
 
 export function App() {
-  const page = useRoute().get("page");
+  const address = useRoute();
+  const page = address.get("page");
+  const title = ["line", "game", "folder"].flatMap((part) => address.get(part) || []);
+  document.title = [...title, "cfrc"].join(" · ");
   const home = useGet<Home>("home");
   const solves = usePolledSolves();
   useLayoutEffect(() => {

@@ -42,7 +42,7 @@ export function GamePage() {
     </div>
   );
   if (solved && about.kind === "holdem") {
-    return <Holdem key={source.game} {...{ source, before, about, title }} />;
+    return <Holdem key={source.version} {...{ source, before, about, title }} />;
   }
   if (solved && about.has_keys) {
     return <KeyedGame key={source.game} {...{ source, before, about, title }} />;

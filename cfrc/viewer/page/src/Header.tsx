@@ -1,4 +1,5 @@
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
+import { useStored } from "./hooks";
 import { link } from "./route";
 import { useSolves } from "./solves/solves";
 
@@ -49,11 +50,9 @@ export function Header({ page }: { page: string }) {
 }
 
 function ThemeButton() {
-  const [theme, setTheme] = useState(localStorage.getItem("theme"));
+  const [theme, setTheme] = useStored("theme", "");
   const isDark = theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   useLayoutEffect(() => {
-    if (!theme) return;
-    localStorage.setItem("theme", theme);
     document.documentElement.style.colorScheme = theme;
   }, [theme]);
   return (

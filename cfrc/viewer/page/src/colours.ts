@@ -25,5 +25,14 @@ export function bands(shares: number[], colours: string[], towards = "right"): s
     edge += 100 * share;
     return `${colours[at]} 0 ${edge.toFixed(2)}%`;
   });
-  return edge ? `linear-gradient(to ${towards}, ${stops}, transparent 0)` : "var(--idle)";
+  return edge
+    ? `linear-gradient(to ${towards} in srgb, ${stops}, transparent 0)`
+    : solid("var(--idle)");
 }
+
+export const solid = (colour: string) => `linear-gradient(in srgb, ${colour} 0 0)`;
+
+/** A grid cell that is filled from below. As a background, it costs no layout. */
+export const filled = (image: string, part: number) => ({
+  "--fill": `${image} bottom / 100% max(${(100 * part).toFixed(2)}%, ${part ? 1 : 0}px) no-repeat`,
+});

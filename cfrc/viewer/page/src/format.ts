@@ -2,6 +2,7 @@
 
 type Known = number | null | undefined;
 const UNKNOWN = "–";
+const GROUPED = new Intl.NumberFormat("en", { maximumSignificantDigits: 15 });
 const minus = (text: string) => text.replace(/^-(?=[0.]*$)/, "").replace("-", "−");
 
 export const SEATS = ["OOP", "IP"];
@@ -19,12 +20,12 @@ export function percent(value: Known, digits = 1): string {
 export function significant(value: Known, digits = 3): string {
   if (value == null) return UNKNOWN;
   if (value && Math.abs(value) < 1e-4) return minus(value.toExponential(1));
-  return minus(value.toLocaleString("en", { maximumSignificantDigits: digits }));
+  return minus(GROUPED.format(Number(value.toPrecision(digits))));
 }
 
 export const chance = (value: Known) => (value == null ? UNKNOWN : `${significant(100 * value)}%`);
 
-export const amount = (value: number) => value.toLocaleString("en", { maximumFractionDigits: 2 });
+export const amount = new Intl.NumberFormat("en", { maximumFractionDigits: 2 }).format;
 
 export const signed = (text: string) => (/^[\d.,]*[1-9]/.test(text) ? `+${text}` : text);
 

@@ -67,3 +67,14 @@ export function useKeys(handle: (key: string) => boolean) {
     return () => removeEventListener("keydown", listener);
   });
 }
+
+/** State that the browser keeps when the tab is closed. The name must not change. */
+export function useStored<T>(name: string, initial: T) {
+  const state = useState<T>(() => JSON.parse(localStorage.getItem(name) ?? "null") ?? initial);
+  const text = JSON.stringify(state[0]);
+  useLayoutEffect(() => {
+    if (text === JSON.stringify(initial)) localStorage.removeItem(name);
+    else localStorage.setItem(name, text);
+  }, [text]);
+  return state;
+}

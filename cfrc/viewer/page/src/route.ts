@@ -47,3 +47,11 @@ export function useRoute(): URLSearchParams {
 export function chosen<T extends string>(name: string, choices: readonly [T, ...T[]]): T {
   return choices.find((choice) => choice === route().get(name)) ?? choices[0];
 }
+
+// Left to the browser, a link would be drawn a frame or two later.
+addEventListener("click", (event) => {
+  const address = (event.target as Element).closest("a")?.getAttribute("href");
+  if (!address?.startsWith("#") || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  go(address);
+});

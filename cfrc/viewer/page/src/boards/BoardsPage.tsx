@@ -54,7 +54,7 @@ export function BoardsPage() {
           </span>
         )}
       </div>
-      <div class="row form wrap">
+      <div class="row form wrap filters">
         <LineForm key={line} line={line} actions={report?.actions ?? []} />
         <span class="push" />
         {textures.map((kind) =>

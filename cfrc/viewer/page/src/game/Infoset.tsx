@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { url } from "../api";
 import { seriesColour } from "../colours";
-import { chance, percent, significant } from "../format";
+import { chance, fixed, percent } from "../format";
 import { useGet } from "../hooks";
 import { Swatch } from "../parts/Bar";
 import { Facts } from "../parts/Facts";
@@ -34,6 +34,8 @@ export function Infoset({ source, before, about, player, name, history, onAction
   if (!play.data) return <Waiting on={play}>Pick another infoset.</Waiting>;
   const [report, earlier] = [valued, compared].map((each) => (each.busy ? undefined : each.data));
   const { actions } = play.data;
+  const largest = Math.max(...actions.map((each) => Math.abs(report?.values[each.name] ?? 0)));
+  const decimals = Math.min(Math.max(4 - Math.floor(Math.log10(Math.max(largest, 1e-6))), 0), 8);
   const colour = (action: Action) => seriesColour(actions.indexOf(action));
   const numbers = (
     suffix: string,
@@ -48,7 +50,7 @@ export function Infoset({ source, before, about, player, name, history, onAction
     {
       title: `Value${suffix}`,
       value: (a) => values?.[a.name],
-      show: (a) => significant(values?.[a.name], 5),
+      show: (a) => fixed(values?.[a.name], decimals),
     },
   ];
   const mix = Object.fromEntries(actions.map((action) => [action.name, action.probability]));

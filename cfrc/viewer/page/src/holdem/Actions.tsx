@@ -1,4 +1,4 @@
-import { capital, fixed, percent, SEATS, sum } from "../format";
+import { capital, fixed, percent, SEATS, significant, sum } from "../format";
 import { Facts } from "../parts/Facts";
 import type { LineReport } from "../types";
 import { placeIn, readLine, type Shown, taking } from "./line";
@@ -50,7 +50,7 @@ export function Actions({ shown: { step, depth }, report, legend }: Props) {
       <Facts
         class="stats panel"
         facts={{
-          Range: `${seat}, ${fixed(combos(), 1)} combos`,
+          Range: `${seat}, ${significant(combos(), 4)} combos`,
           Equity: percent(report.equity),
           EV: (
             <>

@@ -10,10 +10,11 @@ interface Props {
   bb: boolean;
   picked: string[];
   onPick: (card: string) => void;
+  onPoint: (card: string) => void;
 }
 
 /** Where cards come: a picker, and the report over all that may. */
-export function DealView({ source, shown, bb, picked, onPick }: Props) {
+export function DealView({ source, shown, bb, picked, onPick, onPoint }: Props) {
   const { step, depth } = shown;
   const dealt = step.coming === 1 ? cardsIn(readLine().whole[depth] ?? "") : picked;
   const picker = (
@@ -22,7 +23,7 @@ export function DealView({ source, shown, bb, picked, onPick }: Props) {
         Deal the {step.street}{" "}
         <small>{step.coming > 1 ? `pick ${step.coming} cards` : "or type it, as in Kh"}</small>
       </h2>
-      <CardPicker picked={dealt} allowed={step.cards} onPick={onPick} />
+      <CardPicker picked={dealt} allowed={step.cards} {...{ onPick, onPoint }} />
       <button type="button" class="quiet" onClick={() => change({ player: 0 })}>
         See the ranges that get here
       </button>

@@ -1,4 +1,4 @@
-import { actionColours, bands, heat } from "../colours";
+import { actionColours, bands, filled, heat, solid } from "../colours";
 import { useHome } from "../home";
 import { stroking } from "../parts/stroke";
 import type { Hand, LineReport, Mix } from "../types";
@@ -44,7 +44,7 @@ export function Grid(props: Props) {
     const shares = report.actions.map((action) => mix?.[action] ?? 0);
     const [low, high] = range ?? [0, 1];
     const level = value === null ? null : high > low ? (value - low) / (high - low) : 0.5;
-    const background = level === null ? bands(range ? [] : shares, colours) : heat(level);
+    const background = level === null ? bands(range ? [] : shares, colours) : solid(heat(level));
     const isLocked = isEdited || hands.some((hand) => hand.locked);
     const kind = [!cell && "absent", cell?.untrained && "untrained", isLocked && "locked"];
     return (
@@ -53,6 +53,7 @@ export function Grid(props: Props) {
         key={name}
         class={kind.filter(Boolean).join(" ")}
         data-hand={name}
+        style={cell ? filled(background, props.isFull ? 1 : cell.weight / fullest) : undefined}
         disabled={!cell}
         aria-pressed={props.marked.includes(name)}
         onMouseEnter={() => props.onHover(name)}
@@ -61,11 +62,6 @@ export function Grid(props: Props) {
           ? stroking((isFirst) => cell && onStroke(name, isFirst))
           : { onClick: () => onClick?.(name) })}
       >
-        {cell && (
-          <i
-            style={{ background, height: `${props.isFull ? 100 : (100 * cell.weight) / fullest}%` }}
-          />
-        )}
         <b>{name}</b>
         {cell && metric !== "strategy" && <span>{brief(metric, value)}</span>}
       </button>

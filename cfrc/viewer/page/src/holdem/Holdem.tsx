@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useState } from "preact/hooks";
-import { amount, chance, SEATS } from "../format";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { amount, capital, chance, SEATS } from "../format";
 import { Contents } from "../game/Contents";
 import { useLoad } from "../hooks";
 import { Cards, toggled } from "../parts/Cards";
@@ -8,7 +8,7 @@ import { Choice } from "../parts/Choice";
 import { Facts } from "../parts/Facts";
 import { Waiting } from "../parts/Status";
 import { change, chosen, go, route } from "../route";
-import type { About, Source } from "../types";
+import type { About, Source, Step } from "../types";
 import { Filter } from "./Classes";
 import { DealView } from "./DealView";
 import { useLineKeys } from "./keys";
@@ -16,6 +16,9 @@ import { dealing, loadShown, placeIn, readLine, type Shown, type Wanted } from "
 import { RangeView } from "./RangeView";
 import { Ribbon } from "./Ribbon";
 import { Runouts } from "./Runouts";
+
+const RESTING_MS = 30;
+const READING_MS = 100; // before the next places are fetched
 
 interface Props {
   source: Source;
@@ -33,11 +36,19 @@ export function Holdem({ source, before, about, title }: Props) {
   const loaded = useLoad<Shown>(JSON.stringify(wanted), () => loadShown(wanted));
   const [shown, settled] = [loaded.data, loaded.busy ? undefined : loaded.data];
   const [picked, setPicked] = useState<string[]>([]);
+  const body = useRef<ComponentChildren>(null);
   const pick = (card: string) => {
     const cards = toggled(picked, card);
     const isWhole = shown && cards.length === shown.step.coming;
     setPicked(isWhole ? [] : cards);
     if (isWhole) go(placeIn(dealing(cards.join(""), shown.depth)));
+  };
+  const pointing = useRef(0);
+  /** Fetch the card that the pointer rests on, unless that would start a solve. */
+  const point = (card: string) => {
+    clearTimeout(pointing.current);
+    if (shown?.step.coming !== 1 || shown.step.resolved) return;
+    pointing.current = setTimeout(() => fetchAhead(wanted, dealing(card, shown.depth)), RESTING_MS);
   };
   useLineKeys(settled, pick);
   useReadAhead(wanted, settled);
@@ -55,12 +66,24 @@ export function Holdem({ source, before, about, title }: Props) {
   const asked = chosen("view", ["range", "runouts", "pack"]);
   const view = asked === "runouts" && !hasRunouts ? "range" : asked;
   const inBb = bb ? " bb" : "";
+  // While the next place loads, this one stays as it was drawn.
+  if (!loaded.busy || !body.current)
+    body.current =
+      view === "pack" ? (
+        <Contents about={about} />
+      ) : view === "runouts" ? (
+        <Runouts {...{ source, shown, bb }} deal={lastDeal} />
+      ) : report ? (
+        <RangeView {...{ source, shown, report, chips }} />
+      ) : (
+        <DealView {...{ source, shown, bb, picked }} onPick={pick} onPoint={point} />
+      );
   return (
     <main class="holdem" aria-busy={loaded.busy} data-line={step.line}>
       {title}
       <Ribbon {...{ steps, chips }} depth={shown.depth} />
       <div class="situation">
-        {step.board ? <Cards of={step.board} large /> : <b>Preflop</b>}
+        {step.board ? <Cards of={step.board} large /> : <h1>{capital(steps[0]?.street ?? "")}</h1>}
         <Facts
           class="stats"
           facts={{
@@ -84,7 +107,10 @@ export function Holdem({ source, before, about, title }: Props) {
         <Filter />
         {loaded.busy && (
           <span class="late" role="status">
-            <i class="spinner" /> {step.resolved ? "Solving this street…" : "Loading…"}
+            <i class="spinner" /> {step.resolved ? "Solving this street…" : "Loading…"}{" "}
+            {step.resolved && (
+              <small class="late slow">The first solve on a machine also compiles kernels.</small>
+            )}
           </span>
         )}
         <span class="push" />
@@ -112,17 +138,18 @@ export function Holdem({ source, before, about, title }: Props) {
           onPick={(to) => change({ view: to })}
         />
       </div>
-      {view === "pack" ? (
-        <Contents about={about} />
-      ) : view === "runouts" ? (
-        <Runouts {...{ source, shown, bb }} deal={lastDeal} />
-      ) : report ? (
-        <RangeView {...{ source, shown, report, chips }} />
-      ) : (
-        <DealView {...{ source, shown, bb, picked }} onPick={pick} />
-      )}
+      {body.current}
     </main>
   );
+}
+
+const fetchAhead = (wanted: Wanted, whole: string[]) =>
+  loadShown({ ...wanted, whole, depth: whole.length }).catch(() => {});
+
+/** One river stands for all, since a large pack solves a line's rivers together. */
+function nextWords({ moves, cards, street, resolved }: Step): string[] {
+  const isSolved = resolved && street === "river" && cards.length;
+  return isSolved ? cards.slice(0, 1) : moves.map((move) => move.action).toReversed();
 }
 
 /** While this place is read, fetch those one action on. */
@@ -130,11 +157,11 @@ function useReadAhead(wanted: Wanted, shown: Shown | undefined) {
   useEffect(() => {
     let isWanted = true;
     const timer = setTimeout(async () => {
-      for (const { action } of shown?.step.moves.toReversed() ?? []) {
+      for (const action of shown ? nextWords(shown.step) : []) {
         const whole = [...wanted.whole.slice(0, wanted.depth), action];
-        if (isWanted) await loadShown({ ...wanted, whole, depth: whole.length }).catch(() => {});
+        if (isWanted) await fetchAhead(wanted, whole);
       }
-    }, 150);
+    }, READING_MS);
     return () => {
       isWanted = false;
       clearTimeout(timer);

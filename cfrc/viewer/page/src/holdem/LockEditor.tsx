@@ -1,6 +1,7 @@
 import { useRef, useState } from "preact/hooks";
 import { capital } from "../format";
 import { useHome } from "../home";
+import { useStored } from "../hooks";
 import { MixEditor } from "../parts/MixEditor";
 import { SolveButton } from "../solves/SolveButton";
 import type { Edit, Hand, LineReport, Mix, Source } from "../types";
@@ -14,9 +15,9 @@ interface Draft {
 const NOTHING: Draft = { selected: [], edited: {} };
 
 /** The combos that are selected and those that are edited, kept for each line. */
-export function useLocks(report: LineReport) {
+export function useLocks(source: Source, report: LineReport) {
   const { cell_of } = useHome();
-  const [drafts, setDrafts] = useState<Record<string, Draft>>({});
+  const [drafts, setDrafts] = useStored<Record<string, Draft>>(`locks ${source.version}`, {});
   const isAdding = useRef(true);
   const draft = drafts[report.line] ?? NOTHING;
   const update = (change: (draft: Draft) => Partial<Draft>) =>
@@ -71,10 +72,10 @@ export function LockEditor({ source, report, hands, legend, locks }: Props) {
       edited: { ...edited, ...Object.fromEntries(selected.map((hand) => [hand.hand, mix])) },
     }));
   const here = { player: report.player, key: report.line };
-  const byMix = Map.groupBy(Object.keys(edited), (combo) => edited[combo]);
-  const edits: Edit[] = [...byMix].map(([strategy, combos]) => ({
+  const byMix = Map.groupBy(Object.keys(edited), (combo) => JSON.stringify(edited[combo]));
+  const edits: Edit[] = [...byMix].map(([mix, combos]) => ({
     ...here,
-    strategy,
+    strategy: JSON.parse(mix),
     hands: combos.join(","),
   }));
   const count = Object.keys(edited).length;

@@ -36,7 +36,7 @@ export function RangeView({ source, shown, report, chips }: Props) {
   const { step, earlier } = shown;
   const { cell_of } = useHome();
   const [hovered, setHovered] = useState<string | null>(null);
-  const locks = useLocks(report);
+  const locks = useLocks(source, report);
   const { actions } = report;
   const labels = actions.length ? step.moves.map((move) => moveLabel(move, chips)) : [];
   const legend = { actions, labels, colours: actionColours(actions) };
@@ -53,8 +53,8 @@ export function RangeView({ source, shown, report, chips }: Props) {
   const isFull = route().has("full");
   const pinned = route().get("hand");
   const hands = inClasses(report, route().getAll("class"));
-  const likeliest = report.grid.flat().toSorted((a, b) => (b?.share ?? 0) - (a?.share ?? 0))[0];
-  const cell = pinned ?? hovered ?? likeliest?.hand ?? "";
+  const likeliest = hands.toSorted((a, b) => b.share - a.share)[0];
+  const cell = pinned ?? hovered ?? cell_of[likeliest?.hand ?? ""] ?? "";
   const drawing = { metric, range, isFull, onHover: setHovered };
   const pinning = {
     marked: pinned ? [pinned] : [],
@@ -105,7 +105,7 @@ export function RangeView({ source, shown, report, chips }: Props) {
                 isPinned={Boolean(pinned)}
                 legend={legend}
               />
-              <Classes {...{ report, legend, metric }} />
+              {report.made.length > 0 && <Classes {...{ report, legend, metric }} />}
             </div>
           )}
           {tab === "table" && <ComboTable {...{ hands, legend }} />}

@@ -1,14 +1,16 @@
 import type { ComponentChildren } from "preact";
-import { url } from "../api";
+import { get, url } from "../api";
 import { BoardsChart } from "../boards/BoardsChart";
 import { BoardsTable, inTableOrder } from "../boards/BoardsTable";
 import { words } from "../format";
-import { useGet } from "../hooks";
+import { useLoad } from "../hooks";
 import { cardsIn } from "../parts/Cards";
 import { Waiting } from "../parts/Status";
 import { adjust, go, route } from "../route";
 import type { BoardRow, BoardsReport, Source } from "../types";
 import { dealing, placeIn, type Shown } from "./line";
+
+const PASSING_MS = 150; // whoever deals at once needs no report
 
 interface Props {
   source: Source;
@@ -24,7 +26,11 @@ export function Runouts({ source, shown: { step, steps, depth }, bb, deal, child
   const line = words(step.line).toSpliced(deal, 1, "*").join(" ");
   const street = words(line).slice(0, deal).join(" ") || "root";
   const isAsked = !step.resolved || route().get("every") === street;
-  const loaded = useGet<BoardsReport>(isAsked ? url("cards", { ...source, line, bb }) : null);
+  const loaded = useLoad<BoardsReport>(
+    isAsked ? url("cards", { ...source, line, bb }) : null,
+    get,
+    PASSING_MS,
+  );
   const report = loaded.busy ? undefined : loaded.data;
   const known = cardsIn(steps[deal]?.board ?? "");
   const name = (row: BoardRow) => cardsIn(row.board).find((card) => !known.includes(card)) ?? "";

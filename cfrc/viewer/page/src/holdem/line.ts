@@ -37,9 +37,6 @@ export function moveLabel({ verb, amount: total }: Move, chips = 1): string {
   return capital(verb) + (total ? ` ${amount(total / chips)}` : "");
 }
 
-export const stepsUrl = (source: Source, whole: string[]) =>
-  url("steps", { ...source, line: whole.join(" ") });
-
 export interface Shown {
   steps: Step[];
   depth: number;
@@ -61,19 +58,19 @@ export interface Wanted {
 
 /** All that one screen needs, so that its parts change together. */
 export async function loadShown({ source, before, whole, depth, player, bb }: Wanted) {
-  const steps = (await get<Step[]>(stepsUrl(source, whole))).result;
+  const asked = { line: whole.slice(0, depth).join(" "), player, bb };
+  const report = async (of: Source) =>
+    (await get<LineReport | null>(url("line", { ...of, ...asked }))).result ?? undefined;
+  const [{ result: steps }, own] = await Promise.all([
+    get<Step[]>(url("steps", { ...source, line: whole.join(" ") })),
+    report(source),
+  ]);
   const step = steps[depth] ?? (steps.at(-1) as Step);
-  const shown: Shown = { steps, step, depth: steps.indexOf(step) };
-  if (step.kind !== "deal" || player !== null) {
-    const asked = { line: step.line, player: player ?? step.player ?? 0, bb };
-    const report = async (of: Source) =>
-      (await get<LineReport>(url("line", { ...of, ...asked }))).result;
-    shown.report = await report(source);
-    try {
-      shown.earlier = before ? await report(before) : undefined;
-    } catch (error) {
-      shown.mismatch = (error as Error).message;
-    }
+  const shown: Shown = { steps, step, depth: steps.indexOf(step), report: own };
+  try {
+    shown.earlier = before ? await report(before) : undefined;
+  } catch (error) {
+    shown.mismatch = (error as Error).message;
   }
   return { result: shown, warnings: [] };
 }

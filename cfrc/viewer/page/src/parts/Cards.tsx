@@ -23,9 +23,10 @@ interface PickerProps {
   picked: string[];
   allowed?: string[];
   onPick: (card: string) => void;
+  onPoint?: (card: string) => void;
 }
 
-export function CardPicker({ picked, allowed, onPick }: PickerProps) {
+export function CardPicker({ picked, allowed, onPick, onPoint }: PickerProps) {
   const deck = useHome().deck.toReversed();
   return (
     <fieldset class="picker" aria-label="Cards">
@@ -41,6 +42,7 @@ export function CardPicker({ picked, allowed, onPick }: PickerProps) {
               aria-pressed={picked.includes(card)}
               disabled={allowed && !allowed.includes(card)}
               onClick={() => onPick(card)}
+              onPointerEnter={() => onPoint?.(card)}
             >
               {face(card)}
             </button>

@@ -91,13 +91,14 @@ function Progress({ solve }: { solve: SolveStatus }) {
         <Facts
           class="stats"
           facts={{
-            Exploitability: gap === undefined ? "–" : `${significant(gap)}%`,
+            [solve.origin ? "Gap of the re-solve" : "Exploitability"]:
+              gap === undefined ? "–" : `${significant(gap)}%`,
             Iterations: iterations.toLocaleString("en"),
             Seconds: fixed(seconds, 1),
-            Device: solve.device?.toUpperCase() ?? "–",
+            ...(solve.device && { Device: solve.device.toUpperCase() }),
           }}
         />
-        <Convergence checks={solve.checks} target={target} />
+        {!solve.origin && <Convergence checks={solve.checks} target={target} />}
       </section>
       <aside class="sheet">
         {stage ? (
@@ -113,7 +114,7 @@ function Progress({ solve }: { solve: SolveStatus }) {
                 <SaveForm
                   path="solves/save"
                   body={{ game, keep: keep || null }}
-                  suggestion={solve.title.replace(".cfrpack", "").replace(", ", "-")}
+                  suggestion={solve.title.replace(".cfrpack", "").replace(/,? /g, "-")}
                   suffix=".cfrpack"
                   onSaved={refresh}
                 />

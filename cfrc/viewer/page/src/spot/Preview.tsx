@@ -6,7 +6,7 @@ import { moveLabel } from "../holdem/line";
 import { useLoad } from "../hooks";
 import { Swatch } from "../parts/Bar";
 import { Facts } from "../parts/Facts";
-import { Problem, Warnings } from "../parts/Status";
+import { Problem, Waiting, Warnings } from "../parts/Status";
 import { SolveButton } from "../solves/SolveButton";
 import type { Step } from "../types";
 import type { Spot } from "./document";
@@ -34,6 +34,7 @@ export function Preview({ spot }: { spot: Spot }) {
       <Warnings
         texts={warnings.concat(isTight ? "That is more memory than is free. Use fewer sizes." : [])}
       />
+      {!data && busy && <Waiting on={{}} />}
       {data && (
         <>
           <Facts facts={{ Memory: `${bytes(needed)} of ${bytes(data.free)} free`, ...facts }} />

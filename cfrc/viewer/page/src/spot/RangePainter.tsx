@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { post, request } from "../api";
+import { filled, solid } from "../colours";
 import { amount, percent } from "../format";
 import { useHome } from "../home";
 import { useLoad } from "../hooks";
@@ -93,10 +94,10 @@ export function RangePainter({ seat, spot, edit }: Editing & { seat: string }) {
             key={cell}
             data-hand={cell}
             class={weightOf(cell, at) ? "" : "absent"}
+            style={filled(solid("var(--fold)"), weightOf(cell, at))}
             title={percent(weightOf(cell, at), 0)}
             {...stroking((isFirst) => touch(cell, at, isFirst))}
           >
-            <i style={{ height: `${100 * weightOf(cell, at)}%` }} />
             <b>{cell}</b>
           </button>
         ))}
