@@ -26,4 +26,5 @@ STUDIES = (
     "depth",
     "search",
     "whole",
+    "view",
 )
