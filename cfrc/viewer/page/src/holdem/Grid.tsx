@@ -39,8 +39,8 @@ export function Grid(props: Props) {
     const cell = whole && narrowed(report, whole, all.get(name) ?? [], hands);
     const value = cell && metric !== "strategy" ? cell[metric] : null;
     const isEdited = hands.some((hand) => edited[hand.hand]);
-    const played = hands.map((hand) => ({ ...hand, strategy: edited[hand.hand] ?? hand.strategy }));
-    const mix = isEdited ? meanMix(played, report.actions) : cell?.strategy;
+    const played = (hand: Hand) => ({ ...hand, strategy: edited[hand.hand] ?? hand.strategy });
+    const mix = isEdited ? meanMix(hands.map(played), report.actions) : cell?.strategy;
     const shares = report.actions.map((action) => mix?.[action] ?? 0);
     const [low, high] = range ?? [0, 1];
     const level = value === null ? null : high > low ? (value - low) / (high - low) : 0.5;
