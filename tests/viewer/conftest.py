@@ -4,11 +4,15 @@ import os
 import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 import cfrc
 from cfrc_runtime import Solver
 from support.paths import EXAMPLES
+
+pytest.importorskip("playwright", reason="the viewer's tests need the test extra")
+
+from playwright.sync_api import expect, sync_playwright
+
 from viewer.serving import FLOP, MARKUP, TURN, serving
 
 PATIENCE_MS = 120_000  # a first solve may compile kernels
