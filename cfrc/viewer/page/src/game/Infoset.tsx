@@ -6,7 +6,7 @@ import { useGet } from "../hooks";
 import { Swatch } from "../parts/Bar";
 import { Facts } from "../parts/Facts";
 import { MixEditor } from "../parts/MixEditor";
-import { Problem, Waiting } from "../parts/Status";
+import { Busy, Problem, Waiting } from "../parts/Status";
 import { type Column, Table } from "../parts/Table";
 import { changed } from "../route";
 import { SolveButton } from "../solves/SolveButton";
@@ -67,11 +67,7 @@ export function Infoset({ source, before, about, player, name, history, onAction
           {name || "(blank)"}
         </code>
         {report?.locked && <span class="badge">Locked</span>}
-        {valued.busy && (
-          <span class="late muted">
-            <i class="spinner" /> Working out the values, once for the whole game…
-          </span>
-        )}
+        {valued.busy && <Busy doing="Working out the values, once for the whole game…" />}
         <Facts
           class="stats push"
           facts={{

@@ -6,7 +6,7 @@ import { useLoad } from "../hooks";
 import { Cards, toggled } from "../parts/Cards";
 import { Choice } from "../parts/Choice";
 import { Facts } from "../parts/Facts";
-import { Waiting } from "../parts/Status";
+import { Busy, Late, Waiting } from "../parts/Status";
 import { change, chosen, go, route } from "../route";
 import type { About, Source, Step } from "../types";
 import { Filter } from "./Classes";
@@ -105,13 +105,11 @@ export function Holdem({ source, before, about, title }: Props) {
           </span>
         )}
         <Filter />
-        {loaded.busy && (
-          <span class="late" role="status">
-            <i class="spinner" /> {step.resolved ? "Solving this street…" : "Loading…"}{" "}
-            {step.resolved && (
-              <small class="late slow">The first solve on a machine also compiles kernels.</small>
-            )}
-          </span>
+        {loaded.busy && <Busy doing={step.resolved ? "Solving this street…" : "Loading…"} />}
+        {loaded.busy && step.resolved && (
+          <Late ms={3000}>
+            <small>The first solve on a machine also compiles kernels.</small>
+          </Late>
         )}
         <span class="push" />
         {about.big_blind ? (

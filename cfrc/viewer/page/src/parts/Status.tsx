@@ -1,6 +1,7 @@
 // What stands in for an answer that is late, refused or doubtful.
 
 import type { ComponentChildren } from "preact";
+import { useEffect, useState } from "preact/hooks";
 import { link } from "../route";
 
 type Failure = { message: string } | null | undefined;
@@ -25,6 +26,24 @@ export function Warnings({ texts }: { texts: string[] }) {
   );
 }
 
+/** A wait too short to notice shows nothing, and so costs no drawing. */
+export function Late({ ms = 200, children }: { ms?: number; children: ComponentChildren }) {
+  const [isDue, setIsDue] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setIsDue(true), ms);
+    return () => clearTimeout(timer);
+  }, [ms]);
+  return isDue ? children : null;
+}
+
+export const Busy = ({ doing }: { doing: string }) => (
+  <Late>
+    <span class="muted" role="status">
+      <i class="spinner" /> {doing}
+    </span>
+  </Late>
+);
+
 interface Props {
   on: { error?: Failure };
   doing?: string;
@@ -39,10 +58,8 @@ export function Waiting({ on, doing = "Loading…", children }: Props) {
       {children ?? <a href={link({ page: "files" })}>See the folder's files</a>}
     </div>
   ) : (
-    <p class="state late" role="status">
-      <span>
-        <i class="spinner" /> {doing}
-      </span>
+    <p class="state">
+      <Busy doing={doing} />
     </p>
   );
 }
