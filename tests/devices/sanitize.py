@@ -14,9 +14,10 @@ import pytest
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import cfrc
-from cfrc_runtime import Batch, Solver
+from cfrc_runtime import Batch, DepthLimit, Solver, resolve
 from cfrc_runtime.devices.cuda import gpu
 from support.emulator import force_gpu_shape
+from support.paths import DATA
 from support.spots import make_spot
 
 BETS = '[turn]\nbet = ["60%"]\n[river]\nbet = ["25%", "50%", "100%", "allin"]\n'
@@ -57,6 +58,14 @@ def main():
     locked.lock(1, "12 1-1", {"Liar": 1}), locked.lock(0, "12 3-1 4-1", {"4-2": 1})
     locked.solve(iterations=2)
     exercise(cfrc.compile("builtin:liars_dice(dice=1,sides=5)"))
+    exercise(cfrc.compile(f"acpc:{DATA / 'games' / 'two_card_flop.game'}"))
+    turn = cfrc.compile(make_spot(BETS, board="Ks 9s 5s 2s", oop="AA,AQs", ip="TT,87s"))
+    (blueprint := Solver(turn, device="cuda")).step(2)
+    for max_margin in (False, True):
+        resolve(blueprint.policy(), "x", iterations=2, max_margin=max_margin, device="cuda")
+    for dealt in (False, True):
+        limit = DepthLimit(lambda leaves, oop, ip: (ip, oop), dealt=dealt)
+        Solver(turn, limit=limit, device="cuda").solve(iterations=2)
 
 
 if __name__ == "__main__":
