@@ -34,7 +34,6 @@ export function MixEditor({ actions, labels, colours, mix, onChange }: Props) {
               type="range"
               aria-label={`${labels[at]} slider`}
               value={shown}
-              style={{ accentColor: colours[at] }}
               onInput={(event) => set(action, event.currentTarget.value)}
             />
             <Field
