@@ -13,7 +13,7 @@ from cfrc_formats.base.limits import Limits
 from cfrc_formats.base.strings import Strings
 from cfrc_formats.pack import Pack
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "CHANCE",
