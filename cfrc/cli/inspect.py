@@ -18,6 +18,7 @@ from cfrc_formats.pack import Pack
 from cfrc_formats.poker.lines import listing
 from cfrc_formats.poker.program import SpotProgram
 from cfrc_formats.poker.sections import summarise
+from cfrc_formats.poker.solution import is_depth_limited
 from cfrc_formats.poker.stakes_section import stakes_section
 from cfrc_formats.solution import Outcome
 from cfrc_runtime.devices.device import MemoryPlan
@@ -128,17 +129,20 @@ def solution(view: View) -> dict[str, Any] | None:
         if "digest" not in options and set(_UNSHOWN) <= set(options["params"]):
             options |= {k: v for k, v in options.pop("params").items() if k not in _UNSHOWN}
     outcome = Outcome.from_section(pack.sections["strategy"])
-    return outcome.record() | {"options": options, "keep": view.last_kept()}
+    record = outcome.record() | {"options": options, "keep": (keep := view.last_kept())}
+    is_limited = keep and is_depth_limited(pack.sections["kept"])
+    return record | ({"depth_limited": True} if is_limited else {})
 
 
 def solution_facts(solved: dict[str, Any] | None) -> dict[str, str]:
     if solved is None:
         return {"Solved": "no"}
     options = ", ".join(f"{name} {value}" for name, value in (solved["options"] or {}).items())
+    trust = ", if its depth limit's value function is right" * ("depth_limited" in solved)
     return {
         "Solved": f"{solved['iterations']:,} iterations",
         "Value": listed(f"{value:.8g}" for value in solved.get("values", [solved["value"]])),
-        "Exploitability": f"{solved['exploitability']:.4g}",
+        "Exploitability": f"{solved['exploitability']:.4g}{trust}",
         "Saved state": options or "none, so it cannot be resumed",
     } | (
         {"Kept": f"to the {solved['keep']}; later lines are solved again"} if solved["keep"] else {}

@@ -38,9 +38,10 @@ class Outcome:
         return cls(iterations, value, gap, values)
 
 
-def kept_section(streets: int) -> Section:
+def kept_section(streets: int, is_limited: bool = False) -> Section:
     """Says that `strategy` stops after so many streets, which no reader may overlook."""
-    return Section("kept", {}, {"streets": streets}, required=True)
+    meta = {"streets": streets} | ({"depth_limited": True} if is_limited else {})
+    return Section("kept", {}, meta, required=True)
 
 
 def read_state(section: Section, summary: Summary, name: str) -> dict[str, LazyArray]:

@@ -133,3 +133,10 @@ print(sorted({"torch", "numba", "cfrc"} & set(sys.modules)))
 """
     command = [sys.executable, "-c", script, kuhn, solve(make_spot(), 0)]
     assert subprocess.check_output(command, text=True).strip() == "[]"
+
+
+def test_asking_for_a_missing_key_looks_for_no_similar_one(solve, monkeypatch):
+    policy = Policy.load(solve(random_game(1), 1))
+    monkeypatch.delattr("difflib.get_close_matches")
+    assert (0, next(policy.keys(0))) in policy
+    assert not any(each in policy for each in [(0, "missing"), (2, ""), (0, 1), "missing"])

@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import cfrc
+from cfrc.cli import main
 from cfrc_formats import ArgumentError, Pack, PackError
 from cfrc_formats.poker.cards import COMBO_CARDS, COMBOS, board_name, swap_combos
 from cfrc_runtime import Batch, DepthLimit, Leaves, Policy, Solver, ValueNetwork
@@ -412,6 +414,15 @@ def test_a_result_is_saved_and_looked_up_as_one_that_keeps_its_first_street(on, 
         assert [hand.ev for hand in ours.hands] == pytest.approx([h.ev for h in theirs.hands])
     stored = policy.pack.sections["strategy"].arrays
     assert "best_exit.0.1" in stored and ("best_root.1.1" in stored) == dealt
+
+
+@pytest.mark.parametrize("limit", [None, DepthLimit(Leaves.check_down)])
+def test_inspect_says_when_an_exploitability_trusts_a_value_function(limit, tmp_path):
+    (solver := Solver(spot("turn", "river"), limit=limit, device="cpu", **EXACT)).step(1)
+    solver.save(path := str(tmp_path / "kept.cfrpack"), keep="turn")
+    for flags, words in ([], "value function"), (["--json"], "depth_limited"):
+        result = CliRunner().invoke(main, ["inspect", path, *flags])
+        assert result.exit_code == 0 and (words in result.output) == bool(limit)
 
 
 def test_what_a_limit_cannot_do_is_refused(tmp_path):

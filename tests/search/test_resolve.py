@@ -315,3 +315,18 @@ def test_the_command(turn, tmp_path):
     assert Policy.load(out).line_report().to_call == 45
     assert "overwrite" in run("x", "-o", blueprint, "--json", status=1)
     Solver(Pack.load(out)).step(1)
+
+
+def test_a_resolution_takes_keys_as_a_policy_does(river):
+    found = resolve(river, "x", iterations=1, **EXACT)
+    assert (1, "AhAs x") not in found and (1, "AdKd\tx") in found
+    for key in "AdKd x", (1,), (1, 5), (1, ""), (0, "AsAh x"):
+        assert key not in found
+
+
+def test_an_agent_takes_a_resolution_that_fits_its_blueprint(river):
+    found = resolve(river, "", iterations=30, **EXACT)
+    (agent := Agent(found, search=None)).deal(0, "AsAh")
+    assert agent.strategy() == pytest.approx(found[0, "AsAh"]) != river[0, "AsAh"]
+    with pytest.raises(ArgumentError, match="does not fit"):
+        Agent(resolve(river, "b7", iterations=1, **EXACT))

@@ -66,6 +66,18 @@ def test_limit_games(solved, tmp_path, name):
         play(Agent(kept, seconds=None, iterations=3, **EXACT), program, rng, 1)
 
 
+def test_a_game_without_blinds_is_searched_while_its_pot_is_empty(solved, tmp_path):
+    text = (DATA / "games" / "leduc.game").read_text().replace("blind = 1 1", "blind = 0 0")
+    (tmp_path / "free.game").write_text(text)
+    blueprint = solved(f"acpc:{tmp_path / 'free.game'}", 2).policy()
+    found = resolve(blueprint, "x x Ks", iterations=5, **EXACT)
+    before, after = (evaluate(blueprint.pack, each) for each in (blueprint, found.policy()))
+    assert (
+        after.values[1] + after.gains[1] <= before.values[1] + before.gains[1] + found.error + 1e-9
+    )
+    assert resolve(blueprint, "x x Ks", **EXACT).stopped_by == "target"
+
+
 def test_a_limit_game_has_no_other_bets(solved):
     blueprint = solved(acpc("leduc")).policy()
     (agent := Agent(blueprint, search=None)).deal(1, "Ks")

@@ -30,7 +30,13 @@ def streets_through(spot: HoldemSummary, keep: object) -> int:
 def read_kept(section: Section, spot: HoldemSummary) -> int:
     streets = section.value("streets", int)
     section.require(0 < streets < len(spot.boards), f"the spot cannot stop after {streets} streets")
+    is_depth_limited(section)  # which checks its type
     return streets
+
+
+def is_depth_limited(kept: Section) -> bool:
+    """Whether the stored values and exploitability rest on a value function."""
+    return "depth_limited" in kept.meta and kept.value("depth_limited", bool)
 
 
 def _best_shapes(spot: HoldemSummary, streets: int, roots: bool) -> dict[str, tuple[int, ...]]:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
 
-from cfrc_formats.base import PathLike
+from cfrc_formats.base import NotFoundError, PathLike
 from cfrc_formats.pack import Pack
 from cfrc_runtime.search.effort import Effort, Run
 from cfrc_runtime.solve.policy import Policy
@@ -38,6 +38,13 @@ class Resolution(ABC):
     @abstractmethod
     def __getitem__(self, infoset: tuple[int, str]) -> dict[str, float]:
         """As in `Policy`, with keys that count from the game's root."""
+
+    def __contains__(self, infoset: tuple[int, str]) -> bool:
+        try:
+            self[infoset]
+        except NotFoundError:
+            return False
+        return True
 
     def policy(self) -> Policy:
         """The blueprint with the new play in it, if `whole`; else the subgame as a game."""

@@ -69,13 +69,14 @@ class Policy:
 
     def __getitem__(self, infoset: tuple[int, str]) -> dict[str, float]:
         """Each action's probability, in the game's order."""
-        if not (isinstance(infoset, tuple) and len(infoset) == 2 and isinstance(infoset[1], str)):
-            raise NotFoundError(f"look up policy[player, key] with a str key, not {infoset!r}")
-        return self._game.strategy(check_player(infoset[0], self.players), infoset[1])
+        return self._game.strategy(*check_infoset(infoset, self.players))
 
     def __contains__(self, infoset: tuple[int, str]) -> bool:
         try:
-            self[infoset]
+            player, key = check_infoset(infoset, self.players)
+            if isinstance(self._game, TreePolicy):  # whose misses look for a similar key
+                return self._game.has(player, key)
+            self._game.strategy(player, key)
         except NotFoundError:
             return False
         return True
@@ -217,3 +218,9 @@ def opened(strategy: Strategy) -> Scored:
     if not isinstance(strategy, Pack) and Path(strategy).suffix.lower() in (".json", ".csv"):
         return Path(strategy)
     return Policy.load(strategy)._game
+
+
+def check_infoset(infoset: object, players: int) -> tuple[int, str]:
+    if not (isinstance(infoset, tuple) and len(infoset) == 2 and isinstance(infoset[1], str)):
+        raise NotFoundError(f"look up policy[player, key] with a str key, not {infoset!r}")
+    return check_player(infoset[0], players), infoset[1]

@@ -49,7 +49,7 @@ def _collect(
         rest = {name: part for name, part in state.items() if name not in strategy}
         sections.append(Section("strategy", strategy, outcome.record() | {"dtype": method.dtype}))
         if streets:
-            sections.append(kept_section(streets))
+            sections.append(kept_section(streets, bool(problem.default_streets)))
         elif with_state:
             meta = method.record() | {
                 "has_current": "current" in problem.state_parts(method),

@@ -51,6 +51,9 @@ class TreePolicy:
         probabilities = self.probability[self._index.slots(infoset)].tolist()
         return dict(zip(self._index.actions(infoset), probabilities, strict=True))
 
+    def has(self, player: int, key: str) -> bool:
+        return key in self._index.infosets[player]
+
     def keys(self, player: int) -> Iterator[str]:
         return map(self.contents.labels.infoset_keys.__getitem__, self._slots.infosets_of(player))
 

@@ -52,7 +52,7 @@ class Agent:
 
     def __init__(
         self,
-        blueprint: Policy | Pack | PathLike,
+        blueprint: Policy | Resolution | Pack | PathLike,
         *,
         seed: int = 0,
         seconds: float | None = 1.0,
@@ -68,6 +68,13 @@ class Agent:
         check_choice("search", search, SEARCHES)
         if target is None and iterations is None and seconds is None:
             raise ArgumentError("a search needs a target, iterations or seconds to stop at")
+        if isinstance(blueprint, Resolution):
+            if not blueprint.whole:
+                raise ArgumentError(
+                    f"the re-solve of {blueprint.line!r} does not fit into its blueprint: "
+                    "give its policy() to play the subgame alone"
+                )
+            blueprint = blueprint.policy()
         policy = blueprint if isinstance(blueprint, Policy) else Policy.load(blueprint)
         self._blueprint, self._searches = policy._holdem, search is not None
         stakes = self._blueprint.program.stakes

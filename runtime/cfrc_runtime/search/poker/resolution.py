@@ -18,6 +18,7 @@ from cfrc_runtime.search.poker.solving import Solved
 from cfrc_runtime.search.poker.stitching import Stitching, solved_as
 from cfrc_runtime.search.poker.subgame import Subgame
 from cfrc_runtime.search.resolution import Resolution
+from cfrc_runtime.solve.policy import check_infoset
 
 
 class SpotResolution(Resolution):
@@ -34,10 +35,11 @@ class SpotResolution(Resolution):
         super().__init__(" ".join(solved.plan.words), solved.runs, effort, unit)
 
     def __getitem__(self, infoset: tuple[int, str]) -> dict[str, float]:
-        player, (hand, _, line) = infoset[0], infoset[1].strip().partition(" ")
+        player, key = check_infoset(infoset, 2)
+        hand, *words = key.split() or [""]
         if player not in self.players:
             raise NotFoundError(f"player {player!r} was not solved again")
-        return self.plan.play.strategy(player, " ".join([hand, *self.below(line)]))
+        return self.plan.play.strategy(player, " ".join([hand, *self.below(" ".join(words))]))
 
     def below(self, line: str) -> list[str]:
         """What follows its own line."""

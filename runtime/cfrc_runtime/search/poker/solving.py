@@ -82,7 +82,8 @@ class Solved:
         if entry.program.stakes.is_general or not plan.play.has_best:
             return None, None
         real = stray.before if stray else position.real
-        growth = real.turn.pot / real.at(entry.program, entry.street, entry.node).turn.pot
+        in_tree = real.at(entry.program, entry.street, entry.node)
+        growth = (real.turn.pot or 1) / (in_tree.turn.pot or 1)  # a game may have no blinds
         promised: list[Float64 | None] = [None, None]
         for hero in self.heroes:
             values = best_values(plan, entry, 1 - hero, arriving[hero])
