@@ -12,6 +12,7 @@ from cfrc.cli.files import PACK, check_outputs
 from cfrc.cli.flags import SolveFlags, checked_target, flag, flags
 from cfrc_formats.base import Record
 from cfrc_formats.pack import Pack
+from cfrc_formats.poker.solution import is_depth_limited
 
 _PLAYERS: dict[str, int | str] = {"oop": 0, "ip": 1, "0": 0, "1": 1, "both": "both"}
 _FIGURES = "error", "error_percent", "gap_percent", "margin", "iterations", "seconds", "stopped_by"
@@ -85,6 +86,8 @@ def resolve(
         rows["Error"] = (
             f"{found.error:.3g} in the whole game; {found.error_percent:.3g}% {each_visit}"
         )
+        if "kept" in pack.sections and is_depth_limited(pack.sections["kept"]):
+            rows["Error"] += ", if the depth limit's value function is right"
     if found.margin is not None:
         rows["Least margin"] = f"{found.margin:.3g}"
     if path:

@@ -417,11 +417,15 @@ def test_a_result_is_saved_and_looked_up_as_one_that_keeps_its_first_street(on, 
 
 
 @pytest.mark.parametrize("limit", [None, DepthLimit(Leaves.check_down)])
-def test_inspect_says_when_an_exploitability_trusts_a_value_function(limit, tmp_path):
+def test_commands_say_when_an_exploitability_trusts_a_value_function(limit, tmp_path):
     (solver := Solver(spot("turn", "river"), limit=limit, device="cpu", **EXACT)).step(1)
     solver.save(path := str(tmp_path / "kept.cfrpack"), keep="turn")
-    for flags, words in ([], "value function"), (["--json"], "depth_limited"):
-        result = CliRunner().invoke(main, ["inspect", path, *flags])
+    for command, words in [
+        (["inspect", path], "value function"),
+        (["inspect", path, "--json"], "depth_limited"),
+        (["resolve", path, "x x 2c", "--iterations", "1", "--device", "cpu"], "limit's value"),
+    ]:
+        result = CliRunner().invoke(main, command)
         assert result.exit_code == 0 and (words in result.output) == bool(limit)
 
 

@@ -21,7 +21,8 @@ def test_a_pack_verifies_answers_and_resumes(path):
     expected = json.loads((path.parents[1] / "additions.json").read_text())[path.stem]
     found, within = additions.answers(path), 1e-2 if path.stem == "narrow" else 1e-9
     for name, answer in expected.items():
-        assert found[name] == pytest.approx(answer, rel=within, abs=within), name
+        close = answer if isinstance(answer, str) else pytest.approx(answer, rel=within, abs=within)
+        assert found[name] == close, name
 
 
 @pytest.mark.parametrize("path", sorted(HERE.glob("*/surface.json")), ids=lambda p: p.parent.name)

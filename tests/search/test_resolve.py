@@ -141,8 +141,9 @@ def test_translation():
     assert (translate(0.5, 0.5, 1), translate(0.5, 1, 1)) == (1, 0)
     assert translate(0.5, 0.75, 1) == pytest.approx(3 / 7)
     assert (np.diff([translate(0, size, 2) for size in np.linspace(0, 2, 9)]) < 0).all()
-    with pytest.raises(ArgumentError, match="do not rise"):
-        translate(0.5, 2, 1)
+    for sizes in (0.5, 2, 1), ("a", 1, 2):
+        with pytest.raises(ArgumentError, match="do not rise"):
+            translate(*sizes)
 
 
 def lines_of(pack, start=""):

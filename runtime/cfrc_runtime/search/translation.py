@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from numbers import Real
 
 from cfrc_formats.base import ArgumentError
 
@@ -11,8 +12,9 @@ def translate(low: float, size: float, high: float) -> float:
 
     Sizes are parts of the pot after calling, with 0 for a check or a call.
     """
-    if not (0 <= low <= size <= high and low < high < float("inf")):
-        raise ArgumentError(f"the sizes {low}, {size} and {high} do not rise from 0 or more")
+    are_numbers = all(isinstance(each, Real) for each in (low, size, high))
+    if not (are_numbers and 0 <= low <= size <= high and low < high < float("inf")):
+        raise ArgumentError(f"the sizes {low!r}, {size!r} and {high!r} do not rise from 0 or more")
     return (high - size) * (1 + low) / ((high - low) * (1 + size))
 
 
