@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+import tomllib
 from contextlib import contextmanager
 
 import pytest
@@ -28,6 +29,17 @@ def serving(*arguments, cwd=None):
 
 def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
+
+
+def save(page, name):
+    page.get_by_label("File name").fill(name)
+    button(page, "Save").click()
+
+
+def downloaded(page):
+    with page.expect_download() as download:
+        button(page, "Download").click()
+    return tomllib.loads(download.value.path().read_text())
 
 
 def at_line(page, line):

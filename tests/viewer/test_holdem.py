@@ -120,6 +120,24 @@ def test_the_report_over_cards(page, folder):
     assert shown(mean["IP EV"]) == report.mean.ev[1]
     page.get_by_label("Chart").get_by_role("button", name="Ad").click()
     at_line(page, "x x Ad x")
+    page.goto("#page=game&game=turn.cfrpack&line=x x&bb=1")
+    expect(page.get_by_label("Chart").get_by_text("Bet 5", exact=True)).to_be_visible()
+    assert "Bet 5" in table(page, "Boards")[0]
+
+
+def test_a_combo_shows_how_much_of_it_gets_there(page, folder):
+    hands = Policy.load(folder / "turn.cfrpack").line_report("x x 2h").hands
+    page.goto("#page=game&game=turn.cfrpack&line=x x 2h&hand=QQ")
+    (weight,) = (hand.weight for hand in hands if hand.hand == "QsQh")
+    assert weight == shown(page.locator('[data-combo="QsQh"]').get_by_title("Weight").inner_text())
+
+
+def test_a_pin_waits_while_its_cell_is_empty(page):
+    page.goto("#page=game&game=turn.cfrpack&line=x&hand=QQ")
+    page.locator('[data-hand="AA"]').hover()
+    expect(page.get_by_label("Combos").locator("article")).to_have_count(6)
+    page.keyboard.press("ArrowLeft")
+    expect(page.get_by_label("Combos")).to_contain_text("QQ pinned")
 
 
 def test_a_preflop_spot_deals_a_whole_flop(page, folder):

@@ -80,6 +80,8 @@ def test_nothing_outside_the_folder_is_read_or_written(ask, folder):
         ["/api/boards?folder=links"],
         ["/api/spot/save", {"spot": TURN, "name": "links/out/new.toml"}],
         *(["/api/spot/preview", {"spot": spot}] for spot in spots),
+        *(["/api/spot/written-out", spot] for spot in spots[1:3]),
+        ["/api/spot/written-out", {"ranges": {"oop": {"file": "../range.txt"}}, "board": ""}],
         ["/api/solves/spot", {"spot": spots[0], "target": "1%"}],
     ):
         status, text = ask(*asked)

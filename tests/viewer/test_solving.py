@@ -8,22 +8,22 @@ from playwright.sync_api import expect
 import cfrc
 from cfrc_runtime import Policy, Solver, resolve
 from support.paths import EXAMPLES
-from viewer.serving import TURN, at_line, button, check_range, fact, serving, shown, table
+from viewer.serving import (
+    TURN,
+    at_line,
+    button,
+    check_range,
+    downloaded,
+    fact,
+    save,
+    serving,
+    shown,
+    table,
+)
 
 
 def wait_until(page, state):
     expect(page.get_by_test_id("state")).to_have_text(state)
-
-
-def save(page, name):
-    page.get_by_label("File name").fill(name)
-    button(page, "Save").click()
-
-
-def downloaded(page):
-    with page.expect_download() as download:
-        button(page, "Download").click()
-    return tomllib.loads(download.value.path().read_text())
 
 
 def test_from_nothing_to_a_saved_solve(browser, tmp_path):

@@ -8,6 +8,7 @@ from cfrc.viewer import spots
 from cfrc.viewer.answers import answering
 from cfrc.viewer.desk import AtDesk
 from cfrc.viewer.folder import SPOT
+from cfrc.viewer.named_files import moved, written_out
 from cfrc_formats.base import read_text, replacing_text
 from cfrc_runtime.poker.painting import painted
 
@@ -42,6 +43,12 @@ def paint(text: Text, strokes: Annotated[dict[str, float], Body()]) -> object:
     return painted(text, strokes)
 
 
+@router.post("/written-out")
+@answering
+def write_out(desk: AtDesk, ranges: Document, board: Text) -> object:
+    return written_out(ranges, board, desk.folder)
+
+
 @router.post("/read")
 @answering
 def read(text: Text, dialect: Annotated[Literal["toml", "pio", "texassolver"], Body()]) -> object:
@@ -51,7 +58,8 @@ def read(text: Text, dialect: Annotated[Literal["toml", "pio", "texassolver"], B
 @router.post("/open")
 @answering
 def open_file(desk: AtDesk, name: Text) -> object:
-    desk.draft = spots.read_document(read_text(desk.folder.file(name, SPOT)), "toml")
+    path = desk.folder.file(name, SPOT)
+    desk.draft = moved(spots.read_document(read_text(path), "toml"), path.parent, desk.folder.root)
     return desk.draft
 
 
@@ -66,6 +74,6 @@ def text(spot: Document) -> object:
 def save(
     desk: AtDesk, spot: Document, name: Text, overwrite: Annotated[bool, Body()] = False
 ) -> object:
-    with replacing_text(desk.folder.new_file(name, SPOT, overwrite)) as out:
-        out.write(spots.document_text(spot))
+    with replacing_text(path := desk.folder.new_file(name, SPOT, overwrite)) as out:
+        out.write(spots.document_text(moved(spot, desk.folder.root, path.parent)))
     return name

@@ -1,13 +1,22 @@
-import { post, url } from "./api";
+import { post, request, url } from "./api";
 import { bytes } from "./format";
 import { useHome } from "./home";
 import { useGet, useTask } from "./hooks";
 import { Problem, Waiting } from "./parts/Status";
 import { Table } from "./parts/Table";
 import { go, link, route } from "./route";
+import type { Spot } from "./spot/document";
+import { remember } from "./spot/history";
 import type { Entry } from "./types";
 
 const KINDS = { pack: "Pack", spot: "Spot file", folder: "Folder" };
+
+async function openSpot(name: string) {
+  const { result: replaced } = await request<Spot>("spot/draft");
+  await post("spot/open", { name });
+  remember(replaced);
+  go(link({ page: "spot" }));
+}
 
 export function FilesPage() {
   const folder = route().get("folder") ?? "";
@@ -17,8 +26,7 @@ export function FilesPage() {
   const open = ({ kind, path }: Entry) => {
     if (kind === "pack") go(link({ page: "game", game: path }));
     else if (kind === "folder") go(link({ page: "files", folder: path }));
-    else
-      opening.run(() => post("spot/open", { name: path }).then(() => go(link({ page: "spot" }))));
+    else opening.run(() => openSpot(path));
   };
   const packs = files.data?.filter((entry) => entry.kind === "pack") ?? [];
   return (

@@ -9,7 +9,7 @@ import type { BoardRow } from "../types";
 import { actionLabel, type BoardsProps } from "./BoardsTable";
 
 /** A column for each board, in the table's order. */
-export function BoardsChart({ report, rows, name, onPick }: BoardsProps) {
+export function BoardsChart({ report, rows, name, onPick, chips }: BoardsProps) {
   const { actions } = report;
   const asked = chosen("show", ["strategy", "ev", "equity", "realisation"]);
   const metric = asked === "strategy" && !actions.length ? "equity" : asked;
@@ -26,7 +26,7 @@ export function BoardsChart({ report, rows, name, onPick }: BoardsProps) {
     const said = measure
       ? written(measure, row[measure][player])
       : actions
-          .map((each, at) => `${actionLabel(each, actions)} ${percent(shares[at])}`)
+          .map((each, at) => `${actionLabel(each, actions, chips)} ${percent(shares[at])}`)
           .join(", ");
     const background = measure ? "var(--low)" : bands(shares, colours, "bottom");
     return (
@@ -74,7 +74,7 @@ export function BoardsChart({ report, rows, name, onPick }: BoardsProps) {
             {actions.map((action, at) => (
               <span key={action}>
                 <Swatch colour={colours[at]} />
-                {actionLabel(action, actions)}
+                {actionLabel(action, actions, chips)}
               </span>
             ))}
           </>

@@ -1,5 +1,5 @@
 import { actionColours } from "../colours";
-import { percent, SEATS } from "../format";
+import { amount, percent, SEATS } from "../format";
 import { METRICS, written } from "../holdem/metrics";
 import { Bar } from "../parts/Bar";
 import { Cards, cardsIn } from "../parts/Cards";
@@ -12,16 +12,19 @@ export interface BoardsProps {
   /** The cards that tell a row from the others. */
   name: (row: BoardRow) => string;
   onPick: (row: BoardRow) => void;
+  /** How many make one unit of what is shown. */
+  chips?: number;
 }
 
 const VERBS: Record<string, string> = { f: "Fold", x: "Check", c: "Call" };
 const RANKS = "23456789TJQKA";
 
 /** A report has only the actions' words. */
-export const actionLabel = (action: string, actions: string[]) =>
-  VERBS[action] ?? `${actions.includes("f") ? "Raise" : "Bet"} ${action.slice(1)}`;
+export const actionLabel = (action: string, actions: string[], chips = 1) =>
+  VERBS[action] ??
+  `${actions.includes("f") ? "Raise" : "Bet"} ${amount(Number(action.slice(1)) / chips)}`;
 
-function columnsOf({ actions }: BoardsReport, name = (row: BoardRow) => row.board) {
+function columnsOf({ actions }: BoardsReport, chips = 1, name = (row: BoardRow) => row.board) {
   const colours = actionColours(actions);
   const [, ...measures] = METRICS;
   const columns: Column<BoardRow>[] = [
@@ -41,7 +44,7 @@ function columnsOf({ actions }: BoardsReport, name = (row: BoardRow) => row.boar
       ),
     },
     ...actions.map((action, at) => ({
-      title: actionLabel(action, actions),
+      title: actionLabel(action, actions, chips),
       colour: colours[at],
       value: (row: BoardRow) => row.frequencies[action],
       show: (row: BoardRow) => percent(row.frequencies[action]),
@@ -58,16 +61,16 @@ function columnsOf({ actions }: BoardsReport, name = (row: BoardRow) => row.boar
   return columns;
 }
 
-export const inTableOrder = (report: BoardsReport, rows: BoardRow[]) =>
-  sorted("Boards", rows, columnsOf(report));
+export const inTableOrder = (report: BoardsReport, rows: BoardRow[], chips = 1) =>
+  sorted("Boards", rows, columnsOf(report, chips));
 
-export function BoardsTable({ report, rows, name, onPick }: BoardsProps) {
+export function BoardsTable({ report, rows, name, onPick, chips }: BoardsProps) {
   return (
     <section class="panel flush rows">
       <Table
         label="Boards"
         {...{ rows, onPick }}
-        columns={columnsOf(report, name)}
+        columns={columnsOf(report, chips, name)}
         id={(row) => row.board}
         total={{ ...report.mean, board: "Mean of all" }}
       />

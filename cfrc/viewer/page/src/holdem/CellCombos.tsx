@@ -26,6 +26,7 @@ export function CellCombos({ name, hands, isPinned, legend }: Props) {
           <article key={hand.hand} data-combo={hand.hand} class={hand.untrained ? "faint" : ""}>
             <header>
               <Cards of={hand.hand} />
+              <span title="Weight: how much of it gets here">×{fixed(hand.weight)}</span>
               <span title={`${hand.made}, ${hand.draw}`}>
                 {hand.locked ? "locked" : hand.untrained ? "untrained" : hand.made}
               </span>

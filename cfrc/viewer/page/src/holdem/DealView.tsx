@@ -8,13 +8,14 @@ interface Props {
   source: Source;
   shown: Shown;
   bb: boolean;
+  chips: number;
   picked: string[];
   onPick: (card: string) => void;
   onPoint: (card: string) => void;
 }
 
 /** Where cards come: a picker, and the report over all that may. */
-export function DealView({ source, shown, bb, picked, onPick, onPoint }: Props) {
+export function DealView({ source, shown, bb, chips, picked, onPick, onPoint }: Props) {
   const { step, depth } = shown;
   const dealt = step.coming === 1 ? cardsIn(readLine().whole[depth] ?? "") : picked;
   const picker = (
@@ -31,7 +32,7 @@ export function DealView({ source, shown, bb, picked, onPick, onPoint }: Props) 
   );
   if (step.coming > 1) return <div class="report alone">{picker}</div>;
   return (
-    <Runouts {...{ source, shown, bb }} deal={depth}>
+    <Runouts {...{ source, shown, bb, chips }} deal={depth}>
       {picker}
     </Runouts>
   );

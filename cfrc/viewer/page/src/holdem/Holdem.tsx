@@ -72,11 +72,11 @@ export function Holdem({ source, before, about, title }: Props) {
       view === "pack" ? (
         <Contents about={about} />
       ) : view === "runouts" ? (
-        <Runouts {...{ source, shown, bb }} deal={lastDeal} />
+        <Runouts {...{ source, shown, bb, chips }} deal={lastDeal} />
       ) : report ? (
         <RangeView {...{ source, shown, report, chips }} />
       ) : (
-        <DealView {...{ source, shown, bb, picked }} onPick={pick} onPoint={point} />
+        <DealView {...{ source, shown, bb, chips, picked }} onPick={pick} onPoint={point} />
       );
   return (
     <main class="holdem" aria-busy={loaded.busy} data-line={step.line}>

@@ -51,8 +51,10 @@ export function RangeView({ source, shown, report, chips }: Props) {
   const metric = chosen("show", ["strategy", "ev", "equity", "realisation"]);
   const range = metric === "strategy" ? undefined : extent(metric, [report, earlier ?? report]);
   const isFull = route().has("full");
-  const pinned = route().get("hand");
   const hands = inClasses(report, route().getAll("class"));
+  // A pin outlasts the line and the filter, so it waits while its cell is empty.
+  const pin = route().get("hand");
+  const pinned = hands.some((hand) => cell_of[hand.hand] === pin) ? pin : null;
   const likeliest = hands.toSorted((a, b) => b.share - a.share)[0];
   const cell = pinned ?? hovered ?? cell_of[likeliest?.hand ?? ""] ?? "";
   const drawing = { metric, range, isFull, onHover: setHovered };

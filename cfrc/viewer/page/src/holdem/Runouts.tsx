@@ -16,13 +16,21 @@ interface Props {
   source: Source;
   shown: Shown;
   bb: boolean;
+  chips: number;
   /** The depth of the deal that it is over. */
   deal: number;
   children?: ComponentChildren;
 }
 
 /** This line on every turn or river card. */
-export function Runouts({ source, shown: { step, steps, depth }, bb, deal, children }: Props) {
+export function Runouts({
+  source,
+  shown: { step, steps, depth },
+  bb,
+  chips,
+  deal,
+  children,
+}: Props) {
   const line = words(step.line).toSpliced(deal, 1, "*").join(" ");
   const street = words(line).slice(0, deal).join(" ") || "root";
   const isAsked = !step.resolved || route().get("every") === street;
@@ -44,8 +52,11 @@ export function Runouts({ source, shown: { step, steps, depth }, bb, deal, child
       {children}
       {report ? (
         <>
-          <BoardsChart {...{ report, name, onPick }} rows={inTableOrder(report, report.rows)} />
-          <BoardsTable {...{ report, name, onPick }} rows={report.rows} />
+          <BoardsChart
+            {...{ report, name, onPick, chips }}
+            rows={inTableOrder(report, report.rows, chips)}
+          />
+          <BoardsTable {...{ report, name, onPick, chips }} rows={report.rows} />
         </>
       ) : (
         <section class="panel chart">

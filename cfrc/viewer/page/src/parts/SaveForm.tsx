@@ -18,14 +18,15 @@ interface Props {
 /** Saves into the folder, and asks before it replaces a file. */
 export function SaveForm({ path, body, suggestion, suffix, onSaved, children }: Props) {
   const [typed, setTyped] = useState<string | null>(null);
-  const [saved, setSaved] = useState("");
+  const [saved, setSaved] = useState<{ name: string; of: string } | null>(null);
+  const of = JSON.stringify(body);
   const task = useTask();
   const given = typed ?? suggestion.replace(/[^\w.-]+/g, "") + suffix;
   const name = given.endsWith(suffix) ? given : given + suffix;
   const save = (overwrite: boolean) =>
     task.run(async () => {
-      setSaved("");
-      setSaved(await post<string>(path, { ...body, name, overwrite }));
+      setSaved(null);
+      setSaved({ name: await post<string>(path, { ...body, name, overwrite }), of });
       onSaved?.();
     });
   const rename = (text: string) => {
@@ -51,7 +52,7 @@ export function SaveForm({ path, body, suggestion, suffix, onSaved, children }: 
       ) : (
         <Problem error={task.error} />
       )}
-      {saved && <p class="note">Saved as {saved}.</p>}
+      {saved?.of === of && <p class="note">Saved as {saved.name}.</p>}
     </>
   );
 }

@@ -6,7 +6,8 @@ import { useHome } from "../home";
 import { useLoad } from "../hooks";
 import { Problem, Warnings } from "../parts/Status";
 import { stroking } from "../parts/stroke";
-import { asText, type Editing, isTable, read } from "./document";
+import type { Editing } from "./document";
+import { useRangeText } from "./range";
 
 interface RangeGrid {
   text: string;
@@ -16,14 +17,9 @@ interface RangeGrid {
 }
 
 /** One player's range, as a grid to paint and as text. The server reads and writes the text. */
-export function RangePainter({ seat, spot, edit }: Editing & { seat: string }) {
+export function RangePainter({ seat, ...editing }: Editing & { seat: string }) {
   const { cells } = useHome();
-  const path = `ranges.${seat.toLowerCase()}`;
-  const given = read(spot, path);
-  const isElsewhere =
-    isTable(given) ||
-    (!given && isTable(spot.ranges) && !("oop" in spot.ranges || "ip" in spot.ranges));
-  const text = isElsewhere ? "" : asText(given);
+  const { text, write, file, error } = useRangeText(seat.toLowerCase(), editing);
   const grid = useLoad<RangeGrid>(`${seat} ${text}`, () =>
     request("spot/range", { text, strokes: {} }),
   );
@@ -40,7 +36,7 @@ export function RangePainter({ seat, spot, edit }: Editing & { seat: string }) {
     if (!Object.keys(wet).length) return;
     const turn = ++sent.current;
     post<RangeGrid>("spot/range", { text, strokes: wet }).then(
-      (painted) => turn === sent.current && edit({ [path]: painted.text }),
+      (painted) => turn === sent.current && write(painted.text),
       () => setWet({}),
     );
   }, [wet]);
@@ -55,7 +51,7 @@ export function RangePainter({ seat, spot, edit }: Editing & { seat: string }) {
   const replace = (whole: string) => {
     sent.current++;
     setWet({});
-    edit({ [path]: whole });
+    write(whole);
   };
   return (
     <section class="panel sheet" aria-label={`${seat} range`}>
@@ -107,14 +103,15 @@ export function RangePainter({ seat, spot, edit }: Editing & { seat: string }) {
         rows={3}
         spellcheck={false}
         value={text}
-        placeholder={
-          isElsewhere
-            ? "It comes from a file. Painting or typing here replaces it."
-            : "Paste a range from PioSOLVER, GTO+, GTO Wizard, Monker or Equilab"
-        }
+        placeholder="Paste a range from PioSOLVER, GTO+, GTO Wizard, Monker or Equilab"
         onInput={(event) => replace(event.currentTarget.value)}
       />
-      <Problem error={grid.error} />
+      {file && (
+        <small class="muted">
+          From {file}. An edit copies it here, and leaves the file as it is.
+        </small>
+      )}
+      <Problem error={error ?? grid.error} />
       <Warnings texts={grid.warnings} />
     </section>
   );

@@ -42,7 +42,7 @@ export function SpotFiles({ spot, onOpen }: { spot: Spot; onOpen: (spot: Spot) =
     if (!file) return;
     const text = await textOf(file);
     input.value = "";
-    await take(text, file.name.endsWith(".toml") ? "toml" : dialect);
+    await take(text, /\.toml$/i.test(file.name) ? "toml" : dialect);
   };
   const paste = (text: string, from: string) => {
     setPasted(text);

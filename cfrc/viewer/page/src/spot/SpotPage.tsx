@@ -5,6 +5,7 @@ import { useGet } from "../hooks";
 import { Waiting } from "../parts/Status";
 import { BoardPicker } from "./BoardPicker";
 import { type Editing, type Spot, written } from "./document";
+import { canUndo, remember, undone } from "./history";
 import { Preview } from "./Preview";
 import { RangePainter } from "./RangePainter";
 import { Sizes } from "./Sizes";
@@ -26,10 +27,27 @@ function Editor({ draft }: { draft: Spot }) {
   const editing: Editing = {
     spot,
     edit: (changes) =>
-      setSpot((old) => Object.entries(changes).reduce((at, each) => written(at, ...each), old)),
+      setSpot((old) => {
+        remember(old, Object.keys(changes).at(-1));
+        return Object.entries(changes).reduce((at, each) => written(at, ...each), old);
+      }),
+  };
+  const open = (other: Spot) => {
+    remember(spot);
+    setSpot(other);
   };
   return (
     <main class="page spot">
+      <div class="summary">
+        <button
+          type="button"
+          class="chip"
+          disabled={!canUndo()}
+          onClick={() => setSpot(undone() ?? spot)}
+        >
+          Undo
+        </button>
+      </div>
       <div class="form-area">
         <BoardPicker {...editing} />
         <Stakes {...editing} />
@@ -40,7 +58,7 @@ function Editor({ draft }: { draft: Spot }) {
       </div>
       <aside class="sheet">
         <Preview spot={spot} />
-        <SpotFiles spot={spot} onOpen={setSpot} />
+        <SpotFiles spot={spot} onOpen={open} />
       </aside>
     </main>
   );

@@ -29,9 +29,10 @@ export function written(spot: Spot, path: string, value: Value | undefined): Spo
 
 export const asText = (value: Value | undefined) => [value ?? []].flat().join(", ");
 
+/** In 1,500 the comma may group digits, so that is one item, which the server refuses by name. */
 export const items = (text: string) =>
   text
-    .split(/[,;]/)
+    .split(/;|(?<!\d),|,(?!\d{3}(?![\d%a-z]))/i)
     .map((item) => item.trim())
     .filter(Boolean);
 
