@@ -190,7 +190,8 @@ def test_two_ranks_each_hold_a_share(measure, spot):
 
 def test_commands_are_timed_whole(measure, spot, monkeypatch):
     monkeypatch.setattr(commands, "FEW_REPEATS", 1)
-    rows = measure("builtin:kuhn", spot(board=TURN), "--study", "commands")["game"]
+    betting = spot(board=TURN, rest='[river]\nbet = ["50%", "100%"]\nraise = ["a"]')
+    rows = measure("builtin:kuhn", betting, "--study", "commands")["game"]
     solve, compiling, first, kept, whole, show = rows
     assert [row["command"].split()[0] for row in rows] == [
         *("solve", "compile", "first"),
