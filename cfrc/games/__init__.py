@@ -37,8 +37,8 @@ def make_builtin(text: str, limits: Limits) -> Builtin:
         if not setting or setting[1] in given or is_switch.get(setting[1]) != bool(setting[3]):
             forms = (f"{name}={'true' if switch else 3}" for name, switch in is_switch.items())
             raise GameError(
-                f"{call[1]} takes {', '.join(is_switch)}, each once and written as in "
-                f"{','.join(forms)}; not {part.strip()!r}"
+                f"{call[1]} takes {', '.join(is_switch)}, each once and as a whole number or a "
+                f"switch, as in {','.join(forms)}; not {part.strip()!r}"
             )
         given[setting[1]] = setting[3].lower() == "true" if setting[3] else int(setting[2])
     game: Builtin = BUILTIN[call[1]](**given, **{"limits": limits} if "limits" in taken else {})

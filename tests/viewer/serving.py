@@ -77,3 +77,9 @@ def check_range(page, report):
         assert frequency == shown(page.locator(f'[data-action="{action}"] strong').inner_text())
     cells = page.get_by_role("group", name="Range", exact=True).locator("button:enabled b")
     assert cells.all_inner_texts() == [cell.hand for row in report.grid for cell in row if cell]
+
+
+def children_with(process, text):
+    """In their command line. One that has ended has none."""
+    lines = {child: child.as_dict(["cmdline"])["cmdline"] for child in process.children()}
+    return {child for child, line in lines.items() if any(text in word for word in line or ())}

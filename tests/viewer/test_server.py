@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from cfrc.cli import main
-from viewer.serving import TURN
+from viewer.serving import TURN, children_with
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def ask(address):
 
 
 def test_it_listens_on_loopback_alone(address, folder):
-    (server,) = (each for each in psutil.Process().children() if str(folder) in each.cmdline())
+    (server,) = children_with(psutil.Process(), str(folder))
     listening = [tuple(each.laddr) for each in server.net_connections() if each.status == "LISTEN"]
     assert listening == [("127.0.0.1", urlsplit(address).port)]
 

@@ -13,6 +13,7 @@ from viewer.serving import (
     at_line,
     button,
     check_range,
+    children_with,
     downloaded,
     fact,
     save,
@@ -145,14 +146,12 @@ def test_a_bet_off_the_tree_is_answered(page, folder):
 
 def test_the_page_outlives_its_solver(page, folder):
     page.goto("#page=game&game=unsolved.cfrpack")
-    (server,) = (each for each in psutil.Process().children() if str(folder) in each.cmdline())
+    (server,) = children_with(psutil.Process(), str(folder))
     others = set(server.children())
     page.get_by_label("Target").fill("0")
     button(page, "Solve it").click()
     expect(page.get_by_test_id("state")).to_be_visible()
-    (solver,) = (
-        new for new in set(server.children()) - others if "spawn_main" in str(new.cmdline())
-    )
+    (solver,) = children_with(server, "spawn_main") - others
     solver.kill()
     wait_until(page, "Failed")
     expect(page.get_by_role("alert")).to_contain_text("process ended")

@@ -154,9 +154,9 @@ def _read(load: Load, line: str, units: Units, first: _Spot, solved: Solved) -> 
     if not (policy := _open(load, line, path)):
         return None
     if (spot := _Spot.of(policy)).game != first.game:
+        names = " and ".join(each.board or "a preflop game" for each in (first, spot))
         raise ArgumentError(
-            f"{first.board} and {spot.board} differ in their betting, "
-            "stakes or deck: give each spot its own folder"
+            f"{names} differ in their betting, stakes or deck: give each spot its own folder"
         )
     row = _row(policy, walk(policy.program, line)[-1], units, weight)
     cards, stripped = parse_cards(row.board), policy.program.stripped
