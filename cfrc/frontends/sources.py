@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from cfrc.frontends.poker.spot import Spot
 
 Source: TypeAlias = (
-    "str | os.PathLike[str] | GameSpec | FactoredGame | Spot | Mapping[str, Any] "
+    "str | os.PathLike[str] | GameSpec | FactoredGame | DiceGame | Spot | Mapping[str, Any] "
     "| State | SpielGame | ArrayLike"
 )
 Game: TypeAlias = "GameSpec | Matrix | FactoredGame | Spot | DiceGame"
@@ -74,7 +74,7 @@ def read_source(source: Source, how: Reading) -> Game:
     from cfrc.frontends.openspiel.load import SpielGame
     from cfrc.frontends.poker.spot import Spot
 
-    if isinstance(source, GameSpec | FactoredGame | Spot):
+    if isinstance(source, GameSpec | FactoredGame | DiceGame | Spot):
         return source
     if isinstance(source, Mapping):
         from cfrc.frontends.poker.spot_file import spot_from
@@ -101,8 +101,7 @@ def _read_named(name: str, how: Reading) -> Game:
     if scheme == "builtin":
         from cfrc.games import make_builtin
 
-        game = make_builtin(rest, how.limits)
-        return game if isinstance(game, DiceGame) else read_source(game, how)
+        return read_source(make_builtin(rest, how.limits), how)
     file, _, attribute = name.rpartition(":")
     if file.lower().endswith(".py"):
         return _read_script(Path(file), attribute, how)

@@ -60,15 +60,15 @@ def plan_fused(
 def estimate_fused(game: TreeSummary, setup: Setup) -> MemoryPlan:
     """The plan before there is a schedule, with room for the padding that one adds."""
     rows = sum(game.entries // (count - 1) for count in game.sequences) if game.dense else 0
-    terms = game.slots + (game.slots if game.dense else game.players * game.nonzeros)
-    factors = Factors(*game.factors or [0] * len(Factors._fields))
-    terms = game.slots + factors.listed if game.factors else terms
+    factors = Factors(*game.factors) if game.factors else None
+    paid = factors.listed if factors else game.players * game.nonzeros
+    terms = game.slots + (game.slots if game.dense else paid)
     joints = max(game.players - 2, 0) * (rows or game.players * game.nonzeros)
     padded, cells = (terms * 5 // 4, game.slots) if setup.on_gpu else (2 * terms, 2 * game.slots)
     work = {"work": Blank((setup.instances, 7 * cells + 2 * joints), setup.method.dtype)}
     exchanges = min(terms, _MOST_RESIDENT_TERMS) * 16 * (setup.on_gpu and setup.instances == 1)
     tables = (padded + rows + 2 * joints) * 4 + cells * 24 + exchanges + _TABLE_ALLOWANCE
-    if game.factors:
+    if factors:
         padded = max(padded, 4 * cells)  # rows are short, and loaded four terms at a time
         summands = 2 * (factors.stored_members + game.entries)
         rows = (
